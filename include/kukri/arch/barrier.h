@@ -1,0 +1,45 @@
+/// @file
+/// Barriers in shared memory (`mbarrier`), eight bytes each. A phase ends when all arrivals and all expected bytes
+/// have come. Needs sm_90.
+#pragma once
+
+#include <kukri/core/tile_layout.h>
+
+namespace kukri::arch {
+
+KUKRI_DEVICE void barrier_init(SharedAddress barrier, int arrivals) {
+  asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(barrier), "r"(arrivals) : "memory");
+}
+
+/// Publishes initialised barriers to TMA and to the cluster. A block or cluster synchronisation follows.
+KUKRI_DEVICE void fence_barrier_init() { asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory"); }
+
+KUKRI_DEVICE void barrier_arrive(SharedAddress barrier) {
+  asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(barrier) : "memory");
+}
+
+/// Arrives at the barrier with the same address in block `rank` of the cluster, which must not have exited.
+KUKRI_DEVICE void barrier_arrive_at(SharedAddress barrier, int rank) {
+  asm volatile(
+      "{ .reg .b32 remote; mapa.shared::cluster.u32 remote, %0, %1;"
+      "  mbarrier.arrive.shared::cluster.b64 _, [remote]; }" ::"r"(barrier),
+      "r"(rank)
+      : "memory");
+}
+
+/// Arrives, and makes the phase wait for `bytes` more bytes from TMA.
+KUKRI_DEVICE void barrier_arrive_expecting(SharedAddress barrier, int bytes) {
+  asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(barrier), "r"(bytes) : "memory");
+}
+
+/// Waits while the current phase has this parity. A fresh barrier is in phase 0.
+KUKRI_DEVICE void barrier_wait(SharedAddress barrier, u32 parity) {
+  asm volatile(
+      "{ .reg .pred done;"
+      "  retry: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1;"
+      "  @!done bra retry; }" ::"r"(barrier),
+      "r"(parity)
+      : "memory");
+}
+
+}  // namespace kukri::arch

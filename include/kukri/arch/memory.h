@@ -1,0 +1,72 @@
+/// @file
+/// Loads and stores by single threads and warps. Every address is aligned to the size of the access.
+#pragma once
+
+#include <kukri/core/tile_layout.h>
+
+namespace kukri::arch {
+
+/// The start of the block's dynamic shared memory: a multiple of 1024.
+KUKRI_DEVICE SharedAddress shared_base() {
+  extern __shared__ __align__(1024) char kukri_shared_memory[];
+  return static_cast<SharedAddress>(__cvta_generic_to_shared(kukri_shared_memory));
+}
+
+template <class T>
+KUKRI_DEVICE T load_shared(SharedAddress address) {
+  return *static_cast<const T*>(__cvta_shared_to_generic(address));
+}
+
+template <class T>
+KUKRI_DEVICE void store_shared(SharedAddress address, const T& value) {
+  *static_cast<T*>(__cvta_shared_to_generic(address)) = value;
+}
+
+template <class T>
+KUKRI_DEVICE T load_global(const void* address) {
+  __builtin_assume(__isGlobal(address));
+  return *static_cast<const T*>(address);
+}
+
+template <class T>
+KUKRI_DEVICE void store_global(void* address, const T& value) {
+  __builtin_assume(__isGlobal(address));
+  *static_cast<T*>(address) = value;
+}
+
+/// Starts fetching the cache line that holds `address` into L2.
+KUKRI_DEVICE void prefetch_global(const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
+
+/// Starts copying 16 bytes from global to shared memory (`cp.async`).
+KUKRI_DEVICE void copy_async(SharedAddress destination, const void* source) {
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(destination), "l"(source) : "memory");
+}
+
+/// Closes a group of this thread's `copy_async` calls, even an empty one.
+KUKRI_DEVICE void copy_async_commit() { asm volatile("cp.async.commit_group;" ::: "memory"); }
+
+/// Waits until at most the newest `kPending` groups of this thread are unfinished.
+template <int kPending>
+KUKRI_DEVICE void copy_async_wait() {
+  asm volatile("cp.async.wait_group %0;" ::"n"(kPending) : "memory");
+}
+
+/// Stores four 8 x 8 matrices of 16-bit elements (`stmatrix`). All lanes of the warp call it. Needs sm_90.
+///
+/// Lane 8j + r gives the address of line r of matrix j. Register j of lane 4g + t holds elements 2t and 2t + 1 of
+/// line g or, with `kTranspose`, element g of lines 2t and 2t + 1.
+template <bool kTranspose>
+KUKRI_DEVICE void store_matrices(SharedAddress line, const Array<u32, 4>& registers) {
+#define KUKRI_STMATRIX(form)                                                                      \
+  asm volatile("stmatrix.sync.aligned.m8n8.x4" form ".shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(line), \
+               "r"(registers[0]), "r"(registers[1]), "r"(registers[2]), "r"(registers[3])         \
+               : "memory")
+  if constexpr (kTranspose) {
+    KUKRI_STMATRIX(".trans");
+  } else {
+    KUKRI_STMATRIX("");
+  }
+#undef KUKRI_STMATRIX
+}
+
+}  // namespace kukri::arch

@@ -1,0 +1,58 @@
+/// @file
+/// Where a thread is, and how threads wait for each other. Grids, clusters and blocks are one-dimensional.
+#pragma once
+
+#include <kukri/core/utility.h>
+
+namespace kukri::arch {
+
+KUKRI_DEVICE int thread_index() { return static_cast<int>(threadIdx.x); }
+KUKRI_DEVICE int block_index() { return static_cast<int>(blockIdx.x); }
+KUKRI_DEVICE int block_count() { return static_cast<int>(gridDim.x); }
+
+/// The `value` of lane `source`. All lanes of the warp call it.
+KUKRI_DEVICE u32 shuffle(u32 value, int source) { return __shfl_sync(~0U, value, source); }
+
+/// True in one lane, always the same. All lanes of the warp call it. Needs sm_90.
+KUKRI_DEVICE bool elect_one() {
+  u32 elected;
+  asm volatile("{ .reg .pred p; elect.sync _|p, 0xffffffff; selp.u32 %0, 1, 0, p; }" : "=r"(elected));
+  return elected != 0;
+}
+
+KUKRI_DEVICE void sync_warp() { __syncwarp(); }
+KUKRI_DEVICE void sync_block() { __syncthreads(); }
+
+/// Waits for every thread of the cluster. It orders no memory but barriers that `fence_barrier_init()` published.
+KUKRI_DEVICE void sync_cluster() {
+  asm volatile("barrier.cluster.arrive.relaxed.aligned; barrier.cluster.wait.aligned;" ::: "memory");
+}
+
+/// Gives up all but `kCount` registers per thread. The whole warpgroup calls it.
+template <int kCount>
+KUKRI_DEVICE void shrink_registers() {
+  asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(kCount));
+}
+
+/// Waits until the block has spare registers for `kCount` per thread. The whole warpgroup calls it.
+template <int kCount>
+KUKRI_DEVICE void grow_registers() {
+  asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(kCount));
+}
+
+/// Waits until earlier kernels of the stream have finished. A kernel that may start early touches no global memory
+/// before this.
+KUKRI_DEVICE void wait_for_earlier_kernels() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+/// Lets the next kernel of the stream start, if it was launched to start early.
+KUKRI_DEVICE void admit_next_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+}  // namespace kukri::arch

@@ -1,0 +1,33 @@
+/// @file
+/// Compiler requirements and function annotations.
+#pragma once
+
+#if __cplusplus < 202002L
+#error "Kukri needs C++20: compile with -std=c++20"
+#endif
+
+#ifdef __CUDACC__
+#define KUKRI_HOST_DEVICE __host__ __device__ __forceinline__
+#define KUKRI_DEVICE __device__ __forceinline__
+#else
+#define KUKRI_HOST_DEVICE inline
+#define KUKRI_DEVICE inline
+#endif
+
+#define KUKRI_PRAGMA(text) _Pragma(#text)
+
+#ifdef __CUDA_ARCH__
+#define KUKRI_UNROLL KUKRI_PRAGMA(unroll)
+#define KUKRI_UNROLL_BY(factor) KUKRI_PRAGMA(unroll(factor))
+#else
+#define KUKRI_UNROLL
+#define KUKRI_UNROLL_BY(factor)
+#endif
+
+/// Marks whatever leads to a kernel. Two shared libraries may instantiate one template for different GPUs, and the
+/// dynamic linker would otherwise give both the same copy.
+#ifdef __CUDACC_RTC__
+#define KUKRI_HIDDEN
+#else
+#define KUKRI_HIDDEN __attribute__((visibility("hidden")))
+#endif

@@ -1,0 +1,34 @@
+/// @file
+/// Descriptions of tensor-core instructions and of their shared-memory operands.
+#pragma once
+
+#include <kukri/core/tile_layout.h>
+#include <kukri/core/types.h>
+
+namespace kukri {
+
+/// One form of `wgmma`: 64 rows by `n` columns, 32 bytes deep.
+struct WgmmaOperation {
+  DataType a = DataType::F16;
+  DataType b = DataType::F16;
+  DataType accumulator = DataType::F32;
+  int n = 0;
+  bool a_k_major = true;
+  bool b_k_major = true;
+};
+
+/// The `wgmma` descriptor of an operand that starts `address` bytes into shared memory, before swizzling.
+/// A multiple of 16 bytes, divided by 16, can be added to it.
+KUKRI_HOST_DEVICE constexpr u64 wgmma_descriptor(const OperandTile& tile, SharedAddress address) {
+  const int width = tile.layout.panel_bytes;
+  const u64 eight_lines = 8 * width / 16;
+  const u64 panel = tile.layout.panel_stride() / 16;
+  // The two strides trade places for one layout alone.
+  const bool traded = width == 16 && !tile.k_major;
+  const u64 leading = traded ? eight_lines : panel;
+  const u64 stride = traded ? panel : eight_lines;
+  const u64 swizzle = width == 16 ? 0 : width == 32 ? 3 : 128 / width;
+  return (address & 0x3FFFF) >> 4 | leading << 16 | stride << 32 | swizzle << 62;
+}
+
+}  // namespace kukri

@@ -1,0 +1,66 @@
+/// @file
+/// How a tile lies in shared memory. TMA boxes, wgmma descriptors and per-thread addresses all derive from this.
+#pragma once
+
+#include <kukri/core/utility.h>
+
+namespace kukri {
+
+/// A byte address in the shared memory of the calling block.
+using SharedAddress = u32;
+
+/// A tile of `lines` lines, each of `length` elements that are contiguous in global memory.
+///
+/// The lines are cut into *panels* `panel_bytes` wide, stored one after another. Within a panel, 16-byte units are
+/// permuted by the hardware's XOR swizzle, so that the same position in eight successive lines covers all banks.
+/// A tile starts at a multiple of `8 * panel_bytes`.
+struct TileLayout {
+  int element_bytes = 0;
+  int lines = 0;
+  int length = 0;
+  int panel_bytes = 0;  ///< A power of two up to 128. There is no swizzle at 16 and below.
+
+  /// The layout with the widest panels that never straddle a multiple of `granule` elements.
+  KUKRI_HOST_DEVICE static constexpr TileLayout make(int element_bytes, int lines, int length, int granule) {
+    return {element_bytes, lines, length, detail::smaller(128, detail::lowest_bit(granule * element_bytes))};
+  }
+
+  KUKRI_HOST_DEVICE constexpr int bytes() const { return lines * length * element_bytes; }
+  KUKRI_HOST_DEVICE constexpr int panel_length() const { return panel_bytes / element_bytes; }
+  KUKRI_HOST_DEVICE constexpr int panels() const { return length / panel_length(); }
+  KUKRI_HOST_DEVICE constexpr int panel_stride() const { return lines * panel_bytes; }
+
+  /// Where an element would be without the swizzle. TMA and wgmma take these addresses and swizzle by themselves.
+  KUKRI_HOST_DEVICE constexpr u32 plain_offset(u32 line, u32 position) const {
+    const u32 byte = position * element_bytes;
+    return byte / panel_bytes * panel_stride() + line * panel_bytes + byte % panel_bytes;
+  }
+
+  /// Where an element is, in bytes from the start of the tile.
+  KUKRI_HOST_DEVICE constexpr u32 offset(u32 line, u32 position) const {
+    const u32 plain = plain_offset(line, position);
+    return panel_bytes > 16 ? plain ^ (plain >> 3 & (panel_bytes - 16)) : plain;
+  }
+};
+
+/// The tile of A or B in one pipeline stage. Its *extent* runs along M or N and its *depth* along K.
+struct OperandTile {
+  TileLayout layout{};
+  bool k_major = true;  ///< Whether lines run along K.
+  int sharers = 1;      ///< Blocks of a cluster that need the same tile. Each fetches a share of the lines for all.
+  int stage_offset = 0;
+
+  KUKRI_HOST_DEVICE constexpr int extent() const { return k_major ? layout.lines : layout.length; }
+  KUKRI_HOST_DEVICE constexpr int depth() const { return k_major ? layout.length : layout.lines; }
+  KUKRI_HOST_DEVICE constexpr int lines_per_sharer() const { return layout.lines / sharers; }
+
+  KUKRI_HOST_DEVICE constexpr u32 plain_offset(u32 index, u32 k) const {
+    return k_major ? layout.plain_offset(index, k) : layout.plain_offset(k, index);
+  }
+
+  KUKRI_HOST_DEVICE constexpr u32 offset(u32 index, u32 k) const {
+    return k_major ? layout.offset(index, k) : layout.offset(k, index);
+  }
+};
+
+}  // namespace kukri

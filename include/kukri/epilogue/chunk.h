@@ -1,0 +1,105 @@
+/// @file
+/// The unit in which an epilogue moves data, and its way between global memory and a warp's staging buffer.
+#pragma once
+
+#include <kukri/arch/memory.h>
+#include <kukri/core/blueprint.h>
+#include <kukri/core/slot.h>
+
+namespace kukri::detail {
+
+/// A dense block of the output whose accumulators one warp holds.
+struct Chunk {
+  Coord origin;           ///< In the matrix.
+  GridShape extent;       ///< What lies inside both the tile and the matrix. Zero or less if nothing does.
+  int batch;
+  SharedAddress buffers;  ///< The warp's set of staging buffers for this chunk.
+  int lane;
+};
+
+/// One port's share of a chunk: lines of a matrix in global memory and their image in a staging buffer.
+template <class Traits, int kPort>
+class Window {
+ public:
+  using Element = ElementOf<Traits::kBlueprint.signature.ports[kPort].matrix.element>;
+  static constexpr TileLayout kLayout = Traits::kBlueprint.epilogue.buffers[kPort].layout;
+  static constexpr bool kAlongStrip = Traits::kBlueprint.epilogue.buffers[kPort].along_strip;
+
+  /// How many successive values of a lane are neighbours in the buffer, and move as one.
+  static constexpr int kRun =
+      kAlongStrip ? smaller<int>(Traits::kBlueprint.accumulators.values.n, 16 / sizeof(Element)) : 1;
+
+  KUKRI_DEVICE Window(const Slot& slot, const Chunk& chunk)
+      : slot_(slot),
+        chunk_(chunk),
+        line_(kRowMajor ? chunk.origin.m : chunk.origin.n),
+        position_(kRowMajor ? chunk.origin.n : chunk.origin.m),
+        lines_(kRowMajor ? chunk.extent.m : chunk.extent.n),
+        length_(kRowMajor ? chunk.extent.n : chunk.extent.m) {}
+
+  KUKRI_DEVICE int line() const { return line_; }
+  KUKRI_DEVICE int position() const { return position_; }
+  KUKRI_DEVICE SharedAddress buffer() const { return chunk_.buffers + kOffset; }
+
+  /// Whether the buffer is in use to its last element, and starts on a multiple of 16 bytes in its line.
+  KUKRI_DEVICE bool whole() const {
+    constexpr TileLayout layout = kLayout;
+    return kVectorizable && lines_ >= layout.lines && length_ >= layout.length;
+  }
+
+  /// The shared address of the element at a position of the chunk, in the accumulators' orientation.
+  KUKRI_DEVICE SharedAddress address(Coord at) const {
+    constexpr TileLayout layout = kLayout;
+    return buffer() + (kAlongStrip ? layout.offset(at.m, at.n) : layout.offset(at.n, at.m));
+  }
+
+  /// Spreads the window over the lanes of the warp, coalesced. Calls `vector(global, shared)` for each piece of 16
+  /// bytes if alignment allows, and else `element(global, shared)` for each element.
+  template <class MoveVector, class MoveElement>
+  KUKRI_DEVICE void traverse(MoveVector vector, MoveElement element) const {
+    if (kVectorizable && slot_.aligned && length_ % kVectorLength == 0) {
+      if constexpr (kVectorizable) traverse_by<kVectorLength>(vector);
+    } else {
+      traverse_by<1>(element);
+    }
+  }
+
+ private:
+  static constexpr bool kRowMajor = Traits::kBlueprint.signature.ports[kPort].matrix.layout == RowMajor;
+  static constexpr int kOffset = Traits::kBlueprint.epilogue.buffers[kPort].offset;
+  static constexpr int kVectorLength = 16 / sizeof(Element);
+  static constexpr int kAtomLength =
+      kAlongStrip ? Traits::kBlueprint.accumulators.atom_columns() : Traits::kBlueprint.accumulators.atom_rows();
+  static constexpr int kStripLength = kAlongStrip ? Traits::kBlueprint.accumulators.strip_columns() : kAtomLength;
+  static constexpr bool kVectorizable = kLayout.length % kVectorLength == 0 && kStripLength % kVectorLength == 0;
+
+  template <int kLength, class Move>
+  KUKRI_DEVICE void traverse_by(Move move) const {
+    constexpr TileLayout layout = kLayout;
+    constexpr u32 kPerLine = layout.length / kLength;
+    char* const first = slot_.line(chunk_.batch, line_) + position_ * s64{sizeof(Element)};
+    const int pieces = smaller(lines_, layout.lines) * static_cast<int>(kPerLine);
+    KUKRI_UNROLL_BY(1)
+    for (int piece = chunk_.lane; piece < pieces; piece += 32) {
+      const u32 line = piece / kPerLine;
+      const u32 position = piece % kPerLine * kLength;
+      if (static_cast<int>(position) < length_) {
+        move(first + line * slot_.line_stride + position * sizeof(Element), buffer() + layout.offset(line, position));
+      }
+    }
+  }
+
+  const Slot& slot_;
+  const Chunk& chunk_;
+  int line_;
+  int position_;
+  int lines_;
+  int length_;
+};
+
+/// The number of values that each lane holds of a chunk.
+template <class Traits>
+inline constexpr int kChunkValues =
+    Traits::kBlueprint.epilogue.chunk_atoms * Traits::kBlueprint.accumulators.atom_values();
+
+}  // namespace kukri::detail

@@ -1,0 +1,80 @@
+/// @file
+/// The device side of an epilogue's inputs. All lanes of a warp call each function.
+///
+/// `fetch(slot, chunk)` starts moving a chunk's data nearer. `read(slot, chunk)` returns a value for each of the
+/// lane's accumulators.
+#pragma once
+
+#include <kukri/core/convert.h>
+#include <kukri/epilogue/chunk.h>
+
+namespace kukri::detail {
+
+/// One value per row or per column, read straight from global memory.
+template <class Traits, int kPort>
+struct VectorInput {
+  using Element = ElementOf<Traits::kBlueprint.signature.ports[kPort].matrix.element>;
+  static constexpr bool kStaged = false;
+  static constexpr bool kPerRow = Traits::kBlueprint.signature.ports[kPort].kind == PortKind::PerRow;
+
+  KUKRI_DEVICE static void fetch(const Slot& slot, const Chunk& chunk) {
+    if (chunk.lane < count(chunk)) arch::prefetch_global(first(slot, chunk) + chunk.lane);
+  }
+
+  KUKRI_DEVICE static auto read(const Slot& slot, const Chunk& chunk) {
+    constexpr FragmentLayout fragment = Traits::kBlueprint.accumulators;
+    Array<Widened<Element>, kChunkValues<Traits>> values;
+    KUKRI_UNROLL
+    for (int i = 0; i < kChunkValues<Traits>; ++i) {
+      const Coord at = fragment.orient(fragment.within_strip(chunk.lane, i));
+      const int index = kPerRow ? at.m : at.n;
+      values[i] = widen(index < count(chunk) ? arch::load_global<Element>(first(slot, chunk) + index) : Element{});
+    }
+    return values;
+  }
+
+ private:
+  KUKRI_DEVICE static int count(const Chunk& chunk) { return kPerRow ? chunk.extent.m : chunk.extent.n; }
+
+  KUKRI_DEVICE static const Element* first(const Slot& slot, const Chunk& chunk) {
+    return reinterpret_cast<const Element*>(slot.line(chunk.batch, 0)) + (kPerRow ? chunk.origin.m : chunk.origin.n);
+  }
+};
+
+/// One value per element, which comes through a staging buffer so that global reads are whole lines.
+/// A null matrix reads as zeros.
+template <class Traits, int kPort>
+struct MatrixInput {
+  using Element = typename Window<Traits, kPort>::Element;
+  static constexpr bool kStaged = true;
+
+  KUKRI_DEVICE static void fetch(const Slot& slot, const Chunk& chunk) {
+    if (slot.data == nullptr) return;
+    Window<Traits, kPort>(slot, chunk)
+        .traverse([](const char* global, SharedAddress shared) { arch::copy_async(shared, global); },
+                  [](const char* global, SharedAddress shared) {
+                    arch::store_shared(shared, arch::load_global<Element>(global));
+                  });
+  }
+
+  KUKRI_DEVICE static auto read(const Slot& slot, const Chunk& chunk) {
+    constexpr FragmentLayout fragment = Traits::kBlueprint.accumulators;
+    constexpr int kRun = Window<Traits, kPort>::kRun;
+    const Window<Traits, kPort> window(slot, chunk);
+    Array<Widened<Element>, kChunkValues<Traits>> values{};
+    if (slot.data == nullptr) return values;
+    KUKRI_UNROLL
+    for (int i = 0; i < kChunkValues<Traits>; i += kRun) {
+      const auto run = arch::load_shared<Vector<Element, kRun>>(window.address(fragment.within_strip(chunk.lane, i)));
+      KUKRI_UNROLL
+      for (int j = 0; j < kRun; ++j) values[i + j] = widen(run[j]);
+    }
+    return values;
+  }
+};
+
+template <class Traits, int kPort>
+using InputPort = Select<Traits::kBlueprint.signature.ports[kPort].kind == PortKind::PerElement,
+                         MatrixInput<Traits, kPort>, VectorInput<Traits, kPort>>;
+
+}  // namespace kukri::detail

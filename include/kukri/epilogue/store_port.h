@@ -1,0 +1,71 @@
+/// @file
+/// The device side of an epilogue's `Store`. All lanes of a warp call each function.
+#pragma once
+
+#include <kukri/arch/thread.h>
+#include <kukri/arch/tma.h>
+#include <kukri/core/convert.h>
+#include <kukri/epilogue/chunk.h>
+
+namespace kukri::detail {
+
+/// Results go to a staging buffer in the output's layout, and from there to global memory in whole lines.
+template <class Traits, int kPort>
+struct StorePort {
+  using Target = Window<Traits, kPort>;
+  using Element = typename Target::Element;
+  static constexpr int kValues = kChunkValues<Traits>;
+
+  /// Converts the lane's results and puts them in the buffer.
+  template <class Result>
+  KUKRI_DEVICE static void stage(const Slot& slot, const Chunk& chunk, const Array<Result, kValues>& results) {
+    constexpr FragmentLayout fragment = Traits::kBlueprint.accumulators;
+    const Target window(slot, chunk);
+    if constexpr (sizeof(Element) == 2 && kValues % 8 == 0) {
+      // Two atoms are four 8 x 8 matrices, in the order of the lane's values. Each lane addresses one of their lines.
+      const Coord matrix{chunk.lane & 8, (chunk.lane & 16) / 2};
+      const int line = chunk.lane & 7;
+      const Coord at = Target::kAlongStrip ? Coord{matrix.m + line, matrix.n} : Coord{matrix.m, matrix.n + line};
+      KUKRI_UNROLL
+      for (int i = 0; i < kValues; i += 8) {
+        Array<u32, 4> pairs;
+        KUKRI_UNROLL
+        for (int j = 0; j < 4; ++j) pairs[j] = reinterpret_bits<u32>(convert_run<Element, 2>(&results[i + 2 * j]));
+        arch::store_matrices<!Target::kAlongStrip>(window.address({at.m, at.n + 2 * i}), pairs);
+      }
+    } else {
+      KUKRI_UNROLL
+      for (int i = 0; i < kValues; i += Target::kRun) {
+        arch::store_shared(window.address(fragment.within_strip(chunk.lane, i)),
+                           convert_run<Element, Target::kRun>(&results[i]));
+      }
+    }
+  }
+
+  /// Writes the buffer out. TMA takes whole chunks only, since it does not clip lines exactly.
+  KUKRI_DEVICE static void drain(const Slot& slot, const Chunk& chunk) {
+    constexpr TileLayout layout = Target::kLayout;
+    const Target window(slot, chunk);
+    if (slot.mapped && window.whole()) {
+      if (arch::elect_one()) {
+        KUKRI_UNROLL
+        for (int along = 0; along < layout.length; along += layout.panel_length()) {
+          arch::tma_store(slot.map, window.position() + along, window.line(), chunk.batch,
+                          window.buffer() + layout.plain_offset(0, along));
+        }
+      }
+    } else {
+      window.traverse(Copy<Vector<u32, 4>>{}, Copy<Element>{});
+    }
+  }
+
+ private:
+  template <class T>
+  struct Copy {
+    KUKRI_DEVICE void operator()(char* global, SharedAddress shared) const {
+      arch::store_global(global, arch::load_shared<T>(shared));
+    }
+  };
+};
+
+}  // namespace kukri::detail

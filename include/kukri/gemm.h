@@ -1,0 +1,12 @@
+/// @file
+/// The one header that users include.
+#pragma once
+
+#include <kukri/core/macros.h>
+
+// An older standard has had its one error from macros.h.
+#if __cplusplus >= 202002L
+#include <kukri/device/gemm.h>
+#include <kukri/epilogue/activation.h>
+#include <kukri/epilogue/linear_combination.h>
+#endif

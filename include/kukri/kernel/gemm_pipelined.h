@@ -1,0 +1,66 @@
+/// @file
+/// The GEMM kernel.
+#pragma once
+
+#include <kukri/arch/memory.h>
+#include <kukri/arch/thread.h>
+#include <kukri/schedule/scheduler.h>
+#include <kukri/threadblock/operands.h>
+
+namespace kukri {
+
+/// The one GEMM kernel. The scheduler says which tiles a block computes, the mainloop owns the threads and multiplies,
+/// and the epilogue turns each tile's sums into outputs. `Gemm` launches it.
+template <class MainloopType, class EpilogueType, class SchedulerType>
+struct GemmPipelined {
+  using Mainloop = MainloopType;
+  using Epilogue = EpilogueType;
+  using Scheduler = SchedulerType;
+  using Traits = typename Mainloop::KernelTraits;
+
+  /// Every thread of the grid calls it.
+  KUKRI_DEVICE static void run(const Operands& operands, const typename Mainloop::Params& iterators,
+                               const Schedule& schedule, const typename Scheduler::Swizzle& swizzle,
+                               const typename Epilogue::Ports& ports, const typename Epilogue::Functor& functor) {
+    constexpr GridShape cluster = Traits::kBlueprint.config.cluster;
+    constexpr u32 kClusterSize = cluster.m * cluster.n;
+    const int rank = static_cast<int>(arch::block_index() % kClusterSize);
+    const Scheduler scheduler(schedule, swizzle,
+                              {.cluster = static_cast<int>(arch::block_index() / kClusterSize),
+                               .cluster_count = static_cast<int>(arch::block_count() / kClusterSize),
+                               .within_cluster = {rank % cluster.m, rank / cluster.m}});
+    const Mainloop mainloop(operands, iterators, schedule.problem, arch::shared_base(), rank);
+    const Epilogue epilogue(ports, functor, schedule.problem, arch::shared_base());
+
+    arch::wait_for_earlier_kernels();
+    arch::admit_next_kernel();
+    mainloop.run(
+        scheduler, [&](const Work& work, const TeamMember& member) { epilogue.prefetch(work, member); },
+        [&](const Work& work, auto& sums, const TeamMember& member) { epilogue.apply(work, sums, member); });
+    epilogue.retire();
+  }
+};
+
+namespace detail {
+
+/// A kernel compiled for an architecture that cannot run it is empty and admits one thread. The host reads that limit
+/// from the loaded image, which is its only way to tell sm_90 from sm_90a.
+template <class Kernel>
+inline constexpr int kThreadLimit = Kernel::Mainloop::kAvailable ? Kernel::Traits::kBlueprint.threads : 1;
+
+template <class Kernel>
+inline constexpr int kBlocksPerSm = Kernel::Traits::kBlueprint.config.blocks_per_sm;
+
+template <class Kernel>
+KUKRI_HIDDEN __global__ void __launch_bounds__(kThreadLimit<Kernel>, kBlocksPerSm<Kernel>)
+    gemm_kernel(const __grid_constant__ Operands operands,
+                const __grid_constant__ typename Kernel::Mainloop::Params iterators,
+                const __grid_constant__ Schedule schedule,
+                const __grid_constant__ typename Kernel::Scheduler::Swizzle swizzle,
+                const __grid_constant__ typename Kernel::Epilogue::Ports ports,
+                const __grid_constant__ typename Kernel::Epilogue::Functor functor) {
+  if constexpr (Kernel::Mainloop::kAvailable) Kernel::run(operands, iterators, schedule, swizzle, ports, functor);
+}
+
+}  // namespace detail
+}  // namespace kukri

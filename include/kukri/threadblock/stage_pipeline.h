@@ -1,0 +1,116 @@
+/// @file
+/// The barriers that pass shared-memory stages between a producer and its consumers.
+#pragma once
+
+#include <kukri/arch/barrier.h>
+#include <kukri/arch/thread.h>
+#include <kukri/core/blueprint.h>
+
+namespace kukri {
+
+/// A ring of stages, each with a *full* barrier that TMA completes and an *empty* barrier at which consumers arrive.
+///
+/// A block's *peers* are the blocks in its row or column of the cluster, itself included. Peers multicast into each
+/// other's stages, so a stage is empty only when the consumers of all peers have released it.
+template <class Traits>
+class StagePipeline {
+  static constexpr int kStages = Traits::kBlueprint.config.stages;
+  static constexpr int kTeams = Traits::kBlueprint.config.teams;
+  static constexpr int kTeamWarps = Traits::kBlueprint.team_warps;
+  static constexpr int kClusterM = Traits::kBlueprint.config.cluster.m;
+  static constexpr int kPeers = kClusterM + Traits::kBlueprint.config.cluster.n - 1;
+  static constexpr int kStageBytes = Traits::kBlueprint.stage_bytes;
+  static constexpr int kBarrierOffset = Traits::kBlueprint.barrier_offset;
+  static constexpr int kLoadedBytes = Traits::kBlueprint.a.layout.bytes() + Traits::kBlueprint.b.layout.bytes();
+
+ public:
+  /// A place in the endless sequence of stages.
+  struct Position {
+    u32 stage = 0;
+    u32 parity = 0;  ///< Of the number of laps.
+
+    KUKRI_DEVICE void advance() {
+      if (++stage == kStages) {
+        stage = 0;
+        parity ^= 1;
+      }
+    }
+
+    KUKRI_DEVICE void skip(int steps) {
+      parity ^= (stage + steps) / kStages % 2;
+      stage = (stage + steps) % kStages;
+    }
+  };
+
+  /// Initialises the barriers. Every thread of the cluster calls it.
+  KUKRI_DEVICE StagePipeline(SharedAddress shared, int rank) : shared_(shared) {
+    const int thread = arch::thread_index();
+    if (thread < kStages) {
+      arch::barrier_init(full(thread), 1);
+      arch::barrier_init(empty(thread), kTeamWarps * kPeers);
+      if (kTeams > 1 && thread < kTeams) arch::barrier_init(turn(thread), kTeamWarps);
+      arch::fence_barrier_init();
+    }
+    // Lane i of a consumer warp signals peer i: first the block's column of the cluster, then the rest of its row.
+    const int lane = thread % 32;
+    const Coord block{rank % kClusterM, rank / kClusterM};
+    const int other = lane - kClusterM;
+    peer_ = other < 0 ? lane + block.n * kClusterM : block.m + (other + (other >= block.n)) * kClusterM;
+    if constexpr (kPeers > 1) {
+      arch::sync_cluster();
+    } else {
+      arch::sync_block();
+    }
+  }
+
+  KUKRI_DEVICE SharedAddress stage(const Position& at) const { return shared_ + at.stage * kStageBytes; }
+
+  /// Waits until a stage is empty, and returns the barrier that counts the bytes loaded into it. For the producer.
+  KUKRI_DEVICE SharedAddress acquire(const Position& at) const {
+    arch::barrier_wait(empty(at.stage), at.parity ^ 1);
+    arch::barrier_arrive_expecting(full(at.stage), kLoadedBytes);
+    return full(at.stage);
+  }
+
+  /// Keeps the block alive until no peer will signal it again. For the producer, at its final position.
+  KUKRI_DEVICE void outlive_peers(Position at) const {
+    if constexpr (kPeers > 1) {
+      for (int i = 0; i < kStages; ++i, at.advance()) arch::barrier_wait(empty(at.stage), at.parity ^ 1);
+    }
+  }
+
+  /// Waits until a stage is full. For every thread of a team.
+  KUKRI_DEVICE void wait(const Position& at) const { arch::barrier_wait(full(at.stage), at.parity); }
+
+  /// Tells the producers that this warp has finished reading a stage. For every thread of a team.
+  KUKRI_DEVICE void release(const Position& at, int lane) const {
+    if constexpr (kPeers > 1) {
+      if (lane < kPeers) arch::barrier_arrive_at(empty(at.stage), peer_);
+    } else {
+      if (lane == 0) arch::barrier_arrive(empty(at.stage));
+    }
+  }
+
+  /// Waits until the other team has started the last stage of the tile before this team's tile number `round`.
+  /// That staggers the teams, and keeps them within one lap, beyond which a parity would be ambiguous.
+  KUKRI_DEVICE void wait_for_turn(const TeamMember& member, u32 round) const {
+    if constexpr (kTeams > 1) arch::barrier_wait(turn(member.team), (round + (member.team == 0)) % 2);
+  }
+
+  KUKRI_DEVICE void pass_turn(const TeamMember& member) const {
+    if constexpr (kTeams > 1) {
+      arch::sync_warp();
+      if (member.lane == 0) arch::barrier_arrive(turn(member.team ^ 1));
+    }
+  }
+
+ private:
+  KUKRI_DEVICE SharedAddress full(u32 stage) const { return shared_ + kBarrierOffset + 8 * stage; }
+  KUKRI_DEVICE SharedAddress empty(u32 stage) const { return full(kStages + stage); }
+  KUKRI_DEVICE SharedAddress turn(u32 team) const { return full(2 * kStages + team); }
+
+  SharedAddress shared_;
+  int peer_;
+};
+
+}  // namespace kukri

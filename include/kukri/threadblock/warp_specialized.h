@@ -1,0 +1,126 @@
+/// @file
+/// The mainloop for sm_90a, in which some warps only load and the others only multiply.
+#pragma once
+
+#include <kukri/arch/target.h>
+#include <kukri/iterator/tile_iterator.h>
+#include <kukri/threadblock/operands.h>
+#include <kukri/threadblock/stage_pipeline.h>
+#include <kukri/warp/warp_mma.h>
+
+namespace kukri {
+
+/// One thread of the first warpgroup keeps the pipeline full, running ahead across tiles. The other warpgroups form
+/// one or two *teams*, which take the block's tiles in turn. One team is the cooperative schedule; two are ping-pong,
+/// where one team's epilogue hides behind the other's multiplication.
+template <class Traits, TileIterator IteratorA, TileIterator IteratorB, WarpMma Mma,
+          class Pipeline = StagePipeline<Traits>>
+class WarpSpecializedMainloop {
+  using Position = typename Pipeline::Position;
+  static constexpr int kTeams = Traits::kBlueprint.config.teams;
+  static constexpr int kTeamWarps = Traits::kBlueprint.team_warps;
+  static constexpr int kProducerRegisters = Traits::kBlueprint.producer_registers;
+  static constexpr int kConsumerRegisters = Traits::kBlueprint.consumer_registers;
+
+ public:
+  using KernelTraits = Traits;
+  using Params = IteratorParams<IteratorA, IteratorB>;
+
+  /// Whether the architecture being compiled for can run this mainloop.
+  static constexpr bool kAvailable = arch::kHasWgmma;
+
+  /// Every thread of the cluster calls it. It touches no global memory.
+  KUKRI_DEVICE WarpSpecializedMainloop(const Operands& operands, const Params& params, const ProblemShape& problem,
+                                       SharedAddress shared, int rank)
+      : operands_(operands), params_(params), problem_(problem), rank_(rank), pipeline_(shared, rank) {}
+
+  /// Multiplies all of the scheduler's work. For each item, every thread of one team calls `begin(work, member)`
+  /// before and `finish(work, accumulators, member)` after.
+  template <class Scheduler, class Begin, class Finish>
+  KUKRI_DEVICE void run(const Scheduler& scheduler, Begin begin, Finish finish) const {
+    // Coming from a shuffle, the index is known to be uniform, and so are the addresses derived from it.
+    const int warp = static_cast<int>(arch::shuffle(arch::thread_index() / 32, 0));
+    if (warp < detail::kWarpgroupWarps) {
+      if constexpr (kProducerRegisters != 0) arch::shrink_registers<kProducerRegisters>();
+      if (warp == 0 && arch::elect_one()) produce(scheduler);
+    } else {
+      if constexpr (kProducerRegisters != 0) arch::grow_registers<kConsumerRegisters>();
+      const u32 consumer = warp - detail::kWarpgroupWarps;
+      const TeamMember member{.team = kTeams > 1 ? static_cast<int>(consumer / kTeamWarps) : 0,
+                              .warp = static_cast<int>(consumer % kTeamWarps),
+                              .lane = arch::thread_index() & 31};
+      consume(scheduler, member, begin, finish);
+    }
+  }
+
+ private:
+  template <class Scheduler>
+  KUKRI_DEVICE void produce(const Scheduler& scheduler) const {
+    IteratorA a({operands_.a, problem_, rank_}, params_.a);
+    IteratorB b({operands_.b, problem_, rank_}, params_.b);
+    Position position;
+    for (const Work& work : scheduler) {
+      a.seek(work);
+      b.seek(work);
+      KUKRI_UNROLL_BY(1)
+      for (int step = 0; step < work.k_steps; ++step, position.advance()) {
+        const SharedAddress barrier = pipeline_.acquire(position);
+        a.load(pipeline_.stage(position), barrier);
+        b.load(pipeline_.stage(position), barrier);
+      }
+    }
+    pipeline_.outlive_peers(position);
+  }
+
+  template <class Scheduler, class Begin, class Finish>
+  KUKRI_DEVICE void consume(const Scheduler& scheduler, const TeamMember& member, Begin begin, Finish finish) const {
+    Mma mma(member);
+    Position position;
+    u32 item = 0;
+    for (const Work& work : scheduler) {
+      if (static_cast<int>(item % kTeams) == member.team) {
+        begin(work, member);
+        typename Mma::Accumulators accumulators;
+        pipeline_.wait_for_turn(member, item / kTeams);
+        if (work.k_steps > 0) {
+          multiply(mma, accumulators, work.k_steps, position, member);
+        } else {
+          pipeline_.pass_turn(member);
+          accumulators = {};
+        }
+        finish(work, accumulators, member);
+      } else {
+        position.skip(work.k_steps);
+      }
+      ++item;
+    }
+  }
+
+  KUKRI_DEVICE void multiply(Mma& mma, typename Mma::Accumulators& accumulators, int steps, Position& position,
+                             const TeamMember& member) const {
+    Position previous;
+    const auto step = [&](bool first, bool last) {
+      pipeline_.wait(position);
+      if (last) pipeline_.pass_turn(member);
+      mma.step(accumulators, pipeline_.stage(position), first);
+      if (Mma::kStagesInFlight == 0) pipeline_.release(position, member.lane);
+      if (Mma::kStagesInFlight > 0 && !first) pipeline_.release(previous, member.lane);
+      previous = position;
+      position.advance();
+    };
+    // With the first step on its own, the compiler sees that the accumulators are dead between tiles.
+    step(true, steps == 1);
+    KUKRI_UNROLL_BY(1)
+    for (int left = steps - 1; left > 0; --left) step(false, left == 1);
+    mma.finish(accumulators);
+    if constexpr (Mma::kStagesInFlight > 0) pipeline_.release(previous, member.lane);
+  }
+
+  const Operands& operands_;
+  const Params& params_;
+  const ProblemShape& problem_;
+  int rank_;
+  Pipeline pipeline_;
+};
+
+}  // namespace kukri
