@@ -3,17 +3,52 @@
 /// PyTorch's builds switch off.
 #pragma once
 
-#include <kukri/core/types.h>
+#include <kukri/core/math.h>
 
 namespace kukri {
+namespace detail {
 
-/// The value of an element in the type in which arithmetic on it is done. Exact.
+template <class T>
+concept Complex = kSame<T, cf32> || kSame<T, cf64>;
+
+template <class T>
+concept Fp8 = kSame<T, e4m3> || kSame<T, e5m2>;
+
+template <class T>
+concept Integer = requires(T value) { value % 2; } && !Fp8<T> && !kSame<T, f16> && !kSame<T, bf16>;
+
+template <class T>
+inline constexpr __nv_fp8_interpretation_t kFp8Format = kSame<T, e4m3> ? __NV_E4M3 : __NV_E5M2;
+
+/// Rounds to the nearest integer that `To` holds. NaN gives 0.
+template <class To, class From>
+KUKRI_HOST_DEVICE To saturate(From value) {
+  constexpr bool kSigned = static_cast<To>(-1) < 0;
+  constexpr s32 kMost = static_cast<s32>((s64{1} << (8 * sizeof(To) - kSigned)) - 1);
+  constexpr s32 kLeast = kSigned ? -kMost - 1 : 0;
+  if constexpr (Integer<From>) {
+    using Wide = Select<sizeof(From) <= 4 && !kSame<From, u32>, s32, s64>;
+    return static_cast<To>(smaller<Wide>(larger<Wide>(value, kLeast), kMost));
+  } else {
+    if (value >= static_cast<From>(kMost)) return kMost;
+    return value > static_cast<From>(kLeast) ? static_cast<To>(round_to_even(value)) : value < 0 ? kLeast : 0;
+  }
+}
+
+}  // namespace detail
+
+/// The value of an element in the type in which arithmetic on it is done: `f32` for narrower floating types and `s32`
+/// for narrower integers. Exact.
 template <class T>
 KUKRI_HOST_DEVICE auto widen(T value) {
   if constexpr (detail::kSame<T, f16>) {
     return __half2float(value);
   } else if constexpr (detail::kSame<T, bf16>) {
     return __bfloat162float(value);
+  } else if constexpr (detail::Fp8<T>) {
+    return __half2float(f16(__nv_cvt_fp8_to_halfraw(value.__x, detail::kFp8Format<T>)));
+  } else if constexpr (detail::Integer<T>) {
+    return +value;
   } else {
     return value;
   }
@@ -23,15 +58,28 @@ KUKRI_HOST_DEVICE auto widen(T value) {
 template <class T>
 using Widened = decltype(widen(T{}));
 
-/// Converts a value to an element type, rounding to nearest even.
+/// Converts a value to an element type, rounding to nearest even. Integers and fp8 saturate.
 template <class To, class From>
 KUKRI_HOST_DEVICE To convert(From value) {
-  if constexpr (detail::kSame<To, From>) {
+  using namespace detail;
+  static_assert(Complex<To> || !Complex<From>, "kukri: a complex value cannot be stored in a real type");
+  // A double goes straight to a narrow type, since rounding twice can miss the nearest value.
+  constexpr bool kWide = sizeof(From) == 8;
+  if constexpr (kSame<To, From>) {
     return value;
-  } else if constexpr (detail::kSame<To, f16>) {
-    return __float2half_rn(static_cast<float>(widen(value)));
-  } else if constexpr (detail::kSame<To, bf16>) {
-    return __float2bfloat16_rn(static_cast<float>(widen(value)));
+  } else if constexpr (Complex<From>) {
+    return {convert<decltype(To::x)>(value.x), convert<decltype(To::x)>(value.y)};
+  } else if constexpr (Complex<To>) {
+    return {convert<decltype(To::x)>(value), 0};
+  } else if constexpr (kSame<To, f16>) {
+    return kWide ? __double2half(convert<f64>(value)) : __float2half_rn(convert<f32>(value));
+  } else if constexpr (kSame<To, bf16>) {
+    return kWide ? __double2bfloat16(convert<f64>(value)) : __float2bfloat16_rn(convert<f32>(value));
+  } else if constexpr (Fp8<To>) {
+    return reinterpret_bits<To>(kWide ? __nv_cvt_double_to_fp8(convert<f64>(value), __NV_SATFINITE, kFp8Format<To>)
+                                      : __nv_cvt_float_to_fp8(convert<f32>(value), __NV_SATFINITE, kFp8Format<To>));
+  } else if constexpr (Integer<To>) {
+    return saturate<To>(widen(value));
   } else {
     return static_cast<To>(widen(value));
   }
@@ -40,11 +88,15 @@ KUKRI_HOST_DEVICE To convert(From value) {
 /// Converts `kCount` consecutive values, two per instruction where there is one.
 template <class To, int kCount, class From>
 KUKRI_HOST_DEVICE Vector<To, kCount> convert_run(const From* values) {
-  constexpr bool kPair = kCount == 2 && detail::kSame<From, f32>;
-  if constexpr (kPair && detail::kSame<To, f16>) {
-    return detail::reinterpret_bits<Vector<To, 2>>(__floats2half2_rn(values[0], values[1]));
-  } else if constexpr (kPair && detail::kSame<To, bf16>) {
-    return detail::reinterpret_bits<Vector<To, 2>>(__floats2bfloat162_rn(values[0], values[1]));
+  using namespace detail;
+  constexpr bool kPair = kCount == 2 && kSame<From, f32>;
+  if constexpr (kPair && kSame<To, f16>) {
+    return reinterpret_bits<Vector<To, 2>>(__floats2half2_rn(values[0], values[1]));
+  } else if constexpr (kPair && kSame<To, bf16>) {
+    return reinterpret_bits<Vector<To, 2>>(__floats2bfloat162_rn(values[0], values[1]));
+  } else if constexpr (kPair && Fp8<To>) {
+    return reinterpret_bits<Vector<To, 2>>(
+        __nv_cvt_float2_to_fp8x2({values[0], values[1]}, __NV_SATFINITE, kFp8Format<To>));
   } else {
     Vector<To, kCount> run;
     KUKRI_UNROLL

@@ -31,3 +31,8 @@
 #else
 #define KUKRI_HIDDEN __attribute__((visibility("hidden")))
 #endif
+
+// nvcc would warn that the mark is needless whenever a functor is in an unnamed namespace.
+#ifdef __NVCC_DIAG_PRAGMA_SUPPORT__
+#pragma nv_diag_suppress 1407
+#endif

@@ -40,7 +40,10 @@ struct Work {
   int column = 0;
   int batch = 0;
   int k_begin = 0;  ///< In elements.
-  int k_steps = 0;  ///< In pipeline stages.
+  int k_end = 0;
+  /// In pipeline stages. An empty range takes one step, of zeros: a second way to define the accumulators would make
+  /// the assembler serialise wgmma.
+  int k_steps = 1;
 };
 
 }  // namespace kukri

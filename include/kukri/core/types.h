@@ -4,6 +4,7 @@
 
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
+#include <cuda_fp8.h>
 #include <kukri/core/utility.h>
 
 namespace kukri {
@@ -11,9 +12,18 @@ namespace kukri {
 using f16 = __half;
 using bf16 = __nv_bfloat16;
 using f32 = float;
+using f64 = double;
+using e4m3 = __nv_fp8_e4m3;
+using e5m2 = __nv_fp8_e5m2;
+using cf32 = float2;   ///< The toolkit's `cuFloatComplex`.
+using cf64 = double2;  ///< The toolkit's `cuDoubleComplex`.
 
+// clang-format off
 /// Calls `X(enumerator, type)` for every element type.
-#define KUKRI_DATA_TYPES(X) X(F16, f16) X(BF16, bf16) X(F32, f32)
+#define KUKRI_DATA_TYPES(X) \
+  X(F16, f16) X(BF16, bf16) X(F32, f32) X(F64, f64) X(E4M3, e4m3) X(E5M2, e5m2) \
+  X(S8, s8) X(U8, u8) X(S16, s16) X(S32, s32) X(CF32, cf32) X(CF64, cf64)
+// clang-format on
 
 /// An element type as a value.
 enum class DataType {
@@ -66,5 +76,13 @@ KUKRI_HOST_DEVICE constexpr const char* name_of(DataType type) {
 #undef KUKRI_X
   return kNames[static_cast<int>(type)];
 }
+
+KUKRI_HOST_DEVICE constexpr bool is_integer(DataType type) {
+  return type == DataType::S8 || type == DataType::U8 || type == DataType::S16 || type == DataType::S32;
+}
+
+KUKRI_HOST_DEVICE constexpr bool is_complex(DataType type) { return type == DataType::CF32 || type == DataType::CF64; }
+
+KUKRI_HOST_DEVICE constexpr bool is_fp8(DataType type) { return type == DataType::E4M3 || type == DataType::E5M2; }
 
 }  // namespace kukri

@@ -27,7 +27,7 @@ struct Call {
 
   // Kernel parameters that the planner passes on without knowing their types.
   const void* functor = nullptr;
-  const void* iterators = nullptr;
+  const void* iterators = nullptr;  ///< Null for the library's iterators, which have none.
   const void* swizzle = nullptr;  ///< Null for the library's swizzles, which the planner sets up.
 
   const AnyView& d() const { return ports[signature.port_count - 1]; }
@@ -51,9 +51,9 @@ template <class Functor>
 void skip_unused_operands(Functor& /*functor*/, Call& /*call*/) {}
 
 /// The call refers to `epilogue`'s functor, which it may adjust.
-template <class A, class B, class Fused>
-Call make_call(const A& a, const B& b, Fused& epilogue) {
-  Call call{.signature = kSignatureOf<A, B, Fused>, .a = a, .b = b, .functor = &epilogue.functor};
+template <class Fused>
+Call make_call(const AnyView& a, const AnyView& b, Fused& epilogue) {
+  Call call{.signature = SignatureOf<Fused>::with(a.type, b.type), .a = a, .b = b, .functor = &epilogue.functor};
   for (int i = 0; i < Fused::kInputs; ++i) call.ports[i] = epilogue.inputs.views[i];
   for (int i = 0; i < Fused::kOutputs; ++i) call.ports[Fused::kInputs + i] = epilogue.outputs.views[i];
   skip_unused_operands(epilogue.functor, call);

@@ -82,9 +82,7 @@ template <class A, class B, class D>
 KUKRI_HIDDEN Status gemm(const A& a, const B& b, const D& d, const Options& options = {}) {
   using namespace detail;
   auto epilogue = as_fused(d);
-  Call call = make_call(a, b, epilogue);
-  const Array<NoParams, 2> no_iterator_params{};
-  call.iterators = &no_iterator_params;
+  const Call call = make_call(a, b, epilogue);
   return run_short_list<ReadOnly<A>, ReadOnly<B>, FusedOf<D>>(call, options, IndicesBelow<kShortListSize>{});
 }
 

@@ -60,14 +60,14 @@ class KernelHandle {
 
  private:
   Status load(const DeviceInfo& device) {
+    if (device.arch != 90) {
+      return {StatusCode::NotSupported, "this kernel uses wgmma, which only sm_90a has; the GPU is sm_%d", device.arch};
+    }
     cudaFuncAttributes attributes{};
     const cudaError_t error = cudaFuncGetAttributes(&attributes, entry_);
     const bool no_image = error == cudaErrorNoKernelImageForDevice || error == cudaErrorInvalidDeviceFunction;
     if (const Status status = cuda_status(error, "load the kernel"); !status.ok() && !no_image) return status;
     if (no_image || attributes.maxThreadsPerBlock < blueprint_.threads) {
-      if (device.arch != 90) {
-        return {StatusCode::NotSupported, "this kernel uses wgmma, which only sm_90a has; the GPU is sm_%d", device.arch};
-      }
       return {StatusCode::NotSupported,
               "this kernel uses wgmma but was not compiled for sm_90a; add -gencode=arch=compute_90a,code=sm_90a"};
     }

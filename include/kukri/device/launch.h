@@ -18,6 +18,12 @@ inline Status check_alignment(const char* name, const AnyView& view) {
           name, view.data, view.ld, view.batch_stride};
 }
 
+/// Stands in for an operand that is not read, since a tensor map needs an address even for boxes that lie outside it.
+inline AnyView placeholder(const AnyView& operand, const Call& call) {
+  const char* const d = static_cast<const char*>(call.d().data);
+  return {.type = operand.type, .data = d - reinterpret_cast<u64>(d) % 16, .rows = 1, .columns = 1};
+}
+
 KUKRI_HIDDEN inline Status bind_operand(Slot& slot, const char* name, const AnyView& view, const OperandTile& tile) {
   KUKRI_TRY(check_alignment(name, view));
   slot = make_slot(view);
@@ -70,10 +76,8 @@ KUKRI_HIDDEN inline Status launch(KernelHandle& kernel, const Config& config, co
   }
 
   Operands operands{};
-  if (problem.k > 0) {
-    KUKRI_TRY(bind_operand(operands.a, "A", call.a, blueprint.a));
-    KUKRI_TRY(bind_operand(operands.b, "B", call.b, blueprint.b));
-  }
+  KUKRI_TRY(bind_operand(operands.a, "A", problem.k > 0 ? call.a : placeholder(call.a, call), blueprint.a));
+  KUKRI_TRY(bind_operand(operands.b, "B", problem.k > 0 ? call.b : placeholder(call.b, call), blueprint.b));
   Slot ports[kMaxPorts]{};
   for (int port = 0; port < call.signature.port_count; ++port) KUKRI_TRY(bind_port(ports[port], call, port, blueprint));
 
@@ -81,7 +85,9 @@ KUKRI_HIDDEN inline Status launch(KernelHandle& kernel, const Config& config, co
   const BandedSwizzle banded = choose_order(config, problem);
   const LinearSwizzle linear{banded.along_m};
   const void* swizzle = config.swizzle == Swizzle::Linear ? static_cast<const void*>(&linear) : &banded;
-  const void* arguments[] = {&operands, call.iterators, &schedule, call.swizzle != nullptr ? call.swizzle : swizzle,
+  const Array<NoParams, 2> no_params{};
+  const void* iterators = call.iterators != nullptr ? call.iterators : &no_params;
+  const void* arguments[] = {&operands, iterators, &schedule, call.swizzle != nullptr ? call.swizzle : swizzle,
                              ports,     call.functor};
 
   LaunchShape shape(blueprint, balanced_clusters(schedule.units, available), options.stream);

@@ -2,11 +2,7 @@
 /// Activation functions for use in epilogue functors.
 #pragma once
 
-#include <kukri/core/macros.h>
-
-#ifndef __CUDACC_RTC__
-#include <math.h>  // NOLINT(modernize-deprecated-headers): device code calls these functions by their global names.
-#endif
+#include <kukri/core/math.h>
 
 namespace kukri {
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <kukri/core/convert.h>
+#include <kukri/core/math.h>
 #include <kukri/epilogue/fused.h>
 
 namespace kukri {
@@ -21,7 +22,7 @@ struct LinearCombination {
 
   template <class Sum, class Source>
   KUKRI_HOST_DEVICE Scalar operator()(Sum sum, Source c) const {
-    return fma(alpha, convert<Scalar>(sum), beta * convert<Scalar>(c));
+    return multiply_add(alpha, convert<Scalar>(sum), beta * convert<Scalar>(c));
   }
 };
 

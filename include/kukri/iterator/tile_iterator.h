@@ -16,7 +16,7 @@ struct IteratorContext {
 };
 
 /// Copies successive tiles of A or B along K into pipeline stages, in the blueprint's `OperandTile` layout and with
-/// zeros outside the matrix. One thread of the block makes it and calls its members.
+/// zeros outside the matrix and for an empty range of K. One thread of the block makes it and calls its members.
 ///
 /// - `Params` is the iterator's own kernel parameter, which the caller of `Gemm` supplies.
 /// - `seek(work)` moves to the first tile of `work`.

@@ -14,6 +14,7 @@ template <class Traits, Operand kOperand>
 class TmaIterator {
   static constexpr bool kIsA = kOperand == Operand::A;
   static constexpr OperandTile kTile = kIsA ? Traits::kBlueprint.a : Traits::kBlueprint.b;
+  static constexpr int kDepth = kTile.depth();
   static constexpr int kClusterM = Traits::kBlueprint.config.cluster.m;
 
  public:
@@ -25,12 +26,13 @@ class TmaIterator {
     first_line_ = tile.sharers == 1 ? 0 : (kIsA ? block.n : block.m) * tile.lines_per_sharer();
     KUKRI_UNROLL
     for (int i = 0; i < tile.sharers; ++i) ranks_ |= 1 << (kIsA ? block.m + i * kClusterM : i + block.n * kClusterM);
-    if (slot_.mapped) arch::prefetch_tensor_map(slot_.map);
+    arch::prefetch_tensor_map(slot_.map);
   }
 
   KUKRI_DEVICE void seek(const Work& work) {
     index_ = kIsA ? work.row : work.column;
-    k_ = work.k_begin;
+    // A box before the start of the matrix is all zeros.
+    k_ = work.k_begin < work.k_end ? work.k_begin : -kDepth;
     batch_ = slot_.map_batch(work.batch);
   }
 
@@ -47,7 +49,7 @@ class TmaIterator {
         arch::tma_load(box, slot_.map, position + along, line, batch_, barrier);
       }
     }
-    k_ += tile.depth();
+    k_ += kDepth;
   }
 
  private:

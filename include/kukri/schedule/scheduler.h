@@ -25,7 +25,7 @@ struct Schedule {
             .tile = config.tile,
             .cluster = config.cluster,
             .grid = grid,
-            .k_steps = detail::ceil_div(problem.k, config.tile.k),
+            .k_steps = detail::larger(1, detail::ceil_div(problem.k, config.tile.k)),
             .units = grid.m * grid.n * problem.batch_count};
   }
 };
@@ -75,6 +75,7 @@ class Scheduler {
             .column = (at.n * s.cluster.n + place_.within_cluster.n) * s.tile.n,
             .batch = static_cast<int>(batch),
             .k_begin = 0,
+            .k_end = s.problem.k,
             .k_steps = s.k_steps};
   }
 

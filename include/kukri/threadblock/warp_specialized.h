@@ -82,12 +82,7 @@ class WarpSpecializedMainloop {
         begin(work, member);
         typename Mma::Accumulators accumulators;
         pipeline_.wait_for_turn(member, item / kTeams);
-        if (work.k_steps > 0) {
-          multiply(mma, accumulators, work.k_steps, position, member);
-        } else {
-          pipeline_.pass_turn(member);
-          accumulators = {};
-        }
+        multiply(mma, accumulators, work.k_steps, position, member);
         finish(work, accumulators, member);
       } else {
         position.skip(work.k_steps);

@@ -1,0 +1,20 @@
+# A test exits with this status if it needs a GPU and finds none.
+set(KUKRI_SKIPPED 77)
+
+add_library(kukri_sanitizers INTERFACE)
+if(KUKRI_SANITIZE)
+  target_compile_options(kukri_sanitizers INTERFACE -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
+  target_link_options(kukri_sanitizers INTERFACE -fsanitize=address,undefined)
+endif()
+
+# Builds the same sources twice: NAME for an H100, and NAME_emulated for the emulator.
+function(kukri_add_program name)
+  list(TRANSFORM ARGN PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/ OUTPUT_VARIABLE sources)
+  add_executable(${name} ${sources})
+  set_target_properties(${name} PROPERTIES CUDA_ARCHITECTURES 90a-real
+                                           CUDA_COMPILER_LAUNCHER ${PROJECT_SOURCE_DIR}/cmake/refuse_slow_code.sh)
+  target_link_libraries(${name} PRIVATE kukri_util)
+
+  add_subdirectory(${PROJECT_SOURCE_DIR}/cmake/as_cpp ${name}_emulated)
+  target_link_libraries(${name}_emulated PRIVATE kukri_emulator kukri_util kukri_sanitizers)
+endfunction()

@@ -1,0 +1,6 @@
+file(GLOB examples CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cu)
+foreach(source IN LISTS examples)
+  get_filename_component(name ${source} NAME_WE)
+  kukri_add_program(${name} ${source})
+  add_test(NAME examples/${name} COMMAND ${name}_emulated)
+endforeach()

@@ -1,0 +1,65 @@
+#include <kukri/arch/barrier.h>
+#include <kukri/arch/memory.h>
+#include <kukri/arch/thread.h>
+
+#include "support/launch.h"
+
+namespace kukri::test {
+namespace {
+
+constexpr int kRounds = 9;
+
+/// Warp 0 hands numbers to warp 1 through one word.
+__global__ void hand_over(int* out) {
+  const SharedAddress full = arch::shared_base();
+  const SharedAddress empty = full + 8;
+  const SharedAddress word = full + 16;
+  const int thread = arch::thread_index();
+  if (thread == 0) {
+    arch::barrier_init(full, 1);
+    arch::barrier_init(empty, 32);
+    arch::fence_barrier_init();
+  }
+  arch::sync_block();
+  for (int round = 0; round < kRounds; ++round) {
+    if (thread == 0) {
+      arch::barrier_wait(empty, (round + 1) % 2);
+      arch::store_shared(word, 100 + round);
+      arch::barrier_arrive(full);
+    } else if (thread >= 32) {
+      arch::barrier_wait(full, round % 2);
+      out[32 * round + thread - 32] = arch::load_shared<int>(word);
+      arch::barrier_arrive(empty);
+    }
+  }
+}
+
+TEST(Barrier, PhasesAlternate) {
+  const DeviceBuffer<int> out(std::size_t{32} * kRounds);
+  launch<hand_over>({.threads = 64}, out.data());
+  const auto values = out.to_host();
+  for (int i = 0; i < 32 * kRounds; ++i) EXPECT_EQ(values[i], 100 + i / 32);
+}
+
+/// Block b expects b + 1 arrivals, and the block before it makes exactly those.
+__global__ void signal_next_block(int* out) {
+  const int rank = arch::block_index() % 4;
+  const int next = (rank + 1) % 4;
+  if (arch::thread_index() == 0) {
+    arch::barrier_init(arch::shared_base(), rank + 1);
+    arch::fence_barrier_init();
+  }
+  arch::sync_cluster();
+  if (arch::thread_index() <= next) arch::barrier_arrive_at(arch::shared_base(), next);
+  arch::barrier_wait(arch::shared_base(), 0);
+  out[arch::block_index()] = rank;
+}
+
+TEST(Barrier, TakesArrivalsFromOtherBlocks) {
+  const DeviceBuffer<int> out(8);
+  launch<signal_next_block>({.blocks = 8, .cluster = 4}, out.data());
+  EXPECT_EQ(out.to_host(), (std::vector{0, 1, 2, 3, 0, 1, 2, 3}));
+}
+
+}  // namespace
+}  // namespace kukri::test

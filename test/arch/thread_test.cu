@@ -1,0 +1,83 @@
+#include <kukri/arch/memory.h>
+#include <kukri/arch/thread.h>
+
+#include <algorithm>
+
+#include "support/launch.h"
+
+namespace kukri::test {
+namespace {
+
+__global__ void number_threads(int* out) {
+  arch::wait_for_earlier_kernels();
+  arch::admit_next_kernel();
+  out[64 * arch::block_index() + arch::thread_index()] =
+      10000 * arch::block_count() + 100 * arch::block_index() + arch::thread_index();
+}
+
+TEST(Thread, KnowsItsPlace) {
+  const DeviceBuffer<int> out(192);
+  launch<number_threads>({.threads = 64, .blocks = 3}, out.data());
+  const auto values = out.to_host();
+  for (int i = 0; i < 192; ++i) EXPECT_EQ(values[i], 30000 + 100 * (i / 64) + i % 64);
+}
+
+__global__ void shuffle_and_elect(u32* shuffled, int* elected) {
+  const int thread = arch::thread_index();
+  shuffled[thread] = arch::shuffle(thread, (5 * thread + 1) % 32);
+  const bool first = arch::elect_one();
+  const bool again = arch::elect_one();
+  elected[thread] = (first ? 1 : 0) + (again ? 1 : 0);
+}
+
+TEST(Thread, ShufflesAndElectsWithinItsWarp) {
+  const DeviceBuffer<u32> shuffled(64);
+  const DeviceBuffer<int> elected(64);
+  launch<shuffle_and_elect>({.threads = 64}, shuffled.data(), elected.data());
+  const auto values = shuffled.to_host();
+  for (u32 i = 0; i < 64; ++i) EXPECT_EQ(values[i], i / 32 * 32 + (5 * i + 1) % 32);
+  EXPECT_EQ(std::ranges::count(elected.to_host(), 2), 2);
+  EXPECT_EQ(std::ranges::count(elected.to_host(), 0), 62);
+}
+
+/// Each thread reads the word of thread `index ^ mask`.
+template <void (*kSync)()>
+__global__ void exchange(int* out, int mask) {
+  const int thread = arch::thread_index();
+  arch::store_shared(arch::shared_base() + 4 * thread, thread);
+  kSync();
+  out[thread] = arch::load_shared<int>(arch::shared_base() + 4 * (thread ^ mask));
+}
+
+TEST(Thread, SynchronisationOrdersSharedMemory) {
+  const DeviceBuffer<int> out(256);
+  launch<exchange<arch::sync_warp>>({.threads = 256}, out.data(), 31);
+  const auto within_warp = out.to_host();
+  launch<exchange<arch::sync_block>>({.threads = 256}, out.data(), 255);
+  const auto within_block = out.to_host();
+  for (int i = 0; i < 256; ++i) {
+    EXPECT_EQ(within_warp[i], i ^ 31);
+    EXPECT_EQ(within_block[i], i ^ 255);
+  }
+}
+
+__global__ void __launch_bounds__(384, 1) trade_registers(int* out) {
+  const int thread = arch::thread_index();
+  if (thread < 128) {
+    arch::shrink_registers<40>();
+    out[thread] = 1;
+  } else {
+    arch::grow_registers<232>();
+    out[thread] = 2;
+  }
+}
+
+TEST(Thread, WarpgroupsTradeRegisters) {
+  const DeviceBuffer<int> out(384);
+  launch<trade_registers>({.threads = 384}, out.data());
+  EXPECT_EQ(std::ranges::count(out.to_host(), 1), 128);
+  EXPECT_EQ(std::ranges::count(out.to_host(), 2), 256);
+}
+
+}  // namespace
+}  // namespace kukri::test

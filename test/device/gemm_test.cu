@@ -1,0 +1,154 @@
+#include <thread>
+
+#include "support/subjects.h"
+
+namespace kukri::test {
+namespace {
+
+using A = MatrixView<const bf16, RowMajor>;
+using B = MatrixView<const bf16, ColumnMajor>;
+using D = MatrixView<bf16, RowMajor>;
+
+const Subject kChosen{"chosen", A::kType, B::kType, D::kType, [](const Arguments& x) {
+                        return gemm(Matrix::typed<A>(x.a), Matrix::typed<B>(x.b), Matrix::typed<D>(x.d), x.problem.options);
+                      }};
+
+INSTANTIATE_TEST_SUITE_P(Gemm, AnyShape, testing::Values(kChosen), testing::PrintToStringParamName());
+
+class Call : public testing::Test {
+ protected:
+  /// Whether the call is refused with these words, and D left alone.
+  testing::AssertionResult is_refused(const std::string& words, StatusCode code = StatusCode::InvalidArgument) {
+    testing::AssertionResult result = refused(gemm(a, b, d, options), code, words);
+    return result ? output.holds(constant(7)) : result;
+  }
+
+  Matrix left{A::kType, 48, 256, constant(1)};
+  Matrix right{B::kType, 256, 40, constant(1)};
+  Matrix output{D::kType, 48, 40, constant(7)};
+  A a = Matrix::typed<A>(left.view());
+  B b = Matrix::typed<B>(right.view());
+  D d = Matrix::typed<D>(output.view());
+  Options options;
+};
+
+TEST_F(Call, MismatchedK) {
+  b.rows = 512;
+  EXPECT_TRUE(is_refused("B has 512 rows but A has 256 columns"));
+}
+
+TEST_F(Call, MismatchedOutput) {
+  d.columns = 39;
+  EXPECT_TRUE(is_refused("D has 39 columns but B has 40 columns"));
+}
+
+TEST_F(Call, MismatchedBatch) {
+  a.batch_count = 3;
+  EXPECT_TRUE(is_refused("A has 3 matrices but D has 1"));
+}
+
+TEST_F(Call, NegativeExtent) {
+  a.rows = -1;
+  EXPECT_TRUE(is_refused("A has a row count of -1"));
+}
+
+TEST_F(Call, ExtentPastTheLimit) {
+  a.columns = b.rows = s64{1} << 31;
+  EXPECT_TRUE(is_refused("A has a column count of 2147483648"));
+}
+
+TEST_F(Call, NegativeStride) {
+  b.ld = -256;
+  EXPECT_TRUE(is_refused("B has a leading dimension of -256"));
+}
+
+TEST_F(Call, OverflowingStride) {
+  a.ld = s64{1} << 62;
+  EXPECT_TRUE(is_refused("spans 2^40 bytes or more"));
+}
+
+TEST_F(Call, NullOperand) {
+  a.data = nullptr;
+  EXPECT_TRUE(is_refused("A is null"));
+}
+
+TEST_F(Call, PointerBetweenElements) {
+  b.data = reinterpret_cast<const bf16*>(reinterpret_cast<const char*>(b.data) + 1);
+  EXPECT_TRUE(is_refused("not aligned to its 2-byte elements"));
+}
+
+TEST_F(Call, OutputOverlapsItself) {
+  d.ld = 32;
+  EXPECT_TRUE(is_refused("D overlaps itself"));
+}
+
+TEST_F(Call, OutputMatricesOverlapEachOther) {
+  d.batch_count = 2;
+  d.batch_stride = 40;
+  EXPECT_TRUE(is_refused("batch stride of 40"));
+}
+
+TEST_F(Call, NegativeSmLimit) {
+  options.max_sms = -1;
+  EXPECT_TRUE(is_refused("max_sms is -1"));
+}
+
+TEST_F(Call, UnalignedOperand) {
+  a.ld = 255;
+  EXPECT_TRUE(is_refused("multiples of 16 bytes", StatusCode::NotSupported));
+}
+
+TEST_F(Call, EmptyOutputNeedsNoMemory) {
+  EXPECT_TRUE(succeeded(gemm(A{nullptr, 0, 256}, b, D{nullptr, 0, 40})));
+}
+
+TEST_F(Call, EmptySumNeedsNoOperands) {
+  ASSERT_TRUE(succeeded(gemm(A{nullptr, 48, 0}, B{nullptr, 0, 40}, d)));
+  EXPECT_TRUE(output.holds(constant(0)));
+}
+
+TEST_F(Call, IsCapturedAndReplayed) {
+  cudaStream_t stream = nullptr;
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t executable = nullptr;
+  ASSERT_EQ(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);
+  ASSERT_EQ(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), cudaSuccess);
+  EXPECT_TRUE(succeeded(gemm(a, b, d, {.stream = stream})));
+  ASSERT_EQ(cudaStreamEndCapture(stream, &graph), cudaSuccess);
+  EXPECT_TRUE(output.holds(constant(7)));
+
+  const Matrix twos(A::kType, 48, 256, constant(2));
+  ASSERT_EQ(cudaMemcpyAsync(const_cast<bf16*>(a.data), twos.view().data, sizeof(bf16) * 48 * 256,
+                            cudaMemcpyDeviceToDevice, stream), cudaSuccess);
+  ASSERT_EQ(cudaGraphInstantiate(&executable, graph, 0), cudaSuccess);
+  ASSERT_EQ(cudaGraphLaunch(executable, stream), cudaSuccess);
+  EXPECT_TRUE(output.holds(constant(512)));
+  cudaGraphExecDestroy(executable);
+  cudaGraphDestroy(graph);
+  cudaStreamDestroy(stream);
+}
+
+TEST(Gemm, ReadsWhatTheCallBeforeWrote) {
+  const auto shift = [](s64 k, s64 j, s64) { return cf64{(k + 1) % 64 == j ? 1.0 : 0.0, 0}; };
+  const Matrix b(B::kType, 64, 64, shift);
+  Matrix x(D::kType, 200, 64, pattern_a);
+  const Matrix y(D::kType, 200, 64);
+  for (int i = 0; i < 10; ++i) {
+    ASSERT_TRUE(succeeded(gemm(x.as<bf16, RowMajor>(), b.as<bf16, ColumnMajor>(), y.as<bf16, RowMajor>())));
+    ASSERT_TRUE(succeeded(gemm(y.as<bf16, RowMajor>(), b.as<bf16, ColumnMajor>(), x.as<bf16, RowMajor>())));
+  }
+  EXPECT_TRUE(x.holds([](s64 i, s64 j, s64) { return pattern_a(i, (j + 44) % 64, 0); }));
+}
+
+TEST(Gemm, ThreadsCallAtOnce) {
+  std::vector<std::jthread> threads(4);
+  s64 m = 100;
+  for (std::jthread& thread : threads) {
+    thread = std::jthread([m = ++m] {
+      EXPECT_TRUE(computes(kChosen, {.m = m, .n = 72, .k = 99, .options = {.stream = cudaStreamPerThread}}));
+    });
+  }
+}
+
+}  // namespace
+}  // namespace kukri::test

@@ -1,0 +1,14 @@
+#include "support/subjects.h"
+
+namespace kukri::test {
+namespace {
+
+const Subject kSubjects[] = {
+    scaled<Rows<bf16>, Columns<bf16>, Rows<bf16>, Config{.tile = {128, 256, 64}, .cluster = {2, 1}}>("bf16"),
+    scaled<Rows<f16>, Rows<f16>, Columns<f32>, Config{.tile = {64, 136, 64}, .teams = 2}>("f32_transposing"),
+};
+
+INSTANTIATE_TEST_SUITE_P(LinearCombination, AnyScalars, testing::ValuesIn(kSubjects), testing::PrintToStringParamName());
+
+}  // namespace
+}  // namespace kukri::test

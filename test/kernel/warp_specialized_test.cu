@@ -1,0 +1,30 @@
+#include "support/subjects.h"
+
+namespace kukri::test {
+namespace {
+
+template <Config kConfig>
+Subject k_major(const char* name) {
+  return plain<Rows<bf16>, Columns<bf16>, Rows<bf16>, kConfig>(name);
+}
+
+template <Config kConfig>
+Subject mn_major(const char* name) {
+  return plain<Columns<f16>, Rows<f16>, Rows<f16>, kConfig>(name);
+}
+
+const Subject kSubjects[] = {
+    k_major<Config{.tile = {128, 256, 64}, .cluster = {2, 1}}>("cooperative"),
+    k_major<Config{.tile = {256, 192, 64}, .cluster = {1, 2}}>("two_strips"),
+    k_major<Config{.tile = {128, 192, 64}, .cluster = {2, 1}, .teams = 2}>("ping_pong"),
+    k_major<Config{.tile = {192, 104, 32}, .stages = 2, .swizzle = Swizzle::Linear}>("three_consumers_odd_width"),
+    k_major<Config{.tile = {16, 64, 128}, .blocks_per_sm = 2}>("swapped_narrow"),
+    mn_major<Config{.tile = {64, 96, 48}, .cluster = {2, 2}, .stages = 3, .teams = 2}>("cluster_of_four"),
+    mn_major<Config{.tile = {64, 48, 16}, .warps = {4, 2}}>("side_by_side_unswizzled"),
+    mn_major<Config{.tile = {128, 64, 64}, .swap = Toggle::On}>("transposing_store"),
+};
+
+INSTANTIATE_TEST_SUITE_P(WarpSpecialized, AnyShape, testing::ValuesIn(kSubjects), testing::PrintToStringParamName());
+
+}  // namespace
+}  // namespace kukri::test

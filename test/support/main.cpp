@@ -1,0 +1,14 @@
+#include <cuda_runtime_api.h>
+#include <gtest/gtest.h>
+
+#include <cstdio>
+
+int main(int count, char** arguments) {
+  testing::InitGoogleTest(&count, arguments);
+  int devices = 0;
+  if (!GTEST_FLAG_GET(list_tests) && cudaGetDeviceCount(&devices) != cudaSuccess) {
+    std::puts("Skipped: there is no GPU.");
+    return KUKRI_SKIPPED;
+  }
+  return RUN_ALL_TESTS();
+}

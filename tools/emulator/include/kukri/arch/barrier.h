@@ -1,0 +1,16 @@
+/// @file
+/// The emulator's `kukri/arch/barrier.h`.
+#pragma once
+
+#include <kukri/core/tile_layout.h>
+
+namespace kukri::arch {
+
+void barrier_init(SharedAddress barrier, int arrivals);
+void fence_barrier_init();
+void barrier_arrive(SharedAddress barrier);
+void barrier_arrive_at(SharedAddress barrier, int rank);
+void barrier_arrive_expecting(SharedAddress barrier, int bytes);
+void barrier_wait(SharedAddress barrier, u32 parity);
+
+}  // namespace kukri::arch

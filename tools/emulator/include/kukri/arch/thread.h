@@ -1,0 +1,39 @@
+/// @file
+/// The emulator's `kukri/arch/thread.h`.
+#pragma once
+
+#include <kukri/core/utility.h>
+#include <kukri/emulator/keywords.h>
+
+namespace kukri::emulator {
+
+void set_registers(int count);
+
+}  // namespace kukri::emulator
+
+namespace kukri::arch {
+
+int thread_index();
+int block_index();
+int block_count();
+u32 shuffle(u32 value, int source);
+bool elect_one();
+void sync_warp();
+void sync_block();
+void sync_cluster();
+
+template <int kCount>
+void shrink_registers() {
+  emulator::set_registers(kCount);
+}
+
+template <int kCount>
+void grow_registers() {
+  emulator::set_registers(kCount);
+}
+
+// Emulated kernels never overlap.
+inline void wait_for_earlier_kernels() {}
+inline void admit_next_kernel() {}
+
+}  // namespace kukri::arch

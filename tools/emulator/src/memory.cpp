@@ -1,0 +1,79 @@
+#include <kukri/arch/memory.h>
+
+#include <cstring>
+
+#include "global_memory.h"
+#include "machine.h"
+
+namespace kukri::emulator {
+
+void load_shared(void* value, SharedAddress address, Access access) {
+  const SharedMemory& shared = this_thread().block->shared;
+  shared.check("load_shared", address, access.bytes, access.alignment);
+  shared.read("load_shared", value, address, access.bytes);
+}
+
+void store_shared(SharedAddress address, const void* value, Access access) {
+  SharedMemory& shared = this_thread().block->shared;
+  shared.check("store_shared", address, access.bytes, access.alignment);
+  shared.write("store_shared", address, value, access.bytes, this_thread().index);
+}
+
+void load_global(void* value, const void* address, Access access) {
+  check_global("load_global", address, access.bytes, access.alignment);
+  std::memcpy(value, address, access.bytes);
+}
+
+void store_global(void* address, const void* value, Access access) {
+  check_global("store_global", address, access.bytes, access.alignment);
+  std::memcpy(address, value, access.bytes);
+}
+
+void copy_async_wait(int pending) { this_thread().copies.finish_all_but(pending); }
+
+void store_matrices(SharedAddress line, const Array<u32, 4>& registers, bool transpose) {
+  require_arch("store_matrices", 90);
+  struct {
+    SharedAddress line;
+    Array<Array<u16, 2>, 4> pairs;
+  } operand{line, detail::reinterpret_bits<Array<Array<u16, 2>, 4>>(registers)};
+  warp_collective("store_matrices", operand, [transpose](const auto& lanes) {
+    const Thread& thread = this_thread();
+    for (int lane = 0; lane < kLanes; ++lane) {
+      std::array<u16, 8> elements{};
+      for (int i = 0; i < 8; ++i) {
+        const int row = transpose ? i : lane % 8;
+        const int column = transpose ? lane % 8 : i;
+        elements[i] = lanes[4 * row + column / 2]->pairs[lane / 8][column % 2];
+      }
+      thread.block->shared.check("store_matrices", lanes[lane]->line, 16, 16);
+      thread.block->shared.write("store_matrices", lanes[lane]->line, elements.data(), 16,
+                                 thread.index - thread.lane() + lane);
+    }
+  });
+}
+
+}  // namespace kukri::emulator
+
+namespace kukri::arch {
+
+using namespace emulator;
+
+SharedAddress shared_base() { return SharedMemory::kBase; }
+
+void copy_async(SharedAddress destination, const void* source) {
+  Thread& thread = this_thread();
+  SharedMemory& shared = thread.block->shared;
+  check_global("copy_async", source, 16, 16);
+  shared.check("copy_async", destination, 16, 16);
+  shared.begin_write("copy_async", destination, 16);
+  thread.copies.add([&shared, destination, source, index = thread.index] {
+    shared.end_write(destination, source, 16);
+    // To TMA and wgmma this is an ordinary write, which needs a fence.
+    shared.write("copy_async", destination, source, 16, index);
+  });
+}
+
+void copy_async_commit() { this_thread().copies.commit(); }
+
+}  // namespace kukri::arch

@@ -1,0 +1,53 @@
+#include <kukri/arch/thread.h>
+
+#include "machine.h"
+
+namespace kukri::emulator {
+
+void set_registers(int count) {
+  require_arch("setmaxnreg", 90);
+  if (count < 24 || count > 256 || count % 8 != 0) fail("illegal instruction: setmaxnreg to {} registers", count);
+  warp_collective("setmaxnreg", count, [](const auto& /*lanes*/) {});
+}
+
+}  // namespace kukri::emulator
+
+namespace kukri::arch {
+
+using namespace emulator;
+
+int thread_index() { return this_thread().index; }
+int block_index() { return this_thread().block->index; }
+int block_count() { return this_cluster().launch().blocks; }
+
+u32 shuffle(u32 value, int source) {
+  struct {
+    u32 value;
+    int source;
+    u32 result;
+  } operand{value, source & (kLanes - 1), 0};
+  warp_collective("shuffle", operand, [](const auto& lanes) {
+    for (auto* lane : lanes) lane->result = lanes[lane->source]->value;
+  });
+  return operand.result;
+}
+
+bool elect_one() {
+  require_arch("elect_one", 90);
+  bool elected = false;
+  warp_collective("elect_one", elected, [](const auto& lanes) { *lanes[0] = true; });
+  return elected;
+}
+
+void sync_warp() {
+  if (gather_warp("sync_warp", nullptr)) this_cluster().wake(this_thread().warp->waiting);
+}
+
+void sync_block() { this_cluster().meet(this_thread().block->rendezvous, "sync_block"); }
+
+void sync_cluster() {
+  require_arch("sync_cluster", 90);
+  this_cluster().meet(this_cluster().rendezvous(), "sync_cluster");
+}
+
+}  // namespace kukri::arch

@@ -1,0 +1,65 @@
+/// @file
+/// A GEMM whose types and epilogue are run-time values.
+#pragma once
+
+#include <kukri/device/call.h>
+
+#include <cstddef>
+#include <cstring>
+#include <string>
+#include <vector>
+
+namespace kukri::library {
+
+/// An epilogue functor as text.
+struct FunctorSource {
+  std::string type;  ///< Its name, such as "BiasRelu".
+  std::string code;  ///< Its definition. The code sees all that `<kukri/gemm.h>` declares for the device.
+};
+
+/// Operands and an epilogue. Make one with `make_operation()`.
+class Operation {
+ public:
+  /// Copies `functor_bytes` bytes of the call's functor.
+  Operation(const detail::Call& call, FunctorSource functor, std::size_t functor_bytes)
+      : call_(call), functor_(std::move(functor)), state_(functor_bytes) {
+    std::memcpy(state_.data(), call.functor, functor_bytes);
+  }
+
+  const Signature& signature() const { return call_.signature; }
+  const FunctorSource& functor() const { return functor_; }
+  std::size_t functor_bytes() const { return state_.size(); }
+
+  /// Valid as long as the Operation is.
+  detail::Call call() const {
+    detail::Call call = call_;
+    call.functor = state_.data();
+    return call;
+  }
+
+ private:
+  detail::Call call_;
+  FunctorSource functor_;
+  std::vector<std::byte> state_;
+};
+
+/// D = A B.
+Operation make_operation(const AnyView& a, const AnyView& b, const AnyView& d);
+
+/// D = alpha A B + beta C, as by `linear_combination()`. Real types ignore the scalars' imaginary parts.
+Operation make_operation(const AnyView& a, const AnyView& b, const AnyView& d, cf64 alpha, cf64 beta, const AnyView& c);
+
+/// `gemm(a, b, epilogue)` for a `Fused` epilogue. The host's functor only supplies its bytes, so a struct with the same
+/// data members will do.
+///
+/// @code
+/// const FunctorSource source{"AddBias", "struct AddBias { float operator()(float x, float b) const { return x + b; } };"};
+/// library::gemm(make_operation(a, b, Fused{NoParams{}, inputs(PerColumn{bias}), outputs(Store{d})}, source));
+/// @endcode
+template <class Functor, class Inputs, class Outputs>
+Operation make_operation(const AnyView& a, const AnyView& b, Fused<Functor, Inputs, Outputs> epilogue,
+                         FunctorSource source) {
+  return {detail::make_call(a, b, epilogue), std::move(source), sizeof(Functor)};
+}
+
+}  // namespace kukri::library

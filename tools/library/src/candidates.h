@@ -1,0 +1,16 @@
+/// @file
+/// The Configs among which the library chooses.
+#pragma once
+
+#include <kukri/core/config.h>
+#include <kukri/core/signature.h>
+#include <kukri/core/status.h>
+
+#include <vector>
+
+namespace kukri::library::internal {
+
+/// Lists the complete, legal Configs that a caller's Config stands for, or says why there is none.
+Status list_candidates(const Config& request, const Signature& signature, std::vector<Config>& candidates);
+
+}  // namespace kukri::library::internal

@@ -1,0 +1,96 @@
+#include "disk_cache.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <random>
+#include <vector>
+
+#include "digest.h"
+#include "files.h"
+
+namespace kukri::library::internal {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kExtension = ".kukri-kernel";
+
+fs::path environment_path(const char* name) {
+  const char* const value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+fs::path default_folder() {
+  if (fs::path folder = environment_path("KUKRI_CACHE_DIR"); !folder.empty()) return folder;
+  if (const fs::path folder = environment_path("XDG_CACHE_HOME"); !folder.empty()) return folder / "kukri";
+  if (const fs::path folder = environment_path("HOME"); !folder.empty()) return folder / ".cache" / "kukri";
+  return {};
+}
+
+}  // namespace
+
+DiskCache DiskCache::from_environment() { return {default_folder(), std::uintmax_t{1} << 30}; }
+
+fs::path DiskCache::path_of(const std::string& key) const { return folder_ / (key + kExtension); }
+
+std::optional<std::string> DiskCache::load(const std::string& key) const {
+  if (folder_.empty()) return std::nullopt;
+  const std::string entry = read_file(path_of(key));
+  if (entry.size() < kDigestLength) return std::nullopt;
+  std::string value = entry.substr(kDigestLength);
+  if (!entry.starts_with(digest(key + value))) return std::nullopt;
+  std::error_code read_only;
+  fs::last_write_time(path_of(key), fs::file_time_type::clock::now(), read_only);
+  return value;
+}
+
+void DiskCache::store(const std::string& key, std::string_view value) {
+  try {
+    write(key, value);
+    trim();
+  } catch (const std::system_error& error) {
+    if (warned_.test_and_set()) return;
+    fmt::print(stderr,
+               "kukri: cannot write the kernel cache \"{}\" ({}); kernels are kept in memory only. "
+               "Set KUKRI_CACHE_DIR to a writable folder.\n",
+               folder_.string(), error.code().message());
+  }
+}
+
+void DiskCache::write(const std::string& key, std::string_view value) const {
+  // Entries are code, so other users get no access to a folder that is made here.
+  if (fs::create_directories(folder_)) fs::permissions(folder_, fs::perms::owner_all);
+  // A draft has an entry's extension, so that one left by a killed process is trimmed in time.
+  const fs::path draft = path_of(fmt::format("{}-{:08x}", key, std::random_device()()));
+  try {
+    write_file(draft, digest(key + std::string(value)).append(value));
+    fs::rename(draft, path_of(key));
+  } catch (const std::system_error&) {
+    std::error_code never_made;
+    fs::remove(draft, never_made);
+    throw;
+  }
+}
+
+void DiskCache::trim() const {
+  struct Entry {
+    fs::file_time_type used;
+    std::uintmax_t bytes;
+    fs::path path;
+  };
+  std::vector<Entry> entries;
+  std::error_code gone;  // Other processes trim too.
+  for (const fs::directory_entry& file : fs::directory_iterator(folder_)) {
+    if (file.path().extension() != kExtension) continue;
+    Entry entry{file.last_write_time(gone), file.file_size(gone), file.path()};
+    if (!gone) entries.push_back(std::move(entry));
+  }
+  std::ranges::sort(entries, std::greater<>(), &Entry::used);
+  std::uintmax_t total = 0;
+  for (const Entry& entry : entries) {
+    total += entry.bytes;
+    if (total > capacity_) fs::remove(entry.path, gone);
+  }
+}
+
+}  // namespace kukri::library::internal

@@ -1,0 +1,87 @@
+#include <dlfcn.h>
+#include <fmt/format.h>
+#include <nvrtc.h>
+
+#include <filesystem>
+#include <memory>
+#include <vector>
+
+#include "compiler.h"
+
+namespace kukri::library::internal {
+namespace {
+
+/// Where the NVRTC that is loaded lies. Its file name carries its full version.
+std::filesystem::path nvrtc_path() {
+  Dl_info info{};
+  dladdr(nvrtcGetErrorString(NVRTC_SUCCESS), &info);
+  return std::filesystem::weakly_canonical(info.dli_fname);
+}
+
+std::vector<std::string> options_for(int arch) {
+  // The toolkit's headers are beside NVRTC, except where a distribution has split the toolkit up.
+  return {"--std=c++20",
+          "--device-as-default-execution-space",
+          "--ptxas-options=-v",
+          fmt::format("--gpu-architecture=sm_{}{}", arch, arch == 90 ? "a" : ""),
+          fmt::format("--include-path={}", (nvrtc_path().parent_path().parent_path() / "include").string()),
+          fmt::format("--include-path={}", KUKRI_TOOLKIT_INCLUDE_DIR)};
+}
+
+std::string identity(int arch) {
+  static const std::string headers = fingerprint(library_headers());
+  int major = 0;
+  int minor = 0;
+  nvrtcVersion(&major, &minor);
+  // NVRTC does not tell its patch level, which the size of its file stands in for.
+  return fmt::format("nvrtc {}.{} {} {} {}", major, minor, std::filesystem::file_size(nvrtc_path()),
+                     fmt::join(options_for(arch), " "), headers);
+}
+
+Status nvrtc_status(nvrtcResult result) {
+  if (result == NVRTC_SUCCESS) return {};
+  return {StatusCode::CompileError, "NVRTC failed: %s", nvrtcGetErrorString(result)};
+}
+
+using Program = std::unique_ptr<_nvrtcProgram, decltype([](nvrtcProgram program) { nvrtcDestroyProgram(&program); })>;
+
+Status create_program(const Source& source, Program& program) {
+  std::vector<const char*> paths;
+  std::vector<const char*> texts;
+  for (const Header& header : library_headers()) {
+    paths.push_back(header.path);
+    texts.push_back(header.text);
+  }
+  nvrtcProgram created = nullptr;
+  KUKRI_TRY(nvrtc_status(nvrtcCreateProgram(&created, source.text.c_str(), "kernel.cu", static_cast<int>(paths.size()),
+                                            texts.data(), paths.data())));
+  program.reset(created);
+  return nvrtc_status(nvrtcAddNameExpression(created, source.kernel.c_str()));
+}
+
+Status fetch(const Program& program, decltype(&nvrtcGetCUBINSize) get_size, decltype(&nvrtcGetCUBIN) get,
+             std::string& bytes) {
+  std::size_t size = 0;
+  KUKRI_TRY(nvrtc_status(get_size(program.get(), &size)));
+  bytes.resize(size);
+  return nvrtc_status(get(program.get(), bytes.data()));
+}
+
+Status compile(const Source& source, int arch, Image& image) {
+  Program program;
+  KUKRI_TRY(create_program(source, program));
+  const std::vector<std::string> options = options_for(arch);
+  std::vector<const char*> pointers(options.size());
+  std::ranges::transform(options, pointers.begin(), &std::string::c_str);
+  const nvrtcResult result = nvrtcCompileProgram(program.get(), static_cast<int>(pointers.size()), pointers.data());
+  KUKRI_TRY(fetch(program, nvrtcGetProgramLogSize, nvrtcGetProgramLog, image.log));
+  std::erase(image.log, '\0');
+  if (result != NVRTC_SUCCESS) return image.log.empty() ? nvrtc_status(result) : compile_error(image.log);
+  return fetch(program, nvrtcGetCUBINSize, nvrtcGetCUBIN, image.code);
+}
+
+}  // namespace
+
+const Compiler kNvrtc{identity, compile};
+
+}  // namespace kukri::library::internal

@@ -1,0 +1,21 @@
+#!/bin/bash
+# Checks the format of all code and runs the linters. It needs the build folder that tools/test.sh makes.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source tools/setup.sh
+
+need_debian_packages clang-format-19 clang-tidy-19 git jq shellcheck
+need_python_packages ruff==0.14.0
+
+git ls-files -z '*.h' '*.cpp' '*.cu' | xargs -0 clang-format-19 --dry-run --Werror
+git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck --external-sources
+ruff format --check .
+ruff check .
+
+# clang-tidy sees kernels as the emulator does, through the host compiler's commands. Large files go first.
+mkdir -p build/tidy
+jq '[.[] | select(.command | test("nvcc") | not) | select(.file | startswith($build) | not)] | unique_by(.file)' \
+  --arg build "$PWD/build/" build/compile_commands.json >build/tidy/compile_commands.json
+jq --raw-output '.[].file' build/tidy/compile_commands.json | xargs -d '\n' ls -S |
+  xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy-19 -p build/tidy --quiet --extra-arg=-fno-caret-diagnostics
+echo "The linters found nothing."

@@ -1,0 +1,53 @@
+# shellcheck shell=bash
+# Functions that install what is missing on Debian or Ubuntu, and say so. Sourced from the repository's root.
+# Whatever does not come from apt goes into .deps/.
+
+export PATH="$PWD/.deps/venv/bin:$PATH"
+
+need_debian_packages() {
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query --show --showformat='${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  echo "Installing with apt: ${missing[*]}"
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Takes pinned requirements, such as pytest==8.4.2.
+need_python_packages() {
+  if [[ ! -x .deps/venv/bin/pip ]]; then
+    need_debian_packages python3 python3-venv
+    python3 -m venv .deps/venv
+  fi
+  pip install --quiet --no-index --dry-run "$@" &>/dev/null && return 0
+  echo "Installing with pip into .deps/venv: $*"
+  pip install --quiet --disable-pip-version-check "$@"
+}
+
+# With no nvcc, takes the toolkit from NVIDIA's wheels.
+need_cuda_toolkit() {
+  command -v nvcc >/dev/null || PATH="$PATH:/usr/local/cuda/bin"
+  command -v nvcc >/dev/null && return 0
+  need_python_packages nvidia-cuda-nvcc==13.0.88 nvidia-cuda-crt==13.0.88 nvidia-nvvm==13.0.88 \
+    nvidia-cuda-runtime==13.0.96 nvidia-cuda-cccl==13.0.85 nvidia-cuda-nvrtc==13.0.88 nvidia-cuda-culibos==13.0.85 \
+    nvidia-cublas==13.1.0.3
+  local toolkit library
+  toolkit=$(echo "$PWD"/.deps/venv/lib/python3*/site-packages/nvidia/cu13)
+  # Wheels cannot hold the links that nvcc and CMake look for.
+  ln -sfn lib "$toolkit/lib64"
+  for library in "$toolkit"/lib/*.so.13; do ln -sf "${library##*/}" "${library%.13}"; done
+  PATH="$toolkit/bin:$PATH"
+}
+
+need_build_tools() {
+  need_debian_packages g++ cmake ninja-build libboost-context-dev libcli11-dev libfccp-dev libfmt-dev libxxhash-dev
+  need_cuda_toolkit
+}
+
+need_test_tools() {
+  need_debian_packages libgmock-dev libgtest-dev time
+  need_python_packages pytest==8.4.2
+}

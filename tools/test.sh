@@ -1,0 +1,13 @@
+#!/bin/bash
+# Installs what is missing, builds everything and runs the tests: on the emulator, and on the GPU if there is one.
+# Arguments go to CMake.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source tools/setup.sh
+
+need_build_tools
+need_test_tools
+cmake --preset default --log-level=WARNING -DKUKRI_BUILD_TESTS=ON -DPython3_EXECUTABLE="$PWD/.deps/venv/bin/python" "$@"
+cmake --build --preset default
+ctest --preset default --parallel "$(nproc)"
+cat build/test/compile_time.txt
