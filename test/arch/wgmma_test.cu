@@ -43,7 +43,9 @@ __global__ void multiply(OperandTile tile, const void* a, const void* b, void* d
 
   const int lane = arch::thread_index() % 32;
   Sum* const rows = static_cast<Sum*>(d) + arch::thread_index() / 32 * 16 * kSide;
-  const auto held = [&](int i) -> Sum& { return rows[(lane / 4 + i / 2 % 2 * 8) * kSide + i / 4 * 8 + lane % 4 * 2 + i % 2]; };
+  const auto held = [&](int i) -> Sum& {
+    return rows[(lane / 4 + i / 2 % 2 * 8) * kSide + i / 4 * 8 + lane % 4 * 2 + i % 2];
+  };
   Array<Sum, kSide / 2> sums;
   KUKRI_UNROLL
   for (int i = 0; i < kSide / 2; ++i) sums[i] = held(i);
@@ -63,7 +65,7 @@ void run(const Matrix& a, const Matrix& b, const Matrix& d, int panel_bytes) {
   const auto depth = static_cast<int>(a.view().columns);
   const TileLayout layout{size_of(kOp.a), kOp.a_k_major ? kSide : depth, kOp.a_k_major ? depth : kSide, panel_bytes};
   launch<multiply<Form<kOp>>>({.threads = 128}, OperandTile{layout, kOp.a_k_major}, a.view().data, b.view().data,
-                        const_cast<void*>(d.view().data));
+                              const_cast<void*>(d.view().data));
 }
 
 constexpr WgmmaOperation kF16{.n = kSide};
@@ -90,8 +92,9 @@ TEST(Wgmma, ReadsMnMajorTiles) { expect_every_swizzle<kTransposed>(); }
 
 TEST(Wgmma, TruncatesTermsAndSums) {
   // Row 0 adds sixteen products of 2^-26 to 1, which are all cut off. Row 1 adds seven of 2^-25, which make 2^-23.
-  const Matrix a({DataType::F16, RowMajor}, kSide, 16,
-                 [](s64 i, s64 k, s64) { return cf64{i == 0 ? 0x1p-13 : i == 1 && k < 7 ? 0x1p-12 : 0, 0}; });
+  const Matrix a({DataType::F16, RowMajor}, kSide, 16, [](s64 i, s64 k, s64) {
+    return cf64{i == 0 ? 0x1p-13 : i == 1 && k < 7 ? 0x1p-12 : 0, 0};
+  });
   const Matrix b({DataType::F16, ColumnMajor}, 16, kSide, constant(0x1p-13));
   Matrix d({DataType::F32, RowMajor}, kSide, kSide, constant(1));
   run<kF16>(a, b, d, 32);
@@ -104,7 +107,9 @@ TEST(Wgmma, PropagatesInfinityAndNan) {
   const Matrix b({DataType::F16, ColumnMajor}, 16, kSide, [](s64, s64 j, s64) { return cf64{j == 0 ? 0.0 : -1.0, 0}; });
   Matrix d({DataType::F32, RowMajor}, kSide, kSide, constant(0));
   run<kF16>(a, b, d, 32);
-  EXPECT_TRUE(d.holds([](s64 i, s64 j, s64) { return cf64{i > 0 ? (j == 0 ? 0.0 : -16.0) : j == 0 ? NAN : -INFINITY, 0}; }));
+  EXPECT_TRUE(d.holds([](s64 i, s64 j, s64) {
+    return cf64{i > 0 ? (j == 0 ? 0.0 : -16.0) : j == 0 ? NAN : -INFINITY, 0};
+  }));
 }
 
 /// Values of widely different sizes, so that the alignment of terms matters.
@@ -117,7 +122,8 @@ Values spread(u64 seed, double scale) {
 
 std::vector<emulator::Line> lines_of(const Matrix& matrix) {
   std::vector<emulator::Line> lines(kSide);
-  util::throw_if_failed(cudaMemcpy(lines.data(), matrix.view().data, sizeof(emulator::Line) * kSide, cudaMemcpyDeviceToHost));
+  util::throw_if_failed(
+      cudaMemcpy(lines.data(), matrix.view().data, sizeof(emulator::Line) * kSide, cudaMemcpyDeviceToHost));
   return lines;
 }
 
@@ -128,7 +134,8 @@ void expect_modelled_bits(double scale) {
   const Matrix b({kOp.b, ColumnMajor}, 32 / size_of(kOp.b), kSide, spread(2, scale));
   Matrix d({kOp.accumulator, RowMajor}, kSide, kSide, spread(3, scale * scale));
   std::vector<ElementOf<kOp.accumulator>> model(std::size_t{kSide} * kSide);
-  util::throw_if_failed(cudaMemcpy(model.data(), d.view().data, model.size() * sizeof model[0], cudaMemcpyDeviceToHost));
+  util::throw_if_failed(
+      cudaMemcpy(model.data(), d.view().data, model.size() * sizeof model[0], cudaMemcpyDeviceToHost));
   emulator::multiply({kOp.a, kOp.b, kOp.accumulator}, lines_of(a), lines_of(b), model.data());
   run<kOp>(a, b, d, 32);
   EXPECT_TRUE(d.holds([&](s64 i, s64 j, s64) { return convert<cf64>(model[i * kSide + j]); })) << scale;

@@ -10,7 +10,8 @@ using B = MatrixView<const bf16, ColumnMajor>;
 using D = MatrixView<bf16, RowMajor>;
 
 const Subject kChosen{"chosen", A::kType, B::kType, D::kType, [](const Arguments& x) {
-                        return gemm(Matrix::typed<A>(x.a), Matrix::typed<B>(x.b), Matrix::typed<D>(x.d), x.problem.options);
+                        return gemm(Matrix::typed<A>(x.a), Matrix::typed<B>(x.b), Matrix::typed<D>(x.d),
+                                    x.problem.options);
                       }};
 
 INSTANTIATE_TEST_SUITE_P(Gemm, AnyShape, testing::Values(kChosen), testing::PrintToStringParamName());
@@ -98,9 +99,7 @@ TEST_F(Call, UnalignedOperand) {
   EXPECT_TRUE(is_refused("multiples of 16 bytes", StatusCode::NotSupported));
 }
 
-TEST_F(Call, EmptyOutputNeedsNoMemory) {
-  EXPECT_TRUE(succeeded(gemm(A{nullptr, 0, 256}, b, D{nullptr, 0, 40})));
-}
+TEST_F(Call, EmptyOutputNeedsNoMemory) { EXPECT_TRUE(succeeded(gemm(A{nullptr, 0, 256}, b, D{nullptr, 0, 40}))); }
 
 TEST_F(Call, EmptySumNeedsNoOperands) {
   ASSERT_TRUE(succeeded(gemm(A{nullptr, 48, 0}, B{nullptr, 0, 40}, d)));
@@ -119,7 +118,8 @@ TEST_F(Call, IsCapturedAndReplayed) {
 
   const Matrix twos(A::kType, 48, 256, constant(2));
   ASSERT_EQ(cudaMemcpyAsync(const_cast<bf16*>(a.data), twos.view().data, sizeof(bf16) * 48 * 256,
-                            cudaMemcpyDeviceToDevice, stream), cudaSuccess);
+                            cudaMemcpyDeviceToDevice, stream),
+            cudaSuccess);
   ASSERT_EQ(cudaGraphInstantiate(&executable, graph, 0), cudaSuccess);
   ASSERT_EQ(cudaGraphLaunch(executable, stream), cudaSuccess);
   EXPECT_TRUE(output.holds(constant(512)));

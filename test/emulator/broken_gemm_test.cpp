@@ -16,7 +16,8 @@ using Parts = Components<Traits>;
 template <class Mma, class Pipeline>
 Subject composed() {
   using Mainloop = WarpSpecializedMainloop<Traits, Parts::IteratorA, Parts::IteratorB, Mma, Pipeline>;
-  return plain<Rows<f16>, Columns<f16>, Rows<f16>, kConfig, GemmPipelined<Mainloop, Parts::Epilogue, Scheduler<Parts::Swizzle>>>("");
+  return plain<Rows<f16>, Columns<f16>, Rows<f16>, kConfig,
+               GemmPipelined<Mainloop, Parts::Epilogue, Scheduler<Parts::Swizzle>>>("");
 }
 
 /// The emulator's complaint, or else what is wrong with the result.

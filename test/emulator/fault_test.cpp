@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 #include <kukri/emulator/settings.h>
 
-#include "support/subjects.h"
 #include "support/launch.h"
+#include "support/subjects.h"
 
 namespace kukri::test {
 namespace {
@@ -11,12 +11,16 @@ using testing::HasSubstr;
 
 void run_body(const std::function<void()>* body) { (*body)(); }
 
-std::string fault_of(const std::function<void()>& body, const Grid& grid = {}) { return try_launch<run_body>(grid, &body); }
+std::string fault_of(const std::function<void()>& body, const Grid& grid = {}) {
+  return try_launch<run_body>(grid, &body);
+}
 
 TEST(Fault, MisalignedAccess) {
   const DeviceBuffer<char> memory(64);
-  EXPECT_THAT(fault_of([&] { arch::load_global<int>(memory.data() + 2); }), HasSubstr("misaligned address: load_global"));
-  EXPECT_THAT(fault_of([] { arch::store_shared(arch::shared_base() + 4, 1.0); }), HasSubstr("misaligned address: store_shared"));
+  EXPECT_THAT(fault_of([&] { arch::load_global<int>(memory.data() + 2); }),
+              HasSubstr("misaligned address: load_global"));
+  EXPECT_THAT(fault_of([] { arch::store_shared(arch::shared_base() + 4, 1.0); }),
+              HasSubstr("misaligned address: store_shared"));
 }
 
 TEST(Fault, AccessOutOfBounds) {
@@ -63,7 +67,8 @@ TEST_F(TmaFault, IllegalMapIsRefusedWithItsRule) {
 }
 
 TEST_F(TmaFault, UnalignedCoordinate) {
-  EXPECT_THAT(fault_of([&] { arch::tma_store(slot.map, 3, 0, 0, arch::shared_base()); }), HasSubstr("not a multiple of 16 bytes"));
+  EXPECT_THAT(fault_of([&] { arch::tma_store(slot.map, 3, 0, 0, arch::shared_base()); }),
+              HasSubstr("not a multiple of 16 bytes"));
 }
 
 TEST_F(TmaFault, MissingProxyFence) {

@@ -31,8 +31,9 @@ TEST(Fused, PerColumnInputMayBeUnaligned) {
   const Matrix b(Columns<f16>::kType, 64, 64, constant(1));
   const Matrix bias(Rows<f16>::kType, 1, 64, column_number, {.offset = 1});
   Matrix d(Rows<f32>::kType, 64, 64);
-  ASSERT_TRUE(succeeded(run(
-      a, b, Fused{AddBias{}, inputs(PerColumn{bias.as<f16, RowMajor>().data}), outputs(Store{d.as<f32, RowMajor>()})})));
+  ASSERT_TRUE(succeeded(
+      run(a, b,
+          Fused{AddBias{}, inputs(PerColumn{bias.as<f16, RowMajor>().data}), outputs(Store{d.as<f32, RowMajor>()})})));
   EXPECT_TRUE(d.holds([](s64, s64 j, s64) { return cf64{64.0 + static_cast<double>(j), 0}; }));
 }
 
@@ -46,11 +47,12 @@ TEST(Fused, EveryKindOfPortAtOnce) {
   const Matrix skip(Columns<f16>::kType, m, n, normal(3), kAligned, 2);
   Matrix wide(Rows<f32>::kType, m, n, {}, kAligned, 2);
   Matrix narrow(Columns<bf16>::kType, m, n, {}, kAligned, 2);
-  ASSERT_TRUE(succeeded(run(a, b,
-                            Fused{ScaleBiasGeluResidual{0.5F},
-                                  inputs(PerRow{scale.as<f32, RowMajor>().data, m},
-                                         PerColumn{bias.as<bf16, RowMajor>().data}, PerElement{skip.as<f16, ColumnMajor>()}),
-                                  outputs(Store{wide.as<f32, RowMajor>()}, Store{narrow.as<bf16, ColumnMajor>()})})));
+  ASSERT_TRUE(
+      succeeded(run(a, b,
+                    Fused{ScaleBiasGeluResidual{0.5F},
+                          inputs(PerRow{scale.as<f32, RowMajor>().data, m}, PerColumn{bias.as<bf16, RowMajor>().data},
+                                 PerElement{skip.as<f16, ColumnMajor>()}),
+                          outputs(Store{wide.as<f32, RowMajor>()}, Store{narrow.as<bf16, ColumnMajor>()})})));
   const Values sums = product(a, b);
   EXPECT_TRUE(wide.holds(
       [&](s64 i, s64 j, s64 batch) {

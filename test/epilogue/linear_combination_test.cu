@@ -8,7 +8,8 @@ const Subject kSubjects[] = {
     scaled<Rows<f16>, Rows<f16>, Columns<f32>, Config{.tile = {64, 136, 64}, .teams = 2}>("f32_transposing"),
 };
 
-INSTANTIATE_TEST_SUITE_P(LinearCombination, AnyScalars, testing::ValuesIn(kSubjects), testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(LinearCombination, AnyScalars, testing::ValuesIn(kSubjects),
+                         testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace kukri::test

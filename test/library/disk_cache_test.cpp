@@ -26,7 +26,8 @@ TEST_F(Cache, DamagedEntriesAreMisses) {
   cache.store("key", "a kernel");
   const fs::path path = *fs::directory_iterator(folder);
   const std::string whole = read_file(path);
-  for (const std::string& damaged : {std::string(), whole.substr(0, 9), whole.substr(0, whole.size() - 1), whole + "x"}) {
+  for (const std::string& damaged :
+       {std::string(), whole.substr(0, 9), whole.substr(0, whole.size() - 1), whole + "x"}) {
     write_file(path, damaged);
     EXPECT_EQ(cache.load("key"), std::nullopt);
   }
@@ -39,7 +40,8 @@ TEST_F(Cache, DropsWhatWasUsedLongestAgoAndNothingForeign) {
   DiskCache cache(folder, 1000);
   cache.store("first", std::string(400, '1'));
   cache.store("second", std::string(400, '2'));
-  for (const fs::path& file : fs::directory_iterator(folder)) fs::last_write_time(file, fs::last_write_time(file) - std::chrono::hours(1));
+  for (const fs::path& file : fs::directory_iterator(folder))
+    fs::last_write_time(file, fs::last_write_time(file) - std::chrono::hours(1));
   ASSERT_TRUE(cache.load("first"));
   cache.store("third", std::string(400, '3'));
   EXPECT_TRUE(cache.load("first"));

@@ -21,7 +21,8 @@ class Library : public testing::Test {
   template <class Functor>
   library::Operation with_bias(Functor state, library::FunctorSource source) const {
     return library::make_operation(
-        a.view(), b.view(), Fused{state, inputs(PerColumn{bias.as<bf16, RowMajor>().data}), outputs(Store{d.as<f32, RowMajor>()})},
+        a.view(), b.view(),
+        Fused{state, inputs(PerColumn{bias.as<bf16, RowMajor>().data}), outputs(Store{d.as<f32, RowMajor>()})},
         std::move(source));
   }
 
@@ -72,7 +73,8 @@ TEST_F(Library, RefusesFunctorBytesOfTheWrongSize) {
 }
 
 TEST_F(Library, RefusesAnIllegalConfigWithItsRule) {
-  EXPECT_TRUE(refused(library::gemm(plain, {}, {.tile = {128, 100}}), StatusCode::IllegalConfig, "multiple of 8, up to 256 (got 100)"));
+  EXPECT_TRUE(refused(library::gemm(plain, {}, {.tile = {128, 100}}), StatusCode::IllegalConfig,
+                      "multiple of 8, up to 256 (got 100)"));
 }
 
 TEST(ConfigText, NamesTheFieldsThatAreSet) {

@@ -28,8 +28,12 @@ bool close(double found, double wanted, double tolerance) {
 
 }  // namespace
 
-cf64 pattern_a(s64 i, s64 k, s64 batch) { return {small(7 * i + 13 * k + i * k + batch, 251, 5), small(i + 3 * k, 7, 3)}; }
-cf64 pattern_b(s64 k, s64 j, s64 batch) { return {small(11 * k + 5 * j + k * j + batch, 241, 5), small(k + 2 * j, 11, 3)}; }
+cf64 pattern_a(s64 i, s64 k, s64 batch) {
+  return {small(7 * i + 13 * k + i * k + batch, 251, 5), small(i + 3 * k, 7, 3)};
+}
+cf64 pattern_b(s64 k, s64 j, s64 batch) {
+  return {small(11 * k + 5 * j + k * j + batch, 241, 5), small(k + 2 * j, 11, 3)};
+}
 cf64 pattern_c(s64 i, s64 j, s64 batch) { return {small(i + 2 * j + batch, 7, 7), small(i + j, 5, 5)}; }
 
 Values normal(u64 seed, double deviation) {
@@ -49,7 +53,8 @@ Matrix::Matrix(MatrixType type, s64 rows, s64 columns, const Values& values, Pla
   view.data = &host_[first_byte_];
   if (values) {
     for_each_element(view, [&](s64 row, s64 column, s64 batch) {
-      util::store_element(type.element, &host_[first_byte_], view.offset(row, column, batch), values(row, column, batch));
+      util::store_element(type.element, &host_[first_byte_], view.offset(row, column, batch),
+                          values(row, column, batch));
     });
   }
   device_ = util::DeviceBuffer<u8>(host_);
@@ -115,7 +120,8 @@ testing::AssertionResult succeeded(const Status& status) {
 
 testing::AssertionResult refused(const Status& status, StatusCode code, const std::string& words) {
   const bool as_expected = status.code() == code && std::strstr(status.message(), words.c_str()) != nullptr;
-  return testing::AssertionResult(as_expected) << "code " << static_cast<int>(status.code()) << ": " << status.message();
+  return testing::AssertionResult(as_expected)
+         << "code " << static_cast<int>(status.code()) << ": " << status.message();
 }
 
 }  // namespace kukri::test

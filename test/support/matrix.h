@@ -12,9 +12,9 @@ namespace kukri::test {
 
 /// How a matrix departs from a packed, aligned one. All in elements.
 struct Placement {
-  s64 offset = 0;   ///< Of the first element from an aligned address.
-  s64 padding = 0;  ///< After each line.
-  s64 gap = 0;      ///< After each matrix of a batch.
+  s64 offset = 0;            ///< Of the first element from an aligned address.
+  s64 padding = 0;           ///< After each line.
+  s64 gap = 0;               ///< After each matrix of a batch.
   bool align_lines = false;  ///< Whether lines are first padded to a multiple of 16 bytes.
 };
 
@@ -38,7 +38,8 @@ Values normal(u64 seed, double deviation = 1);
 /// in each floating type; so are the elements, if no values are given.
 class Matrix {
  public:
-  Matrix(MatrixType type, s64 rows, s64 columns, const Values& values = {}, Placement placement = {}, s64 batch_count = 1);
+  Matrix(MatrixType type, s64 rows, s64 columns, const Values& values = {}, Placement placement = {},
+         s64 batch_count = 1);
 
   AnyView view() const;
 
@@ -49,8 +50,12 @@ class Matrix {
 
   template <class View>
   static View typed(const AnyView& view) {
-    return {static_cast<typename View::Element*>(const_cast<void*>(view.data)), view.rows, view.columns, view.ld,
-            view.batch_count, view.batch_stride};
+    return {static_cast<typename View::Element*>(const_cast<void*>(view.data)),
+            view.rows,
+            view.columns,
+            view.ld,
+            view.batch_count,
+            view.batch_stride};
   }
 
   /// The host's copy of an element.

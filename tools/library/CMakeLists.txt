@@ -19,6 +19,7 @@ target_compile_definitions(kukri_library_internals INTERFACE KUKRI_TOOLKIT_INCLU
                                                              KUKRI_HOST_COMPILER="${CMAKE_CXX_COMPILER}")
 target_link_libraries(kukri_library_internals INTERFACE fmt::fmt-header-only)
 
+# NVRTC is named by its file, since the target CUDA::nvrtc would link the driver too.
 add_library(
   kukri_library_common OBJECT
   src/candidates.cpp
@@ -34,7 +35,7 @@ target_include_directories(kukri_library_common PUBLIC include)
 target_link_libraries(
   kukri_library_common
   PUBLIC kukri_util
-  PRIVATE kukri_library_internals CUDA::nvrtc ${KUKRI_XXHASH} ${CMAKE_DL_LIBS} Threads::Threads)
+  PRIVATE kukri_library_internals ${CUDA_nvrtc_LIBRARY} ${KUKRI_XXHASH} ${CMAKE_DL_LIBS} Threads::Threads)
 
 add_library(kukri_library STATIC src/load_on_gpu.cpp)
 add_library(kukri::library ALIAS kukri_library)

@@ -46,10 +46,11 @@ class Sweep {
   /// `words` name the values of an enumeration, in order.
   template <class Enum>
   void add_choice(const std::string& name, const std::string& help, const std::vector<std::string>& words,
-                  Enum T::*field) {
+                  Enum T::* field) {
     add(name, "WORD", fmt::format("{}: {}", help, fmt::join(words, ", ")), [=](T& item, const std::string& text) {
       const auto found = std::ranges::find(words, text);
-      if (found == words.end()) throw UsageError(fmt::format("{}: \"{}\" is none of {}", name, text, fmt::join(words, ", ")));
+      if (found == words.end())
+        throw UsageError(fmt::format("{}: \"{}\" is none of {}", name, text, fmt::join(words, ", ")));
       item.*field = static_cast<Enum>(found - words.begin());
     });
   }
@@ -74,7 +75,8 @@ class Sweep {
   }
 
   static void require_few(std::size_t runs) {
-    if (runs > kMostRuns) throw UsageError(fmt::format("the sweep has more than {} runs, which is the limit", kMostRuns));
+    if (runs > kMostRuns)
+      throw UsageError(fmt::format("the sweep has more than {} runs, which is the limit", kMostRuns));
   }
 
  private:
@@ -108,7 +110,7 @@ void add_problem_flags(Sweep<Draft>& sweep) {
   sweep.add_integer("--m", "Rows of D (1024)", 1, KUKRI_FIELD(problem.m));
   sweep.add_integer("--n", "Columns of D (1024)", 1, KUKRI_FIELD(problem.n));
   sweep.add_integer("--k", "Length of each sum (1024)", 0, KUKRI_FIELD(problem.k));
-  const auto add_type = [&](const char* name, const char* help, std::string TypeNames::*field) {
+  const auto add_type = [&](const char* name, const char* help, std::string TypeNames::* field) {
     sweep.add(name, "TYPE", help, [=](Draft& draft, const std::string& text) { draft.types.*field = text; });
   };
   add_type("--A", "Type and layout of A (bf16:row)", &TypeNames::a);
@@ -145,10 +147,11 @@ void add_config_flags(Sweep<Config>& sweep) {
 /// The arguments as CLI11 takes them: last first, and without aliases, whose colons it does not allow.
 std::vector<std::string> normalize(int count, const char* const* arguments) {
   static const std::map<std::string, std::string> kAliases = {
-      {"--problem-size::m", "--m"},          {"--problem-size::n", "--n"},          {"--problem-size::k", "--k"},
-      {"--threadblock-shape::m", "--cta_m"}, {"--threadblock-shape::n", "--cta_n"}, {"--threadblock-shape::k", "--cta_k"},
-      {"--epilogue::alpha", "--alpha"},      {"--epilogue::beta", "--beta"},        {"--accumulator-type", "--accum"},
-      {"--batch-count", "--batch_count"}};
+      {"--problem-size::m", "--m"},          {"--problem-size::n", "--n"},
+      {"--problem-size::k", "--k"},          {"--threadblock-shape::m", "--cta_m"},
+      {"--threadblock-shape::n", "--cta_n"}, {"--threadblock-shape::k", "--cta_k"},
+      {"--epilogue::alpha", "--alpha"},      {"--epilogue::beta", "--beta"},
+      {"--accumulator-type", "--accum"},     {"--batch-count", "--batch_count"}};
   std::vector<std::string> words;
   for (int i = count - 1; i > 0; --i) {
     std::string& word = words.emplace_back(arguments[i]);
@@ -160,7 +163,9 @@ std::vector<std::string> normalize(int count, const char* const* arguments) {
 
 /// Keeps the rows whose name or suite is among `names`.
 void select_rows(std::vector<Problem>& rows, const std::vector<std::string>& names) {
-  const auto is_named = [](const Problem& row, const std::string& name) { return row.name == name || row.suite == name; };
+  const auto is_named = [](const Problem& row, const std::string& name) {
+    return row.name == name || row.suite == name;
+  };
   for (const std::string& name : names) {
     if (std::ranges::none_of(rows, [&](const Problem& row) { return is_named(row, name); })) {
       throw UsageError(fmt::format("--rows: the table has no row or suite named \"{}\"", name));

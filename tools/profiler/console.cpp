@@ -41,7 +41,8 @@ void Console::print(const Problem& problem, const std::vector<Result>& results) 
   const Result& best = *std::ranges::max_element(results, {}, &Result::ratio);
   if (best.ratio() > 0) fmt::print("  cuBLAS {}\n", speed(problem, best.peer_microseconds));
   for (const Result& result : results) {
-    fmt::print("  {}  {}\n", outcome(problem, result), result.config != Config{} ? library::to_string(result.config) : "");
+    fmt::print("  {}  {}\n", outcome(problem, result),
+               result.config != Config{} ? library::to_string(result.config) : "");
   }
   std::fflush(stdout);
 

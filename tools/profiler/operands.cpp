@@ -40,8 +40,8 @@ library::Operation Operands::operation(int set) const {
 
 void Operands::spoil_output() const {
   const AnyView d = d_.view(0);
-  util::throw_if_failed(cudaMemset(const_cast<void*>(d.data), 0xFF,
-                                   d.rows * d.columns * d.batch_count * size_of(d.type.element)));
+  util::throw_if_failed(
+      cudaMemset(const_cast<void*>(d.data), 0xFF, d.rows * d.columns * d.batch_count * size_of(d.type.element)));
   util::throw_if_failed(cudaDeviceSynchronize());
 }
 

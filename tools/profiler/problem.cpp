@@ -17,14 +17,14 @@ T look_up(std::string_view what, std::string_view kind, std::string word, const 
   if (word.empty() || word == "*") return unnamed;
   std::ranges::transform(word, word.begin(), [](unsigned char letter) { return std::tolower(letter); });
   if (words.contains(word)) return words.at(word);
-  throw UsageError(fmt::format("{}: \"{}\" is not a {}; use {}", what, word, kind,
-                               fmt::join(std::views::keys(words), ", ")));
+  throw UsageError(
+      fmt::format("{}: \"{}\" is not a {}; use {}", what, word, kind, fmt::join(std::views::keys(words), ", ")));
 }
 
 DataType parse_element(std::string_view what, const std::string& text, DataType unnamed) {
 #define KUKRI_X(enumerator, type) {#type, DataType::enumerator},
-  static const std::map<std::string, DataType> kTypes = {
-      KUKRI_DATA_TYPES(KUKRI_X){"fe4m3", DataType::E4M3}, {"fe5m2", DataType::E5M2}};
+  static const std::map<std::string, DataType> kTypes = {KUKRI_DATA_TYPES(KUKRI_X){"fe4m3", DataType::E4M3},
+                                                         {"fe5m2", DataType::E5M2}};
 #undef KUKRI_X
   return look_up(what, "type", text, kTypes, unnamed);
 }

@@ -57,8 +57,9 @@ class Verifier {
     const auto [wrong, first, found, expected] = compare(error_model(operands_.problem()), d, expected_.data());
     if (wrong == 0) return;
     result.disposition = Disposition::Incorrect;
-    result.reason = fmt::format("{} elements are wrong; D[{}, {}] of matrix {} is {} but should be {}", wrong,
-                                first / d.columns % d.rows, first % d.columns, first / d.columns / d.rows, found, expected);
+    result.reason =
+        fmt::format("{} elements are wrong; D[{}, {}] of matrix {} is {} but should be {}", wrong,
+                    first / d.columns % d.rows, first % d.columns, first / d.columns / d.rows, found, expected);
   }
 
  private:

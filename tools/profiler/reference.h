@@ -70,8 +70,8 @@ struct Comparison {
     const cf64 found = util::load_element(d, index / d.columns % d.rows, index % d.columns, index / d.columns / d.rows);
     const auto [value, tolerance] = all[index];
     const bool close = hypot(found.x - value.x, found.y - value.y) <= tolerance;
-    const bool out_of_range = fabs(value.x) + tolerance >= model.largest && fabs(found.x) >= model.largest &&
-                              (found.x < 0) == (value.x < 0);
+    const bool out_of_range =
+        fabs(value.x) + tolerance >= model.largest && fabs(found.x) >= model.largest && (found.x < 0) == (value.x < 0);
     return close || out_of_range ? Comparison{} : Comparison{1, index, found.x, value.x};
   }
 

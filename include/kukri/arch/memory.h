@@ -57,9 +57,9 @@ KUKRI_DEVICE void copy_async_wait() {
 /// line g or, with `kTranspose`, element g of lines 2t and 2t + 1.
 template <bool kTranspose>
 KUKRI_DEVICE void store_matrices(SharedAddress line, const Array<u32, 4>& registers) {
-#define KUKRI_STMATRIX(form)                                                                      \
+#define KUKRI_STMATRIX(form)                                                                           \
   asm volatile("stmatrix.sync.aligned.m8n8.x4" form ".shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(line), \
-               "r"(registers[0]), "r"(registers[1]), "r"(registers[2]), "r"(registers[3])         \
+               "r"(registers[0]), "r"(registers[1]), "r"(registers[2]), "r"(registers[3])              \
                : "memory")
   if constexpr (kTranspose) {
     KUKRI_STMATRIX(".trans");

@@ -50,9 +50,9 @@ KUKRI_DEVICE void pin_registers(Array<f32, kCount>& registers) {
   if constexpr (kRegisters == count) {                                                                         \
     asm volatile("{ .reg .pred keep; setp.ne.u32 keep, %2, 0; wgmma.mma_async.sync.aligned.%" #name            \
                  " {" KUKRI_WGMMA_##count(KUKRI_FIRST_NAMES, KUKRI_NEXT_NAMES) "}, " a_operand                 \
-                 ", %1, keep%" #immediates "; }"                                                               \
+                                                                               ", %1, keep%" #immediates "; }" \
                  : "+l"(a), "+l"(b), "+r"(keep), "+r"(r[0]), "+r"(r[1]), "+r"(r[2]),                           \
-                   "+r"(r[3]) KUKRI_WGMMA_##count(ACCUMULATORS, ACCUMULATORS)                                  \
+                   "+r"(r[3])KUKRI_WGMMA_##count(ACCUMULATORS, ACCUMULATORS)                                   \
                  : "C"(Name::kValue), "C"(Immediates::kValue));                                                \
   }
 

@@ -44,8 +44,8 @@ class [[nodiscard]] Status {
 };
 
 /// Returns from the enclosing function if `expression` gives a failed Status.
-#define KUKRI_TRY(expression)                                                   \
-  do {                                                                          \
+#define KUKRI_TRY(expression)                                                                 \
+  do {                                                                                        \
     if (::kukri::Status kukri_status = (expression); !kukri_status.ok()) return kukri_status; \
   } while (false)
 

@@ -28,14 +28,14 @@ struct Call {
   // Kernel parameters that the planner passes on without knowing their types.
   const void* functor = nullptr;
   const void* iterators = nullptr;  ///< Null for the library's iterators, which have none.
-  const void* swizzle = nullptr;  ///< Null for the library's swizzles, which the planner sets up.
+  const void* swizzle = nullptr;    ///< Null for the library's swizzles, which the planner sets up.
 
   const AnyView& d() const { return ports[signature.port_count - 1]; }
 
   /// Valid once `check_call()` has passed.
   ProblemShape shape() const {
-    return {static_cast<int>(d().rows), static_cast<int>(d().columns),
-            reads_operands ? static_cast<int>(a.columns) : 0, static_cast<int>(d().batch_count)};
+    return {static_cast<int>(d().rows), static_cast<int>(d().columns), reads_operands ? static_cast<int>(a.columns) : 0,
+            static_cast<int>(d().batch_count)};
   }
 };
 

@@ -23,8 +23,8 @@ struct PortName {
     int inputs = 0;
     while (signature.ports[inputs].kind != PortKind::Store) ++inputs;
     const bool input = port < inputs;
-    const bool alone = input ? inputs == 1 && signature.ports[0].kind == PortKind::PerElement
-                             : signature.port_count == inputs + 1;
+    const bool alone =
+        input ? inputs == 1 && signature.ports[0].kind == PortKind::PerElement : signature.port_count == inputs + 1;
     if (alone) {
       __builtin_strcpy(text, input ? "C" : "D");
     } else {
@@ -46,8 +46,8 @@ inline Status check_extents(const char* name, const AnyView& view) {
   } extents[] = {{"row count", view.rows}, {"column count", view.columns}, {"batch count", view.batch_count}};
   for (const auto& [what, value] : extents) {
     if (value < 0 || value > kMaxExtent) {
-      return {StatusCode::InvalidArgument, "%s has a %s of %lld; it must be from 0 to %lld", name, what, value,
-              kMaxExtent};
+      return {
+          StatusCode::InvalidArgument, "%s has a %s of %lld; it must be from 0 to %lld", name, what, value, kMaxExtent};
     }
   }
   return {};
@@ -68,8 +68,12 @@ inline Status check_memory(const char* name, const AnyView& view) {
   }
   if (span(view) * bytes >= kMaxSpanBytes) {
     return {StatusCode::InvalidArgument,
-            "%s (%lld x %lld, leading dimension %lld, batch of %lld) spans 2^40 bytes or more, which is the limit", name,
-            view.rows, view.columns, view.ld, view.batch_count};
+            "%s (%lld x %lld, leading dimension %lld, batch of %lld) spans 2^40 bytes or more, which is the limit",
+            name,
+            view.rows,
+            view.columns,
+            view.ld,
+            view.batch_count};
   }
   return {};
 }
@@ -77,7 +81,13 @@ inline Status check_memory(const char* name, const AnyView& view) {
 inline Status check_match(const char* name, s64 extent, const char* unit, const char* other, s64 other_extent,
                           const char* other_unit) {
   if (extent == other_extent) return {};
-  return {StatusCode::InvalidArgument, "%s has %lld %s but %s has %lld %s", name, extent, unit, other, other_extent,
+  return {StatusCode::InvalidArgument,
+          "%s has %lld %s but %s has %lld %s",
+          name,
+          extent,
+          unit,
+          other,
+          other_extent,
           other_unit};
 }
 
@@ -90,15 +100,20 @@ inline Status check_batch(const char* name, const AnyView& input, const AnyView&
 inline Status check_distinct(const char* name, const AnyView& view) {
   if (view.empty()) return {};
   if (view.lines() > 1 && view.ld < view.line_length()) {
-    return {StatusCode::InvalidArgument, "%s overlaps itself: its leading dimension is %lld but its %s are %lld long",
-            name, view.ld, view.type.layout == RowMajor ? "rows" : "columns", view.line_length()};
+    return {StatusCode::InvalidArgument,
+            "%s overlaps itself: its leading dimension is %lld but its %s are %lld long",
+            name,
+            view.ld,
+            view.type.layout == RowMajor ? "rows" : "columns",
+            view.line_length()};
   }
   // Matrices either follow one another or, as the heads of an attention output do, interleave line by line.
   AnyView one = view;
   one.batch_count = 1;
   const bool follow = view.batch_stride >= span(one);
-  const bool interleave = view.batch_stride >= view.line_length() &&
-                          static_cast<__int128>(view.batch_count - 1) * view.batch_stride + view.line_length() <= view.ld;
+  const bool interleave =
+      view.batch_stride >= view.line_length() &&
+      static_cast<__int128>(view.batch_count - 1) * view.batch_stride + view.line_length() <= view.ld;
   if (view.batch_count > 1 && !follow && !interleave) {
     return {StatusCode::InvalidArgument,
             "%s overlaps itself: with a batch stride of %lld, its matrices neither follow one another nor interleave "
@@ -144,7 +159,8 @@ inline Status check_port(const Call& call, int port) {
 }
 
 inline Status check_call(const Call& call, const Options& options) {
-  if (options.max_sms < 0) return {StatusCode::InvalidArgument, "max_sms is %d; it must not be negative", options.max_sms};
+  if (options.max_sms < 0)
+    return {StatusCode::InvalidArgument, "max_sms is %d; it must not be negative", options.max_sms};
   KUKRI_TRY(check_extents("A", call.a));
   KUKRI_TRY(check_extents("B", call.b));
   KUKRI_TRY(check_match("B", call.b.rows, "rows", "A", call.a.columns, "columns"));

@@ -15,8 +15,8 @@ constexpr double estimate_cycles(const Config& config, const ProblemShape& probl
   const auto [m, n, k] = config.tile;
   const int resident = sm_count / (config.cluster.m * config.cluster.n);
   if (resident == 0) return 1e300;
-  const double units = 1.0 * ceil_div(problem.m, m * config.cluster.m) * ceil_div(problem.n, n * config.cluster.n) *
-                       problem.batch_count;
+  const double units =
+      1.0 * ceil_div(problem.m, m * config.cluster.m) * ceil_div(problem.n, n * config.cluster.n) * problem.batch_count;
   const auto waves = static_cast<double>(ceil_div<s64>(static_cast<s64>(smaller(units, 1e18)), resident));
   const double loaded_bytes = 2.0 * m / config.cluster.n + 2.0 * n / config.cluster.m;
   const double per_k = larger(m * n / kMultiplyAddsPerCycle, loaded_bytes / kL2BytesPerCycle);

@@ -29,7 +29,8 @@ KUKRI_HIDDEN inline Status run(KernelHandle* const* kernels, int count, const Ca
 
 template <class A, class B, class D, int... kIndices>
 KUKRI_HIDDEN Status run_short_list(const Call& call, const Options& options, Indices<kIndices...> /*indices*/) {
-  KernelHandle* const kernels[] = {&handle_of<KernelFor<KernelTraits<A, B, D, short_list(kSignatureOf<A, B, D>)[kIndices]>>>()...};
+  KernelHandle* const kernels[] = {
+      &handle_of<KernelFor<KernelTraits<A, B, D, short_list(kSignatureOf<A, B, D>)[kIndices]>>>()...};
   return run(kernels, sizeof...(kIndices), call, options);
 }
 
@@ -49,7 +50,8 @@ using ReadOnly = MatrixView<const typename View::Element, View::kType.layout>;
 /// constexpr Config config{.tile = {128, 256, 64}, .cluster = {2, 1}};
 /// Status status = Gemm<decltype(a), decltype(b), decltype(d), config>{}(a, b, d, {.stream = stream});
 /// @endcode
-template <class A, class B, class D, Config kConfig = Config{}, class Kernel = KernelFor<KernelTraits<A, B, D, kConfig>>>
+template <class A, class B, class D, Config kConfig = Config{},
+          class Kernel = KernelFor<KernelTraits<A, B, D, kConfig>>>
 struct Gemm {
   /// The parameters of iterators of your own.
   typename Kernel::Mainloop::Params iterators{};

@@ -23,7 +23,9 @@ class LaunchShape {
   LaunchShape& operator=(const LaunchShape&) = delete;
 
   /// Lets the kernel set itself up while its predecessor in the stream finishes.
-  void start_early() { add(cudaLaunchAttributeProgrammaticStreamSerialization).programmaticStreamSerializationAllowed = 1; }
+  void start_early() {
+    add(cudaLaunchAttributeProgrammaticStreamSerialization).programmaticStreamSerializationAllowed = 1;
+  }
 
   const cudaLaunchConfig_t* get() const { return &config_; }
 
@@ -71,9 +73,9 @@ class KernelHandle {
       return {StatusCode::NotSupported,
               "this kernel uses wgmma but was not compiled for sm_90a; add -gencode=arch=compute_90a,code=sm_90a"};
     }
-    KUKRI_TRY(cuda_status(
-        cudaFuncSetAttribute(entry_, cudaFuncAttributeMaxDynamicSharedMemorySize, blueprint_.shared_bytes),
-        "reserve the kernel's shared memory"));
+    KUKRI_TRY(
+        cuda_status(cudaFuncSetAttribute(entry_, cudaFuncAttributeMaxDynamicSharedMemorySize, blueprint_.shared_bytes),
+                    "reserve the kernel's shared memory"));
 
     int clusters = device.sm_count * blueprint_.config.blocks_per_sm;
     if (blueprint_.config.cluster.m * blueprint_.config.cluster.n > 1) {

@@ -15,7 +15,10 @@ inline Status check_alignment(const char* name, const AnyView& view) {
   return {StatusCode::NotSupported,
           "%s is at %p with a leading dimension of %lld and a batch stride of %lld; its address and strides must be "
           "multiples of 16 bytes, and its lines must not overlap",
-          name, view.data, view.ld, view.batch_stride};
+          name,
+          view.data,
+          view.ld,
+          view.batch_stride};
 }
 
 /// Stands in for an operand that is not read, since a tensor map needs an address even for boxes that lie outside it.
@@ -87,7 +90,7 @@ KUKRI_HIDDEN inline Status launch(KernelHandle& kernel, const Config& config, co
   const void* swizzle = config.swizzle == Swizzle::Linear ? static_cast<const void*>(&linear) : &banded;
   const Array<NoParams, 2> no_params{};
   const void* iterators = call.iterators != nullptr ? call.iterators : &no_params;
-  const void* arguments[] = {&operands, iterators, &schedule, call.swizzle != nullptr ? call.swizzle : swizzle,
+  const void* arguments[] = {&operands, iterators,   &schedule, call.swizzle != nullptr ? call.swizzle : swizzle,
                              ports,     call.functor};
 
   LaunchShape shape(blueprint, balanced_clusters(schedule.units, available), options.stream);

@@ -10,8 +10,8 @@ namespace kukri::detail {
 
 /// A dense block of the output whose accumulators one warp holds.
 struct Chunk {
-  Coord origin;           ///< In the matrix.
-  GridShape extent;       ///< What lies inside both the tile and the matrix. Zero or less if nothing does.
+  Coord origin;      ///< In the matrix.
+  GridShape extent;  ///< What lies inside both the tile and the matrix. Zero or less if nothing does.
   int batch;
   SharedAddress buffers;  ///< The warp's set of staging buffers for this chunk.
   int lane;

@@ -105,8 +105,9 @@ class Epilogue<Traits, detail::Indices<kIn...>, detail::Indices<kOut...>> {
   /// Calls the functor on the first `count` values. The last chunk of a strip may have fewer than the others.
   template <class Sum, class... Values>
   KUKRI_DEVICE auto evaluate(const Sum* sums, int count, const Values&... inputs) const {
-    static_assert(requires { functor_(widen(sums[0]), inputs[0]...); },
-                  "kukri: the epilogue functor needs a const operator() that takes the sum and one value per input");
+    static_assert(
+        requires { functor_(widen(sums[0]), inputs[0]...); },
+        "kukri: the epilogue functor needs a const operator() that takes the sum and one value per input");
     Array<decltype(functor_(widen(sums[0]), inputs[0]...)), kValues> results{};
     KUKRI_UNROLL
     for (int i = 0; i < kValues; ++i) {

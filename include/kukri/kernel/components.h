@@ -43,7 +43,8 @@ struct Components {
   using Mma = Wgmma<Traits>;
   using Mainloop = WarpSpecializedMainloop<Traits, IteratorA, IteratorB, Mma>;
   using Epilogue = kukri::Epilogue<Traits>;
-  using Swizzle = detail::Select<Traits::kBlueprint.config.swizzle == kukri::Swizzle::Linear, LinearSwizzle, BandedSwizzle>;
+  using Swizzle =
+      detail::Select<Traits::kBlueprint.config.swizzle == kukri::Swizzle::Linear, LinearSwizzle, BandedSwizzle>;
   using Kernel = GemmPipelined<Mainloop, Epilogue, Scheduler<Swizzle>>;
 };
 

@@ -52,7 +52,9 @@ void barrier_init(SharedAddress barrier, int arrivals) {
 
 void fence_barrier_init() { require_arch("fence_barrier_init", 90); }
 
-void barrier_arrive(SharedAddress barrier) { update(barrier_at("barrier_arrive", *this_thread().block, barrier), 1, 0); }
+void barrier_arrive(SharedAddress barrier) {
+  update(barrier_at("barrier_arrive", *this_thread().block, barrier), 1, 0);
+}
 
 void barrier_arrive_at(SharedAddress barrier, int rank) {
   // A remote arrival travels, so its target may exit before it lands.

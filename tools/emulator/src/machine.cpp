@@ -32,8 +32,8 @@ bool AsyncGroups::idle() const {
 Cluster::Cluster(const Launch& launch, int index, std::mt19937_64& random) : launch_(launch), random_(random) {
   rendezvous_.running = launch.cluster_size * launch.threads;
   for (int rank = 0; rank < launch.cluster_size; ++rank) {
-    Block& block = blocks_.emplace_back(index * launch.cluster_size + rank,
-                                        SharedMemory(launch.shared_bytes, launch.threads));
+    Block& block =
+        blocks_.emplace_back(index * launch.cluster_size + rank, SharedMemory(launch.shared_bytes, launch.threads));
     block.rendezvous.running = launch.threads;
     for (int i = 0; i < launch.threads; ++i) {
       if (i % kLanes == 0) block.warps.emplace_back();

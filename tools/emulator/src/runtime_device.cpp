@@ -107,12 +107,11 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int dev
   return runtime_call([&] {
     if (!exists(device)) return cudaErrorInvalidDevice;
     const Device& described = runtime().devices[device].device;
-    const std::map<cudaDeviceAttr, int> values = {
-        {cudaDevAttrComputeCapabilityMajor, described.arch / 10},
-        {cudaDevAttrComputeCapabilityMinor, described.arch % 10},
-        {cudaDevAttrMultiProcessorCount, described.sm_count},
-        {cudaDevAttrMaxSharedMemoryPerBlockOptin, shared_capacity(described)},
-        {cudaDevAttrL2CacheSize, 50 << 20}};
+    const std::map<cudaDeviceAttr, int> values = {{cudaDevAttrComputeCapabilityMajor, described.arch / 10},
+                                                  {cudaDevAttrComputeCapabilityMinor, described.arch % 10},
+                                                  {cudaDevAttrMultiProcessorCount, described.sm_count},
+                                                  {cudaDevAttrMaxSharedMemoryPerBlockOptin, shared_capacity(described)},
+                                                  {cudaDevAttrL2CacheSize, 50 << 20}};
     if (!values.contains(attribute)) return cudaErrorNotSupported;
     *value = values.at(attribute);
     return cudaSuccess;

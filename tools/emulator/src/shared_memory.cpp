@@ -23,7 +23,8 @@ void SharedMemory::check_readable(const char* instruction, SharedAddress address
   check(instruction, address, bytes, 1);
   for (std::size_t i = first_word(address); i < end_word(address, bytes); ++i) {
     if (words_[i].arriving != 0) {
-      fail("race: {} touches shared offset {}, which an asynchronous copy has yet to fill", instruction, i * kWordBytes);
+      fail("race: {} touches shared offset {}, which an asynchronous copy has yet to fill", instruction,
+           i * kWordBytes);
     }
   }
 }

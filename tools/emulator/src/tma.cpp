@@ -52,9 +52,8 @@ class Transfer {
 
 void load_into(int rank, const Transfer& transfer, SharedAddress barrier) {
   SharedMemory& shared = this_cluster().block("tma_load", rank).shared;
-  transfer.for_each_unit([&](SharedAddress unit, const char* /*global*/, int /*bytes*/) {
-    shared.begin_write("tma_load", unit, 16);
-  });
+  transfer.for_each_unit(
+      [&](SharedAddress unit, const char* /*global*/, int /*bytes*/) { shared.begin_write("tma_load", unit, 16); });
   this_cluster().defer([rank, transfer, barrier] {
     Block& block = this_cluster().block("tma_load", rank);
     transfer.for_each_unit([&](SharedAddress unit, const char* global, int bytes) {
@@ -107,9 +106,8 @@ void tma_store(const TensorMap& map, int position, int line, int batch, SharedAd
   if (position < 0 || line < 0 || batch < 0) fail("illegal instruction: tma_store at a negative coordinate");
   const Transfer transfer("tma_store", map, {position, line, batch}, source);
   SharedMemory& shared = this_thread().block->shared;
-  transfer.for_each_unit([&](SharedAddress unit, const char* /*global*/, int /*bytes*/) {
-    shared.begin_read("tma_store", unit, 16);
-  });
+  transfer.for_each_unit(
+      [&](SharedAddress unit, const char* /*global*/, int /*bytes*/) { shared.begin_read("tma_store", unit, 16); });
   this_thread().tma_stores.add([&shared, transfer] {
     transfer.for_each_unit([&](SharedAddress unit, char* global, int bytes) {
       std::array<char, 16> data{};

@@ -47,7 +47,8 @@ std::string size_refusal(const Problem& problem) {
   if (padded(problem.m) * padded(problem.n) * padded(problem.k) * static_cast<double>(problem.batch_count) <= 0x1p30) {
     return {};
   }
-  return "too large for the emulator, whose limit is 1024 x 1024 x 1024 multiply-adds with each extent rounded up to 64";
+  return "too large for the emulator, whose limit is 1024 x 1024 x 1024 multiply-adds with each extent rounded up to "
+         "64";
 }
 
 int operand_sets(const Problem& /*problem*/) { return 1; }

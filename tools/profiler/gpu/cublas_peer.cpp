@@ -173,7 +173,8 @@ std::vector<Contender> cublas_contenders(const Operands& operands) {
   }
   const auto plan = std::make_shared<LightPlan>(translation);
   for (const cublasLtMatmulHeuristicResult_t& result : plan->heuristics()) {
-    contenders.emplace_back([plan, result](int set, cudaStream_t stream) { return plan->run(result.algo, set, stream); });
+    contenders.emplace_back(
+        [plan, result](int set, cudaStream_t stream) { return plan->run(result.algo, set, stream); });
   }
   return contenders;
 }

@@ -44,7 +44,8 @@ class Replay {
     for (int i = 0; i < calls && status.ok(); ++i) status = contender(i, stream);
     const auto graph = own<cudaGraph_t, cudaGraphDestroy>([&](auto* out) { return cudaStreamEndCapture(stream, out); });
     throw_if_failed(status);
-    executable_ = own<cudaGraphExec_t, cudaGraphExecDestroy>([&](auto* out) { return cudaGraphInstantiate(out, graph.get(), 0); });
+    executable_ = own<cudaGraphExec_t, cudaGraphExecDestroy>(
+        [&](auto* out) { return cudaGraphInstantiate(out, graph.get(), 0); });
     throw_if_failed(cudaGraphUpload(executable_.get(), stream));
     throw_if_failed(cudaStreamSynchronize(stream));
   }

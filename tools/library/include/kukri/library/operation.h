@@ -53,8 +53,8 @@ Operation make_operation(const AnyView& a, const AnyView& b, const AnyView& d, c
 /// data members will do.
 ///
 /// @code
-/// const FunctorSource source{"AddBias", "struct AddBias { float operator()(float x, float b) const { return x + b; } };"};
-/// library::gemm(make_operation(a, b, Fused{NoParams{}, inputs(PerColumn{bias}), outputs(Store{d})}, source));
+/// const FunctorSource source{"AddBias", "struct AddBias { float operator()(float x, float b) const { return x + b; }
+/// };"}; library::gemm(make_operation(a, b, Fused{NoParams{}, inputs(PerColumn{bias}), outputs(Store{d})}, source));
 /// @endcode
 template <class Functor, class Inputs, class Outputs>
 Operation make_operation(const AnyView& a, const AnyView& b, Fused<Functor, Inputs, Outputs> epilogue,

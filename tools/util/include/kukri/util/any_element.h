@@ -31,8 +31,8 @@ KUKRI_HOST_DEVICE T narrow(cf64 value) {
 
 KUKRI_HOST_DEVICE void store_element(DataType type, void* data, s64 index, cf64 value) {
   switch (type) {
-#define KUKRI_X(enumerator, T) \
-  case DataType::enumerator:   \
+#define KUKRI_X(enumerator, T)                                                                \
+  case DataType::enumerator:                                                                  \
     static_cast<T*>(data)[index] = narrow<T>(value); /* NOLINT(bugprone-macro-parentheses) */ \
     return;
     KUKRI_DATA_TYPES(KUKRI_X)
