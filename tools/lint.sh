@@ -14,8 +14,8 @@ ruff check .
 
 # clang-tidy sees kernels as the emulator does, through the host compiler's commands. Large files go first.
 mkdir -p build/tidy
-jq '[.[] | select(.command | test("nvcc") | not) | select(.file | startswith($build) | not)] | unique_by(.file)' \
-  --arg build "$PWD/build/" build/compile_commands.json >build/tidy/compile_commands.json
+jq '[.[] | select(.command | test("nvcc") | not) | select(.file | endswith("_headers.cpp") | not)] | unique_by(.file)' \
+  build/compile_commands.json >build/tidy/compile_commands.json
 jq --raw-output '.[].file' build/tidy/compile_commands.json | xargs -d '\n' ls -S |
   xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy-19 -p build/tidy --quiet --extra-arg=-fno-caret-diagnostics
 echo "The linters found nothing."

@@ -26,7 +26,7 @@ std::string try_launch(const Grid& grid, Arguments... arguments) {
   cluster.val.clusterDim = {static_cast<u32>(grid.cluster), 1, 1};
   const cudaLaunchConfig_t config{dim3(grid.blocks), dim3(grid.threads), static_cast<size_t>(grid.shared_bytes),
                                   nullptr,           &cluster,           grid.cluster > 1};
-  std::array<void*, sizeof...(Arguments)> pointers{&arguments...};
+  std::array<void*, sizeof...(Arguments)> pointers{static_cast<void*>(&arguments)...};
   cudaError_t error = cudaLaunchKernelExC(&config, arch::kernel_entry<kKernel>(), pointers.data());
   if (error == cudaSuccess) error = cudaDeviceSynchronize();
   static_cast<void>(cudaGetLastError());

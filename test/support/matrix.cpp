@@ -11,7 +11,7 @@ namespace {
 
 constexpr s64 kGuardBytes = 1024;
 
-double small(s64 value, int modulus, int range) { return static_cast<double>(value % modulus % range - range / 2); }
+double small(s64 value, int modulus, int range) { return static_cast<double>(value % modulus % range - (range >> 1)); }
 
 template <class Visit>
 void for_each_element(const AnyView& view, Visit visit) {

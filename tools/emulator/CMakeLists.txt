@@ -13,6 +13,7 @@ add_library(
   src/global_memory.cpp
   src/machine.cpp
   src/memory.cpp
+  src/mma.cpp
   src/runtime_device.cpp
   src/runtime_launch.cpp
   src/runtime_memory.cpp
@@ -23,6 +24,7 @@ add_library(
   src/tma.cpp
   src/wgmma.cpp)
 add_library(kukri::emulator ALIAS kukri_emulator)
+set_target_properties(kukri_emulator PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
 # Its headers replace kukri/arch by coming first on the include path: link it before kukri::kukri, or alone.
 target_include_directories(kukri_emulator BEFORE PUBLIC include)

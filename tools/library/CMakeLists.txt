@@ -27,10 +27,13 @@ add_library(
   src/config_text.cpp
   src/disk_cache.cpp
   src/gemm.cpp
+  src/kernel_family.cpp
   src/nvrtc_compiler.cpp
   src/operation.cpp
   src/source.cpp
   library_headers.cpp)
+set_target_properties(kukri_library_common PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set_source_files_properties(library_headers.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(kukri_library_common PUBLIC include)
 target_link_libraries(
   kukri_library_common

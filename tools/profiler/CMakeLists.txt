@@ -11,6 +11,8 @@ add_library(
   profile.cpp
   reference.cpp
   workloads.cpp)
+set_target_properties(kukri_profiler_common PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0) # Optimising CLI11 takes long.
 target_include_directories(kukri_profiler_common PUBLIC . ../library/include)
 target_include_directories(kukri_profiler_common SYSTEM PRIVATE ${KUKRI_FCCP_INCLUDE_DIR})
 target_link_libraries(
@@ -21,6 +23,7 @@ target_link_libraries(
 set_source_files_properties(workloads.cpp PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-truncation>)
 
 add_library(kukri_profiler_gpu OBJECT gpu/check.cu gpu/cublas_peer.cpp gpu/platform.cpp gpu/timing.cpp)
+set_target_properties(kukri_profiler_gpu PROPERTIES UNITY_BUILD ON)
 target_link_libraries(kukri_profiler_gpu PUBLIC kukri_profiler_common kukri_library CUDA::cublas CUDA::cublasLt)
 
 add_library(kukri_profiler_emulated OBJECT emulated/platform.cpp)

@@ -43,18 +43,6 @@ class Sweep {
     });
   }
 
-  /// `words` name the values of an enumeration, in order.
-  template <class Enum>
-  void add_choice(const std::string& name, const std::string& help, const std::vector<std::string>& words,
-                  Enum T::* field) {
-    add(name, "WORD", fmt::format("{}: {}", help, fmt::join(words, ", ")), [=](T& item, const std::string& text) {
-      const auto found = std::ranges::find(words, text);
-      if (found == words.end())
-        throw UsageError(fmt::format("{}: \"{}\" is none of {}", name, text, fmt::join(words, ", ")));
-      item.*field = static_cast<Enum>(found - words.begin());
-    });
-  }
-
   void exclude(CLI::Option* other) const {
     for (const Axis& axis : axes_) other->excludes(axis.option);
   }
@@ -118,6 +106,7 @@ void add_problem_flags(Sweep<Draft>& sweep) {
   add_type("--C", "Of C (as D)", &TypeNames::c);
   add_type("--D", "Of D (as C, or the usual type for A:row)", &TypeNames::d);
   add_type("--accum", "Type of the sums", &TypeNames::accumulator);
+  add_type("--math", "tf32, split_f32, f16_accumulation, fast_accumulation or saturating", &TypeNames::math);
   sweep.add("--alpha", "REAL", "Factor of A B (1)",
             [](Draft& draft, const std::string& text) { draft.problem.alpha = parse_scalar("--alpha", text); });
   sweep.add("--beta", "REAL", "Factor of C (0)",
@@ -125,21 +114,26 @@ void add_problem_flags(Sweep<Draft>& sweep) {
   sweep.add_integer("--batch_count", "Matrices (1)", 1, KUKRI_FIELD(problem.batch_count));
 }
 
+/// The first field is the arithmetic, which belongs to the problem.
 void add_config_flags(Sweep<Config>& sweep) {
-  sweep.add_integer("--cta_m", "Rows of a tile", 0, KUKRI_FIELD(tile.m));
-  sweep.add_integer("--cta_n", "Columns of a tile", 0, KUKRI_FIELD(tile.n));
-  sweep.add_integer("--cta_k", "Depth of a stage", 0, KUKRI_FIELD(tile.k));
-  sweep.add_integer("--cluster_m", "Blocks of a cluster along M", 0, KUKRI_FIELD(cluster.m));
-  sweep.add_integer("--cluster_n", "Along N", 0, KUKRI_FIELD(cluster.n));
-  sweep.add_integer("--stages", "Pipeline stages", 0, KUKRI_FIELD(stages));
-  sweep.add_integer("--warps_m", "Warps of a team along M", 0, KUKRI_FIELD(warps.m));
-  sweep.add_integer("--warps_n", "Along N", 0, KUKRI_FIELD(warps.n));
-  sweep.add_integer("--teams", "1 is cooperative and 2 ping-pong", 0, KUKRI_FIELD(teams));
-  sweep.add_choice("--swap", "Swaps A and B", {"auto", "off", "on"}, &Config::swap);
-  sweep.add_integer("--blocks_per_sm", "Blocks that share an SM", 0, KUKRI_FIELD(blocks_per_sm));
-  sweep.add_choice("--swizzle", "Tile order", {"auto", "linear", "banded"}, &Config::swizzle);
-  sweep.add_choice("--raster_order", "Its direction", {"heuristic", "along_m", "along_n"}, &Config::raster);
-  sweep.add_integer("--swizzle_size", "Tiles across a band", 0, KUKRI_FIELD(band));
+  for (const library::ConfigField& field : library::config_fields().subspan(1)) {
+    const std::string words = fmt::format("{}", fmt::join(field.words, ", "));
+    sweep.add(fmt::format("--{}", field.name), words.empty() ? "INT" : "WORD", field.help + (words.empty() ? "" : ": " + words),
+              [&field, words](Config& config, const std::string& text) {
+                if (field.parse(text, config)) return;
+                throw UsageError(fmt::format("--{}: \"{}\" is not {}", field.name, text, words.empty() ? "a whole number" : "one of " + words));
+              });
+  }
+}
+
+void add_method_flags(CLI::App& app, Method& method) {
+  CLI::Option* const search = app.add_flag_callback("--search", [&] { method.chooser = Chooser::Search; },
+      "Screens the most promising kernels, and times the best beside the library's choice");
+  app.add_option("--search-size", method.searched, "How many it screens (64)")->check(CLI::PositiveNumber)->needs(search);
+  app.add_flag_callback("--short-list", [&] { method.chooser = Chooser::ShortList; }, "Chooses as the header-only gemm() does")->excludes(search);
+  app.add_option("--max-sms", method.options.max_sms, "Limits the blocks that run at once")->check(CLI::NonNegativeNumber);
+  app.add_option("--max-workspace", method.options.max_workspace_bytes, "Limits the workspace, in bytes")->check(CLI::NonNegativeNumber);
+  app.add_flag("--batch-invariant", method.options.batch_invariant, "Keeps a row's bits independent of M");
 }
 
 #undef KUKRI_FIELD
@@ -151,7 +145,7 @@ std::vector<std::string> normalize(int count, const char* const* arguments) {
       {"--problem-size::k", "--k"},          {"--threadblock-shape::m", "--cta_m"},
       {"--threadblock-shape::n", "--cta_n"}, {"--threadblock-shape::k", "--cta_k"},
       {"--epilogue::alpha", "--alpha"},      {"--epilogue::beta", "--beta"},
-      {"--accumulator-type", "--accum"},     {"--batch-count", "--batch_count"}};
+      {"--accumulator-type", "--accum"},     {"--batch-count", "--batch_count"}, {"--split-k-slices", "--split_k_slices"}};
   std::vector<std::string> words;
   for (int i = count - 1; i > 0; --i) {
     std::string& word = words.emplace_back(arguments[i]);
@@ -187,6 +181,7 @@ std::optional<Job> parse_command_line(int count, const char* const* arguments) {
   CLI::Option* const table = app.add_option("--workloads", workloads, "Runs the problems of a CSV table");
   app.add_option("--rows", rows, "Only these rows or suites of it")->delimiter(',')->needs(table);
   app.add_option("--output", job.output, "Writes the results to TEXT.gemm.csv");
+  add_method_flags(app, job.method);
   Sweep<Draft> problems(app, "Problem");
   add_problem_flags(problems);
   problems.exclude(table);

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "problem.h"
+#include "profile.h"
 
 namespace kukri::profiler {
 
@@ -16,6 +16,7 @@ namespace kukri::profiler {
 struct Job {
   std::vector<Problem> problems;
   std::vector<Config> configs;
+  Method method;
   std::string output;
 };
 

@@ -11,6 +11,9 @@ namespace kukri::profiler {
 
 class Console {
  public:
+  /// In a search, the first result of a problem is the library's choice, and only the finalists are shown.
+  explicit Console(bool searching) : searching_(searching) {}
+
   void print(const Problem& problem, const std::vector<Result>& results);
 
   /// For each suite, the geometric mean over its rows of the best ratio, and the lowest.
@@ -23,7 +26,9 @@ class Console {
     std::vector<double> ratios;
   };
 
+  bool searching_;
   std::vector<Suite> suites_;
+  std::vector<double> excesses_;  ///< The time of each choice over that of the best found.
 };
 
 }  // namespace kukri::profiler

@@ -27,9 +27,9 @@ struct Cell {
 };
 
 std::vector<Cell> cells_of(int number, const Problem& problem, const Result& result) {
-  const Config& config = result.config;
+  const Config& config = result.plan.config;
   const bool timed = result.microseconds > 0;
-  return {{"Problem", number},
+  std::vector<Cell> cells{{"Problem", number},
           {"Suite", text_cell(problem.suite)},
           {"Name", text_cell(problem.name)},
           {"Disposition",
@@ -44,18 +44,18 @@ std::vector<Cell> cells_of(int number, const Problem& problem, const Result& res
           {"alpha", problem.alpha},
           {"beta", problem.beta},
           {"batch_count", problem.batch_count},
-          {"accum", name_of(problem.accumulator)},
-          {"cta_m", config.tile.m},
-          {"cta_n", config.tile.n},
-          {"cta_k", config.tile.k},
-          {"cluster_m", config.cluster.m},
-          {"cluster_n", config.cluster.n},
-          {"stages", config.stages},
-          {"Config", text_cell(library::to_string(config))},
-          {"cuBLAS_Runtime", measured(result.ratio() > 0, result.peer_microseconds / 1000)},
+          {"accum", name_of(problem.accumulator())}};
+  for (const library::ConfigField& field : library::config_fields()) cells.emplace_back(field.name, field.print(config));
+  cells.insert(cells.end(), {{"resident_clusters", result.plan.resident_clusters},
+          {"workspace_bytes", result.plan.workspace_bytes},
+          {"registers", result.resources.registers},
+          {"spilled_bytes", result.resources.spilled_bytes},
+          {"Screened_Runtime", measured(result.screened_microseconds > 0, result.screened_microseconds / 1000)},
+          {"cuBLAS_Runtime", measured(result.peer_microseconds > 0, result.peer_microseconds / 1000)},
           {"Ratio", measured(result.ratio() > 0, result.ratio())},
           {"Runtime", measured(timed, result.microseconds / 1000)},
-          {"GFLOPs", measured(timed, timed ? problem.flops() / result.microseconds / 1000 : 0)}};
+          {"GFLOPs", measured(timed, timed ? problem.flops() / result.microseconds / 1000 : 0)}});
+  return cells;
 }
 
 }  // namespace

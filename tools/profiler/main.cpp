@@ -14,11 +14,11 @@ namespace {
 int run(const Job& job) {
   std::optional<CsvReport> csv;
   if (!job.output.empty()) csv.emplace(job.output);
-  Console console;
+  Console console(job.method.chooser == Chooser::Search);
   int passed = 0;
   int wrong = 0;
   for (const Problem& problem : job.problems) {
-    const std::vector<Result> results = profile(problem, job.configs);
+    const std::vector<Result> results = profile(problem, job.configs, job.method);
     console.print(problem, results);
     if (csv) csv->write(problem, results);
     for (const Result& result : results) {

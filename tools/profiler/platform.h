@@ -34,12 +34,14 @@ using Contender = std::function<Status(int set, cudaStream_t stream)>;
 
 /// Times in microseconds. The peer's is 0 if cuBLAS cannot run the problem.
 struct Timing {
-  std::vector<double> ours;
+  std::vector<double> screened;
+  std::vector<double> ours;  ///< 0 for one that was only screened.
   double peer = 0;
   Contender fastest_peer;
 };
 
-/// Times the contenders beside cuBLAS. The emulator returns no times.
-Timing time_beside_peer(const Operands& operands, const std::vector<Contender>& contenders);
+/// Times the contenders beside cuBLAS. With `finalists_only`, only the first and the three that screen best are timed
+/// in full. The emulator returns no times.
+Timing time_beside_peer(const Operands& operands, const std::vector<Contender>& contenders, bool finalists_only);
 
 }  // namespace kukri::profiler

@@ -2,6 +2,7 @@
 /// What the profiler is asked to multiply.
 #pragma once
 
+#include <kukri/core/config.h>
 #include <kukri/core/matrix_view.h>
 
 #include <stdexcept>
@@ -27,9 +28,11 @@ struct Problem {
   MatrixType b{};
   MatrixType c{};
   MatrixType d{};
-  DataType accumulator = DataType::F32;
+  Math math = Math::Default;
   double alpha = 1;
   double beta = 0;
+
+  DataType accumulator() const;
 
   /// Two for each multiply-add of the product, and eight if it is complex.
   double flops() const;
@@ -45,6 +48,7 @@ struct TypeNames {
   std::string c;
   std::string d;
   std::string accumulator;
+  std::string math;  ///< If empty, "tf32" operands or an "f16" accumulator imply it.
 };
 
 /// Sets the types of a problem, deriving what is not named from what is. Throws `UsageError`.

@@ -1,6 +1,7 @@
 #include "profile.h"
 
 #include <fmt/core.h>
+#include <kukri/device/device_info.h>
 
 #include <algorithm>
 #include <atomic>
@@ -18,14 +19,17 @@ void reject(Result& result, const Status& status) {
 }
 
 /// Compiles on all cores. A result whose kernel is ready is marked as passed, until a run shows otherwise.
-void compile_all(const library::Operation& operation, std::vector<Result>& results) {
+void compile_all(const library::Operation& operation, const Options& options, std::vector<Result>& results) {
+  detail::DeviceInfo device;
+  util::throw_if_failed(detail::current_device(device));
+  const int arch = device.arch;
   std::atomic<std::size_t> next = 0;
   const auto work = [&] {
     for (std::size_t i = next++; i < results.size(); i = next++) {
       Result& result = results[i];
       result.disposition = Disposition::Passed;
-      Status status = library::prepare(operation, {}, result.config);
-      if (status.ok()) status = library::inspect(operation, result.config, result.resources);
+      Status status = library::prepare(operation, options, Config(result.plan.config), result.plan);
+      if (status.ok()) status = library::inspect(operation, result.plan.config, result.resources, arch);
       if (!status.ok()) reject(result, status);
     }
   };
@@ -36,7 +40,8 @@ void compile_all(const library::Operation& operation, std::vector<Result>& resul
 void drop_repeats(std::vector<Result>& results) {
   std::vector<Result> distinct;
   for (Result& result : results) {
-    if (std::ranges::count(distinct, result.config, &Result::config) == 0) distinct.push_back(std::move(result));
+    const auto is_same = [&](const Result& other) { return other.plan.config == result.plan.config; };
+    if (std::ranges::none_of(distinct, is_same)) distinct.push_back(std::move(result));
   }
   results = std::move(distinct);
 }
@@ -69,18 +74,40 @@ class Verifier {
 
 bool passed(const Result& result) { return result.disposition == Disposition::Passed; }
 
-void run(const Problem& problem, std::vector<Result>& results) {
+/// Replaces each request by the Configs that the chooser makes of it. The library's own choice is left to `prepare()`.
+void expand(const library::Operation& operation, const Method& method, std::vector<Result>& results) {
+  std::vector<Result> expanded;
+  for (const Result& request : results) {
+    std::vector<Config> configs{request.plan.config};
+    Status status;
+    if (method.chooser == Chooser::ShortList) status = library::choose_from_short_list(operation, method.options, request.plan.config, configs[0]);
+    if (method.chooser == Chooser::Search) status = library::rank(operation, method.options, request.plan.config, configs);
+    if (!status.ok()) configs = {request.plan.config};
+    configs.resize(std::min<std::size_t>(configs.size(), method.searched));
+    for (const Config& config : configs) expanded.push_back({.plan = {config}});
+  }
+  results = std::move(expanded);
+}
+
+void run(const Problem& problem, const Method& method, std::vector<Result>& results) {
   const Operands operands(problem, operand_sets(problem));
-  compile_all(operands.operation(0), results);
+  expand(operands.operation(0), method, results);
+  compile_all(operands.operation(0), method.options, results);
   drop_repeats(results);
   if (std::ranges::none_of(results, passed)) return;
 
+  const auto needs = [](const Result& result) { return result.plan.workspace_bytes; };
+  const util::DeviceBuffer<char> workspace(needs(std::ranges::max(results, {}, needs)));
   const Verifier verifier(operands);
   std::vector<Contender> contenders;
   std::vector<Result*> timed;
   for (Result& result : results) {
     const Contender contender = [&](int set, cudaStream_t stream) {
-      return library::gemm(operands.operation(set), {.stream = stream}, result.config);
+      Options options = method.options;
+      options.stream = stream;
+      options.workspace = workspace.data();
+      options.workspace_bytes = workspace.size();
+      return library::gemm(operands.operation(set), options, result.plan.config);
     };
     if (passed(result)) verifier.check(contender, result);
     if (!passed(result)) continue;
@@ -89,13 +116,14 @@ void run(const Problem& problem, std::vector<Result>& results) {
   }
   if (contenders.empty()) return;
 
-  const Timing timing = time_beside_peer(operands, contenders);
-  if (timing.fastest_peer) {
+  const Timing timing = time_beside_peer(operands, contenders, method.chooser == Chooser::Search);
+  if (timing.fastest_peer && problem.math != Math::Saturating) {
     Result peer;
     verifier.check(timing.fastest_peer, peer);
     if (!peer.reason.empty()) fmt::print(stderr, "warning: cuBLAS misses the error bound: {}\n", peer.reason);
   }
   for (std::size_t i = 0; i < timing.ours.size(); ++i) {
+    timed[i]->screened_microseconds = timing.screened[i];
     timed[i]->microseconds = timing.ours[i];
     timed[i]->peer_microseconds = timing.peer;
   }
@@ -103,12 +131,15 @@ void run(const Problem& problem, std::vector<Result>& results) {
 
 }  // namespace
 
-std::vector<Result> profile(const Problem& problem, const std::vector<Config>& configs) {
+std::vector<Result> profile(const Problem& problem, const std::vector<Config>& configs, const Method& method) {
   if (const std::string refusal = size_refusal(problem); !refusal.empty()) return {{.reason = refusal}};
-  std::vector<Result> results(configs.size());
-  std::ranges::transform(configs, results.begin(), [](const Config& config) { return Result{.config = config}; });
+  std::vector<Result> results;
+  for (Config config : configs) {
+    config.math = problem.math;
+    results.push_back({.plan = {config}});
+  }
   try {
-    run(problem, results);
+    run(problem, method, results);
   } catch (const std::runtime_error& error) {
     for (Result& result : results) {
       if (result.reason.empty()) reject(result, {StatusCode::CudaError, "%s", error.what()});

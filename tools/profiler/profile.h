@@ -19,18 +19,32 @@ enum class Disposition {
 };
 
 struct Result {
-  Config config;  ///< The complete one that ran, or the request if none did.
+  Plan plan;  ///< Its Config is the complete one that ran, or the request if none did.
   Disposition disposition = Disposition::NotSupported;
   std::string reason;  ///< Why it did not pass.
   library::Resources resources;
-  double microseconds = 0;  ///< 0 if it was not timed.
+  double screened_microseconds = 0;  ///< From one short run.
+  double microseconds = 0;           ///< 0 if it was not timed in full.
   double peer_microseconds = 0;
 
-  /// Above 1, we are faster. 0 if there is no peer.
+  /// Above 1, we are faster. 0 if there is no peer or no full timing.
   double ratio() const { return microseconds > 0 ? peer_microseconds / microseconds : 0; }
 };
 
+/// Who picks the fields that a Config leaves unset.
+enum class Chooser {
+  Library,
+  ShortList,  ///< As the header-only `gemm()` does.
+  Search,     ///< The library's most promising Configs are screened, and its own choice and the best are timed in full.
+};
+
+struct Method {
+  Chooser chooser = Chooser::Library;
+  int searched = 64;
+  Options options;
+};
+
 /// Gives a result for each different kernel that the Configs come to, and for each Config that is refused.
-std::vector<Result> profile(const Problem& problem, const std::vector<Config>& configs);
+std::vector<Result> profile(const Problem& problem, const std::vector<Config>& configs, const Method& method);
 
 }  // namespace kukri::profiler

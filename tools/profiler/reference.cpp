@@ -1,5 +1,8 @@
 #include "reference.h"
 
+#include <kukri/core/arithmetic.h>
+
+#include <algorithm>
 #include <cmath>
 
 namespace kukri::profiler {
@@ -32,16 +35,45 @@ Precision precision_of(DataType type) {
   }
 }
 
+/// Errors of rounding to nearest cancel. On random data, so many of them stay below this many times the largest.
+double unbiased(double count) { return std::min(count, 8 * std::sqrt(count)); }
+
+/// As a fraction of the peak.
+double error_of_sum(const Problem& problem) {
+  const DataType type = problem.a.element;
+  const auto k = static_cast<double>(problem.k);
+  // The reference's own error counts too when the kernel is as precise.
+  const double chain = 4 * unbiased((is_complex(type) ? 4 : 1) * k) * precision_of(sum_type(type)).rounding;
+  // An instruction cuts each of its products and the accumulator to 25 bits and their sum to 23, always towards zero.
+  const double depth = 32.0 / size_of(type);
+  const double truncation = 2 * std::ceil(k / depth) * ((depth + 1) * 0x1p-25 + 0x1p-23);
+  // For fp8 it keeps 13 bits, and four instructions run between promotions.
+  const double promoted = 2 * 4 * (depth + 2) * 0x1p-13;
+  switch (problem.math) {
+    case Math::Tf32:
+      return truncation + 32 * 0x1p-11;
+    case Math::SplitF32:
+      return chain + 32 * 0x1p-22;
+    case Math::F16Accumulation:
+      return truncation + 2 * unbiased(std::ceil(k / depth)) * 0x1p-11;
+    case Math::FastAccumulation:
+      return promoted + 2 * (2 * k / depth + unbiased(k)) * 0x1p-13;
+    default:
+      return is_fp8(type) ? chain + promoted : size_of(type) == 2 && !is_integer(type) ? truncation : chain;
+  }
+}
+
 }  // namespace
 
 ErrorModel error_model(const Problem& problem) {
-  // An instruction cuts each of its 16 products and the accumulator to 25 bits, and their sum to 23.
-  const double instructions = std::ceil(static_cast<double>(problem.k) / 16);
-  const Precision output = precision_of(problem.d.element);
-  return {.of_peak = 2 * instructions * (17 * 0x1p-25 + 0x1p-23),
-          .of_terms = 4 * precision_of(DataType::F32).rounding,
+  const DataType type = problem.d.element;
+  const Precision output = precision_of(type);
+  const bool doubles = type == DataType::F64 || type == DataType::CF64 || type == DataType::S32;
+  return {.of_peak = error_of_sum(problem),
+          .of_terms = 4 * precision_of(doubles ? DataType::F64 : DataType::F32).rounding,
           .of_output = output.rounding,
           .least = output.least,
+          .lowest = type == DataType::U8 ? 0 : -output.largest - (is_integer(type) ? 1 : 0),
           .largest = output.largest,
           .alpha = problem.alpha,
           .beta = problem.beta};

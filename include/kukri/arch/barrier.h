@@ -42,4 +42,23 @@ KUKRI_DEVICE void barrier_wait(SharedAddress barrier, u32 parity) {
       : "memory");
 }
 
+/// As `barrier_wait`, and then sees what other blocks of the cluster have sent.
+KUKRI_DEVICE void barrier_wait_for_cluster(SharedAddress barrier, u32 parity) {
+  asm volatile(
+      "{ .reg .pred done;"
+      "  retry: mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64 done, [%0], %1;"
+      "  @!done bra retry; }" ::"r"(barrier),
+      "r"(parity)
+      : "memory");
+}
+
+/// Starts storing 16 bytes in the shared memory of block `rank`, and counts them on that block's barrier (`st.async`).
+KUKRI_DEVICE void send_to(int rank, SharedAddress address, const Vector<u32, 4>& value, SharedAddress barrier) {
+  asm volatile(
+      "{ .reg .b32 target, signal; mapa.shared::cluster.u32 target, %1, %0; mapa.shared::cluster.u32 signal, %2, %0;"
+      "  st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.b32 [target], {%3, %4, %5, %6}, [signal]; }" ::"r"(rank),
+      "r"(address), "r"(barrier), "r"(value[0]), "r"(value[1]), "r"(value[2]), "r"(value[3])
+      : "memory");
+}
+
 }  // namespace kukri::arch

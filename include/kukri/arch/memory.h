@@ -37,9 +37,17 @@ KUKRI_DEVICE void store_global(void* address, const T& value) {
 /// Starts fetching the cache line that holds `address` into L2.
 KUKRI_DEVICE void prefetch_global(const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
 
-/// Starts copying 16 bytes from global to shared memory (`cp.async`).
-KUKRI_DEVICE void copy_async(SharedAddress destination, const void* source) {
-  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(destination), "l"(source) : "memory");
+/// Adds 1 to a counter and returns what it was. Whoever sees the new value also sees what this thread, and the threads
+/// that it has synchronised with, wrote before.
+KUKRI_DEVICE u32 count_arrival(u32* counter) {
+  u32 before;
+  asm volatile("atom.acq_rel.gpu.global.add.u32 %0, [%1], 1;" : "=r"(before) : "l"(counter) : "memory");
+  return before;
+}
+
+/// Starts filling 16 bytes of shared memory with `bytes` bytes from global memory and then zeros (`cp.async`).
+KUKRI_DEVICE void copy_async(SharedAddress destination, const void* source, int bytes = 16) {
+  asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(destination), "l"(source), "r"(bytes) : "memory");
 }
 
 /// Closes a group of this thread's `copy_async` calls, even an empty one.
@@ -49,6 +57,22 @@ KUKRI_DEVICE void copy_async_commit() { asm volatile("cp.async.commit_group;" ::
 template <int kPending>
 KUKRI_DEVICE void copy_async_wait() {
   asm volatile("cp.async.wait_group %0;" ::"n"(kPending) : "memory");
+}
+
+/// Loads four 8 x 8 matrices of 16-bit elements (`ldmatrix`), as the inverse of `store_matrices()`.
+template <bool kTranspose>
+KUKRI_DEVICE Array<u32, 4> load_matrices(SharedAddress line) {
+  Array<u32, 4> r;
+#define KUKRI_LDMATRIX(form) \
+  asm volatile("ldmatrix.sync.aligned.m8n8.x4" form ".shared.b16 {%0, %1, %2, %3}, [%4];" \
+               : "=r"(r[0]), "=r"(r[1]), "=r"(r[2]), "=r"(r[3]) : "r"(line) : "memory")
+  if constexpr (kTranspose) {
+    KUKRI_LDMATRIX(".trans");
+  } else {
+    KUKRI_LDMATRIX("");
+  }
+#undef KUKRI_LDMATRIX
+  return r;
 }
 
 /// Stores four 8 x 8 matrices of 16-bit elements (`stmatrix`). All lanes of the warp call it. Needs sm_90.

@@ -13,6 +13,13 @@ inline constexpr bool kHasWgmma = true;
 inline constexpr bool kHasWgmma = false;
 #endif
 
+/// The compute capability that this pass is for, such as 80. Only device code may depend on it.
+#ifdef __CUDA_ARCH__
+inline constexpr int kArch = __CUDA_ARCH__ / 10;
+#else
+inline constexpr int kArch = 0;
+#endif
+
 #ifndef __CUDACC_RTC__
 /// What the CUDA runtime's C functions take for a `__global__` function.
 template <auto kKernel>

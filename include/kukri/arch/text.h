@@ -2,7 +2,7 @@
 /// Instruction names that are put together at compile time, for inline assembly's "C" constraint.
 #pragma once
 
-#include <kukri/core/types.h>
+#include <kukri/core/mma_operation.h>
 
 namespace kukri::arch::detail {
 
@@ -22,8 +22,15 @@ struct Text {
     return text;
   }
 
+  constexpr Text operator+(const Text& tail) const { return *this + tail.characters; }
   constexpr Text operator+(DataType type) const { return *this + "." + name_of(type); }
 };
+
+/// The types of a tensor-core instruction's D, A and B.
+constexpr Text type_suffixes(const MmaOperation& operation) {
+  const Text text = Text{} + (operation.saturating ? ".satfinite" : "") + operation.accumulator;
+  return operation.a == DataType::F32 ? text + ".tf32.tf32" : text + operation.a + operation.b;
+}
 
 /// `Source::kText` as an array of exactly its length, which is what the constraint takes.
 template <class Source, class = kukri::detail::IndicesBelow<Source::kText.size>>

@@ -9,15 +9,22 @@
 namespace kukri::arch {
 namespace detail {
 
-template <WgmmaOperation kOp>
+template <MmaOperation kOp>
 struct WgmmaName {
-  static constexpr Text kText = Text{} + "m64n" + kOp.n + "k" + 32 / size_of(kOp.a) + kOp.accumulator + kOp.a + kOp.b;
+  static constexpr Text kText = Text{} + "m64n" + kOp.n + "k" + kOp.k() + type_suffixes(kOp);
 };
 
-/// The immediate operands: the signs of A and B, then whether each is transposed.
-template <WgmmaOperation kOp>
+/// Floating types take the signs of A and B, and 16-bit types then whether each shared operand is transposed.
+constexpr Text wgmma_immediates(const MmaOperation& operation, bool a_in_registers) {
+  Text text = Text{} + (is_integer(operation.a) ? "" : ", 1, 1");
+  if (size_of(operation.a) != 2) return text;
+  if (!a_in_registers) text = text + ", " + int{!operation.a_k_major};
+  return text + ", " + int{!operation.b_k_major};
+}
+
+template <MmaOperation kOp, bool kInRegisters>
 struct WgmmaImmediates {
-  static constexpr Text kText = Text{} + ", 1, 1, " + int{!kOp.a_k_major} + ", " + int{!kOp.b_k_major};
+  static constexpr Text kText = wgmma_immediates(kOp, kInRegisters);
 };
 
 }  // namespace detail
@@ -36,40 +43,52 @@ KUKRI_DEVICE void wgmma_wait() {
 
 /// Keeps the compiler from moving uses of these registers across a neighbouring fence or wait.
 template <int kCount>
-KUKRI_DEVICE void pin_registers(Array<f32, kCount>& registers) {
+KUKRI_DEVICE void pin_registers(Array<u32, kCount>& registers) {
   KUKRI_UNROLL
-  for (int i = 0; i < kCount; ++i) asm volatile("" : "+f"(registers[i])::"memory");
+  for (int i = 0; i < kCount; ++i) asm volatile("" : "+r"(registers[i])::"memory");
 }
 
 // The registers that are only read are declared as written too. That puts them before the accumulators, where their
 // operand numbers are the same for every width.
 #define KUKRI_FIRST_NAMES(w, x, y, z) "%" #w ", %" #x ", %" #y ", %" #z
 #define KUKRI_NEXT_NAMES(w, x, y, z) ", " KUKRI_FIRST_NAMES(w, x, y, z)
-#define KUKRI_FLOATS(w, x, y, z) , "+f"(d[w - 7]), "+f"(d[x - 7]), "+f"(d[y - 7]), "+f"(d[z - 7])
-#define KUKRI_WGMMA(count, name, immediates, a_operand, ACCUMULATORS)                                          \
-  if constexpr (kRegisters == count) {                                                                         \
-    asm volatile("{ .reg .pred keep; setp.ne.u32 keep, %2, 0; wgmma.mma_async.sync.aligned.%" #name            \
-                 " {" KUKRI_WGMMA_##count(KUKRI_FIRST_NAMES, KUKRI_NEXT_NAMES) "}, " a_operand                 \
-                                                                               ", %1, keep%" #immediates "; }" \
-                 : "+l"(a), "+l"(b), "+r"(keep), "+r"(r[0]), "+r"(r[1]), "+r"(r[2]),                           \
-                   "+r"(r[3])KUKRI_WGMMA_##count(ACCUMULATORS, ACCUMULATORS)                                   \
-                 : "C"(Name::kValue), "C"(Immediates::kValue));                                                \
+#define KUKRI_ACCUMULATORS(w, x, y, z) , "+r"(d[w - 7]), "+r"(d[x - 7]), "+r"(d[y - 7]), "+r"(d[z - 7])
+// clang-format off
+#define KUKRI_WGMMA(count, name, immediates, a_operand)                                                 \
+  if constexpr (kOp.n * size_of(kOp.accumulator) == 8 * count) {                                        \
+    asm volatile("{ .reg .pred keep; setp.ne.u32 keep, %2, 0; wgmma.mma_async.sync.aligned.%" #name     \
+                 " {" KUKRI_WGMMA_##count(KUKRI_FIRST_NAMES, KUKRI_NEXT_NAMES) "}, " a_operand          \
+                 ", %1, keep%" #immediates "; }"                                                        \
+                 : "+l"(a), "+l"(b), "+r"(keep), "+r"(r[0]), "+r"(r[1]), "+r"(r[2]), "+r"(r[3])         \
+                   KUKRI_WGMMA_##count(KUKRI_ACCUMULATORS, KUKRI_ACCUMULATORS)                          \
+                 : "C"(Name::kValue), "C"(Immediates::kValue));                                         \
   }
+// clang-format on
 
 /// Starts D = A B, or D += A B if `accumulate`. `a` and `b` are descriptors, and `d` points to `kOp.n / 2`
-/// accumulators. Until the group is waited for, the accumulators and the shared operands must be left alone.
-template <WgmmaOperation kOp>
-KUKRI_DEVICE void wgmma(f32* d, u64 a, u64 b, bool accumulate) {
+/// accumulators, of which f16 ones pair up. Until the group is waited for, the accumulators and the shared operands
+/// must be left alone.
+template <MmaOperation kOp>
+KUKRI_DEVICE void wgmma(u32* d, u64 a, u64 b, bool accumulate) {
   using Name = detail::Literal<detail::WgmmaName<kOp>>;
-  using Immediates = detail::Literal<detail::WgmmaImmediates<kOp>>;
-  constexpr int kRegisters = kOp.n / 2;
+  using Immediates = detail::Literal<detail::WgmmaImmediates<kOp, false>>;
   u32 keep = accumulate;
   Array<u32, 4> r{};
-  KUKRI_WGMMA_COUNTS(KUKRI_WGMMA, "%0", KUKRI_FLOATS)
+  KUKRI_WGMMA_COUNTS(KUKRI_WGMMA, "%0")
+}
+
+/// The same with each warp's 16 rows of A in registers, laid out as for `mma()`.
+template <MmaOperation kOp>
+KUKRI_DEVICE void wgmma(u32* d, Array<u32, 4> r, u64 b, bool accumulate) {
+  using Name = detail::Literal<detail::WgmmaName<kOp>>;
+  using Immediates = detail::Literal<detail::WgmmaImmediates<kOp, true>>;
+  u32 keep = accumulate;
+  u64 a = 0;
+  KUKRI_WGMMA_COUNTS(KUKRI_WGMMA, "{%3, %4, %5, %6}")
 }
 
 #undef KUKRI_WGMMA
-#undef KUKRI_FLOATS
+#undef KUKRI_ACCUMULATORS
 #undef KUKRI_NEXT_NAMES
 #undef KUKRI_FIRST_NAMES
 

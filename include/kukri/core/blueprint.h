@@ -3,44 +3,44 @@
 /// it at compile time and the launch planner at run time, so the two cannot disagree.
 #pragma once
 
-#include <kukri/core/config.h>
-#include <kukri/core/fragment_layout.h>
-#include <kukri/core/signature.h>
-#include <kukri/core/tile_layout.h>
+#include <kukri/core/tiling.h>
 
 namespace kukri {
-
-/// The shared buffer through which one warp moves a chunk of one epilogue port.
-struct StagingBuffer {
-  TileLayout layout{};
-  bool along_strip = true;  ///< Whether lines run along the accumulators' strips, not across them.
-  int offset = 0;           ///< From the start of the warp's set of buffers.
-};
-
-/// The epilogue walks each strip of accumulators in *chunks* of a few atoms.
-struct EpilogueLayout {
-  int chunk_atoms = 0;
-  int chunks = 0;     ///< Per warp and tile.
-  int set_bytes = 0;  ///< One buffer for each port that has one.
-  int sets = 0;       ///< Per warp: the number of chunks in flight.
-  StagingBuffer buffers[kMaxPorts]{};
-};
 
 struct Blueprint {
   Config config{};
   Signature signature{};
+  Arithmetic arithmetic{};
   OperandTile a{};
   OperandTile b{};
   FragmentLayout accumulators{};
   EpilogueLayout epilogue{};
+  int cluster_size = 1;
   int team_warps = 0;
   int threads = 0;
+  int launch_registers = 0;
   int producer_registers = 0;  ///< 0 if the warps keep the registers that they were launched with.
   int consumer_registers = 0;
+  int sum_registers = 0;       ///< What a consumer needs for its sums alone.
+  int warp_partial_bytes = 0;  ///< One warp's sums, as they travel to another block.
+
+  // Shared memory, in this order. In the multistage mainloop, the epilogue's buffers take the stages' place.
   int stage_bytes = 0;
-  int epilogue_offset = 0;  ///< Shared memory holds the stages, the epilogue's buffers, then the barriers.
-  int barrier_offset = 0;
+  int epilogue_offset = 0;
+  int partials_offset = 0;
+  int barrier_offset = 0;  ///< The pipeline's.
+  int partial_barrier_offset = 0;
   int shared_bytes = 0;
+
+  constexpr bool specialized() const { return config.mainloop == Loop::WarpSpecialized; }
+  constexpr const OperandTile& tile(Operand operand) const { return operand == Operand::A ? a : b; }
+  constexpr const MatrixType& type(Operand operand) const { return operand == Operand::A ? signature.a : signature.b; }
+
+  /// The oldest compute capability that has the kernel's instructions. The warp-specialised mainloop needs exactly 90.
+  constexpr int least_arch() const {
+    if (specialized() || cluster_size > 1) return 90;
+    return config.instruction == Instruction::MmaSync && is_fp8(signature.a.element) ? 89 : 80;
+  }
 };
 
 namespace detail {
@@ -49,79 +49,52 @@ inline constexpr int kWarpgroupWarps = 4;
 inline constexpr int kMaxStages = 32;
 inline constexpr int kTileAlignment = 1024;
 
-/// Shared memory available to each of `blocks` blocks on an SM. The system keeps 1 KiB per block.
+/// Shared memory available to each of `blocks` blocks on an H100's SM. The system keeps 1 KiB per block.
 constexpr int shared_capacity(int blocks) { return 228 * 1024 / blocks / 128 * 128 - 1024; }
 
-template <class Shape>
-constexpr GridShape oriented(const Shape& shape, Toggle swap) {
-  return swap == Toggle::On ? GridShape{shape.n, shape.m} : GridShape{shape.m, shape.n};
-}
-
-constexpr FragmentLayout accumulator_layout(const Config& config) {
-  const GridShape tile = oriented(config.tile, config.swap);
-  const GridShape warps = oriented(config.warps, config.swap);
-  return {.lanes = {8, 4},
-          .values = {2, 2},
-          .atoms = {tile.m / (16 * warps.m), tile.n / (8 * warps.n)},
-          .warps = warps,
-          .transposed = config.swap == Toggle::On};
-}
-
-constexpr OperandTile operand_tile(Operand operand, const MatrixType& type, const Config& config) {
-  const bool is_a = operand == Operand::A;
-  const bool k_major = is_a == (type.layout == RowMajor);
-  const int extent = is_a ? config.tile.m : config.tile.n;
-  const int depth = config.tile.k;
-  const int bytes = size_of(type.element);
-  // Each instruction's part of the tile has to begin on a panel.
-  const bool first = is_a != (config.swap == Toggle::On);
-  const int instruction_extent = first ? 64 : accumulator_layout(config).strip_columns();
-  return {.layout = k_major ? TileLayout::make(bytes, extent, depth, depth)
-                            : TileLayout::make(bytes, depth, extent, instruction_extent),
-          .k_major = k_major,
-          .sharers = is_a ? config.cluster.n : config.cluster.m};
-}
-
-constexpr bool is_staged(PortKind kind) { return kind == PortKind::PerElement || kind == PortKind::Store; }
-
-/// Lays out one set of buffers. Chunks are as wide as makes a 128-byte line of the widest element type.
-constexpr EpilogueLayout epilogue_layout(const FragmentLayout& fragment, const Signature& signature) {
-  int widest = 2;
-  for (int i = 0; i < signature.port_count; ++i) {
-    if (is_staged(signature.ports[i].kind)) widest = larger(widest, size_of(signature.ports[i].matrix.element));
-  }
-  EpilogueLayout epilogue{};
-  epilogue.chunk_atoms = floor_power_of_two(smaller(fragment.atoms.n, 128 / widest / fragment.atom_columns()));
-  epilogue.chunks = fragment.atoms.m * ceil_div(fragment.atoms.n, epilogue.chunk_atoms);
-  const int rows = fragment.atom_rows();
-  const int columns = epilogue.chunk_atoms * fragment.atom_columns();
-  int alignment = 128;
-  for (int i = 0; i < signature.port_count; ++i) {
-    if (!is_staged(signature.ports[i].kind)) continue;
-    const MatrixType& type = signature.ports[i].matrix;
-    StagingBuffer& buffer = epilogue.buffers[i];
-    buffer.along_strip = (type.layout == RowMajor) != fragment.transposed;
-    buffer.layout = buffer.along_strip ? TileLayout::make(size_of(type.element), rows, columns, columns)
-                                       : TileLayout::make(size_of(type.element), columns, rows, rows);
-    alignment = larger(alignment, 8 * buffer.layout.panel_bytes);
-    buffer.offset = round_up(epilogue.set_bytes, alignment);
-    epilogue.set_bytes = round_up(buffer.offset + buffer.layout.bytes(), alignment);
-  }
-  return epilogue;
+constexpr int count_sum_registers(const Blueprint& blueprint) {
+  const FragmentLayout& fragment = blueprint.accumulators;
+  const Arithmetic& arithmetic = blueprint.arithmetic;
+  const int registers = fragment.size() * size_of(arithmetic.accumulator) / 4;
+  if (blueprint.config.instruction == Instruction::Fma && arithmetic.saturating) return 3 * registers;
+  if (blueprint.config.instruction == Instruction::Wgmma && arithmetic.promoted) return registers + fragment.strip_values();
+  return registers;
 }
 
 /// Moves registers from the producer warpgroup, which needs few, to the consumers.
 constexpr void divide_registers(Blueprint& blueprint) {
+  const int at_launch = 65536 / (round_up(blueprint.threads, 128) * blueprint.config.blocks_per_sm) / 8 * 8;
+  blueprint.launch_registers = blueprint.consumer_registers = smaller(at_launch, 255);
+  if (!blueprint.specialized() || at_launch - blueprint.sum_registers >= 96) return;
   const int consumers = blueprint.threads / 128 - 1;
-  const int at_launch = 65536 / (blueprint.threads * blueprint.config.blocks_per_sm) / 8 * 8;
-  blueprint.consumer_registers = smaller(at_launch, 255);
-  if (at_launch - blueprint.accumulators.size() >= 96) return;
   const int pool = at_launch * (consumers + 1);
   const int roomy = smaller((pool - 40) / consumers / 8 * 8, 248);
   const int most = smaller((pool - 24) / consumers / 8 * 8, 248);
   if (most <= at_launch) return;
-  blueprint.consumer_registers = roomy - blueprint.accumulators.size() >= 64 ? roomy : most;
+  blueprint.consumer_registers = roomy - blueprint.sum_registers >= 64 ? roomy : most;
   blueprint.producer_registers = smaller(pool - consumers * blueprint.consumer_registers, 40);
+}
+
+constexpr void map_shared_memory(Blueprint& blueprint) {
+  const Config& config = blueprint.config;
+  blueprint.b.stage_offset = round_up(blueprint.a.layout.bytes(), kTileAlignment);
+  blueprint.stage_bytes = round_up(blueprint.b.stage_offset + blueprint.b.layout.bytes(), kTileAlignment);
+  const int stages_end = config.stages * blueprint.stage_bytes;
+  const int consumer_warps = config.teams * blueprint.team_warps;
+  const int partial_bytes = config.teams * ceil_div(blueprint.team_warps, config.cluster.k) * (config.cluster.k - 1) *
+                            blueprint.warp_partial_bytes;
+  const int barrier_bytes = blueprint.specialized() ? 8 * (2 * config.stages + config.teams) : 0;
+  const int tail_bytes = partial_bytes + barrier_bytes + (config.cluster.k > 1 ? 8 * consumer_warps : 0);
+
+  // The epilogue needs one set of buffers per warp and takes more where there is room.
+  EpilogueLayout& epilogue = blueprint.epilogue;
+  blueprint.epilogue_offset = blueprint.specialized() ? stages_end : 0;
+  const int room = blueprint.specialized() ? shared_capacity(config.blocks_per_sm) - stages_end - tail_bytes : stages_end;
+  epilogue.sets = larger(1, smaller(epilogue.chunks, room / (consumer_warps * epilogue.set_bytes)));
+  blueprint.partials_offset = larger(stages_end, blueprint.epilogue_offset + consumer_warps * epilogue.sets * epilogue.set_bytes);
+  blueprint.barrier_offset = blueprint.partials_offset + partial_bytes;
+  blueprint.partial_barrier_offset = blueprint.barrier_offset + barrier_bytes;
+  blueprint.shared_bytes = blueprint.partials_offset + tail_bytes;
 }
 
 }  // namespace detail
@@ -131,25 +104,18 @@ constexpr Blueprint make_blueprint(const Config& config, const Signature& signat
   using namespace detail;
   Blueprint blueprint{.config = config,
                       .signature = signature,
-                      .a = operand_tile(Operand::A, signature.a, config),
-                      .b = operand_tile(Operand::B, signature.b, config),
-                      .accumulators = accumulator_layout(config)};
-  blueprint.team_warps = config.warps.m * config.warps.n;
-  const int consumer_warps = config.teams * blueprint.team_warps;
-  blueprint.threads = 32 * (kWarpgroupWarps + consumer_warps);
+                      .arithmetic = arithmetic_of(config, signature.a.element),
+                      .a = operand_tile(Operand::A, config, signature),
+                      .b = operand_tile(Operand::B, config, signature),
+                      .accumulators = accumulator_layout(config, signature),
+                      .cluster_size = config.cluster.m * config.cluster.n * config.cluster.k,
+                      .team_warps = config.warps.m * config.warps.n};
+  blueprint.epilogue = epilogue_layout(blueprint.accumulators, signature);
+  blueprint.threads = 32 * ((blueprint.specialized() ? kWarpgroupWarps : 0) + config.teams * blueprint.team_warps);
+  blueprint.sum_registers = count_sum_registers(blueprint);
+  blueprint.warp_partial_bytes = 32 * round_up(blueprint.accumulators.size() * size_of(blueprint.arithmetic.sum), 16);
   divide_registers(blueprint);
-
-  blueprint.b.stage_offset = round_up(blueprint.a.layout.bytes(), kTileAlignment);
-  blueprint.stage_bytes = round_up(blueprint.b.stage_offset + blueprint.b.layout.bytes(), kTileAlignment);
-  blueprint.epilogue_offset = config.stages * blueprint.stage_bytes;
-  const int barrier_bytes = 8 * (2 * config.stages + config.teams);
-
-  // The epilogue needs one set of buffers per warp and takes more where the stages leave room.
-  EpilogueLayout& epilogue = blueprint.epilogue = epilogue_layout(blueprint.accumulators, signature);
-  const int spare = shared_capacity(config.blocks_per_sm) - blueprint.epilogue_offset - barrier_bytes;
-  epilogue.sets = larger(1, smaller(epilogue.chunks, spare / (consumer_warps * epilogue.set_bytes)));
-  blueprint.barrier_offset = blueprint.epilogue_offset + consumer_warps * epilogue.sets * epilogue.set_bytes;
-  blueprint.shared_bytes = blueprint.barrier_offset + barrier_bytes;
+  map_shared_memory(blueprint);
   return blueprint;
 }
 

@@ -9,9 +9,6 @@ namespace kukri {
 namespace detail {
 
 template <class T>
-concept Complex = kSame<T, cf32> || kSame<T, cf64>;
-
-template <class T>
 concept Fp8 = kSame<T, e4m3> || kSame<T, e5m2>;
 
 template <class T>

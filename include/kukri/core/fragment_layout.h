@@ -20,6 +20,7 @@ struct FragmentLayout {
   GridShape atoms{};   ///< The atoms of a warp.
   GridShape warps{};   ///< The warps of a team, numbered down the rows first.
   bool transposed = false;
+  bool adjacent_rows = false;  ///< Whether a lane's rows in an atom are neighbours, as its columns always are.
 
   KUKRI_HOST_DEVICE constexpr int atom_rows() const { return lanes.m * values.m; }
   KUKRI_HOST_DEVICE constexpr int atom_columns() const { return lanes.n * values.n; }
@@ -39,7 +40,12 @@ struct FragmentLayout {
   KUKRI_HOST_DEVICE constexpr Coord within_strip(int lane, int value) const {
     const int atom = value / atom_values();
     const int row = value % atom_values() / values.n;
-    return {row * lanes.m + lane / lanes.n, atom * atom_columns() + lane % lanes.n * values.n + value % values.n};
+    return {adjacent_rows ? lane / lanes.n * values.m + row : row * lanes.m + lane / lanes.n, atom * atom_columns() + lane % lanes.n * values.n + value % values.n};
+  }
+
+  /// The number of the value at a thread's row `i` and column `j`.
+  KUKRI_HOST_DEVICE constexpr int value_index(int i, int j) const {
+    return i / values.m * strip_values() + j / values.n * atom_values() + i % values.m * values.n + j % values.n;
   }
 
   /// Converts between the instruction's orientation and the tile's, either way.

@@ -16,6 +16,7 @@ inline constexpr Layout ColumnMajor = Layout::ColumnMajor;  // NOLINT(readabilit
 struct MatrixType {
   DataType element = DataType::F32;
   Layout layout = RowMajor;
+  bool conjugate = false;
 
   bool operator==(const MatrixType&) const = default;
 };
@@ -43,6 +44,7 @@ struct AnyView {
   s64 ld = 0;
   s64 batch_count = 1;
   s64 batch_stride = 0;
+  bool indirect = false;  ///< See `pointer_array()`.
 
   KUKRI_HOST_DEVICE constexpr s64 lines() const { return type.layout == RowMajor ? rows : columns; }
   KUKRI_HOST_DEVICE constexpr s64 line_length() const { return type.layout == RowMajor ? columns : rows; }
@@ -71,6 +73,7 @@ struct MatrixView {
   s64 ld = 0;            ///< From one row (row-major) or column (column-major) to the next.
   s64 batch_count = 1;   ///< An input with a count of 1 serves every matrix of the output's batch.
   s64 batch_stride = 0;  ///< From one matrix to the next. With 0, an input is the same for the whole batch.
+  bool indirect = false;  ///< Whether `data` is an array of the matrices' addresses; see `pointer_array()`.
 
   MatrixView() = default;
 
@@ -97,13 +100,15 @@ struct MatrixView {
   template <class U>
     requires(!detail::kSame<U, T> && detail::kSame<const U, T>)
   KUKRI_HOST_DEVICE constexpr MatrixView(const MatrixView<U, kLayout>& view)
-      : MatrixView(view.data, view.rows, view.columns, view.ld, view.batch_count, view.batch_stride) {}
-
-  KUKRI_HOST_DEVICE constexpr operator AnyView() const {
-    return {{kDataTypeOf<T>, kLayout}, data, rows, columns, ld, batch_count, batch_stride};
+      : MatrixView(view.data, view.rows, view.columns, view.ld, view.batch_count, view.batch_stride) {
+    indirect = view.indirect;
   }
 
-  /// The `height` by `width` block whose first element is at (`row`, `column`).
+  KUKRI_HOST_DEVICE constexpr operator AnyView() const {
+    return {{kDataTypeOf<T>, kLayout}, data, rows, columns, ld, batch_count, batch_stride, indirect};
+  }
+
+  /// The `height` by `width` block whose first element is at (`row`, `column`). Not for a pointer array.
   KUKRI_HOST_DEVICE constexpr MatrixView block(s64 row, s64 column, s64 height, s64 width) const {
     return {data + AnyView(*this).offset(row, column), height, width, ld, batch_count, batch_stride};
   }
@@ -111,7 +116,9 @@ struct MatrixView {
   /// The same memory, read as the transpose.
   KUKRI_HOST_DEVICE constexpr auto transposed() const {
     constexpr Layout kOther = kLayout == RowMajor ? ColumnMajor : RowMajor;
-    return MatrixView<T, kOther>{data, columns, rows, ld, batch_count, batch_stride};
+    MatrixView<T, kOther> view{data, columns, rows, ld, batch_count, batch_stride};
+    view.indirect = indirect;
+    return view;
   }
 };
 

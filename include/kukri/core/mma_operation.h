@@ -7,14 +7,18 @@
 
 namespace kukri {
 
-/// One form of `wgmma`: 64 rows by `n` columns, 32 bytes deep.
-struct WgmmaOperation {
+/// One form of `wgmma`, with 64 rows, or of `mma.sync`, with 16. An f32 operand is read as tf32.
+struct MmaOperation {
   DataType a = DataType::F16;
   DataType b = DataType::F16;
   DataType accumulator = DataType::F32;
-  int n = 0;
-  bool a_k_major = true;
+  bool saturating = false;
+  int n = 8;
+  bool a_k_major = true;  ///< For operands in shared memory.
   bool b_k_major = true;
+
+  /// 32 bytes, or eight f64.
+  KUKRI_HOST_DEVICE constexpr int k() const { return detail::larger(8, 32 / size_of(a)); }
 };
 
 /// The `wgmma` descriptor of an operand that starts `address` bytes into shared memory, before swizzling.

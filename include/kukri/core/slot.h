@@ -17,21 +17,35 @@ struct Slot {
   char* data;        ///< Null for an input that must not be read.
   s64 line_stride;   ///< In bytes.
   s64 batch_stride;  ///< In bytes. 0 if one matrix serves the whole batch.
-  bool aligned;      ///< Whether every line starts on a multiple of 16 bytes.
+  s64 matrix_bytes;  ///< From a matrix's first element to the end of its last.
+  bool indirect;     ///< Whether `data` holds the addresses of the matrices instead of the matrices.
   bool mapped;       ///< Whether `map` is valid.
 
-  KUKRI_HOST_DEVICE char* line(int batch, int index) const { return data + batch * batch_stride + index * line_stride; }
+  KUKRI_HOST_DEVICE char* matrix(int batch) const {
+    char* const entry = data + batch * batch_stride;
+    return indirect ? *reinterpret_cast<char* const*>(entry) : entry;
+  }
 
   /// The last coordinate of `map` for a matrix of the batch.
   KUKRI_HOST_DEVICE int map_batch(int batch) const { return batch_stride != 0 ? batch : 0; }
 };
 
-/// The extents of a problem.
+/// The extents of a problem. If it is grouped, the groups are its batch, and together they span `m` or `k`.
 struct ProblemShape {
   int m = 0;
   int n = 0;
   int k = 0;
   int batch_count = 1;
+
+  bool operator==(const ProblemShape&) const = default;
+};
+
+/// One of the parts into which the sums of a tile are cut, if clusters share them.
+struct Slice {
+  int index = 0;
+  int count = 1;
+  int counter = 0;        ///< The tile's number among those that are shared.
+  int first_partial = 0;  ///< The place in the workspace of slice 0, which the others follow.
 };
 
 /// One threadblock tile and the range of K to multiply for it.
@@ -39,11 +53,13 @@ struct Work {
   int row = 0;  ///< The first element of the tile. A tile that only completes its cluster lies outside the matrix.
   int column = 0;
   int batch = 0;
+  int row_end = 0;  ///< Of the matrix or the group.
   int k_begin = 0;  ///< In elements.
   int k_end = 0;
   /// In pipeline stages. An empty range takes one step, of zeros: a second way to define the accumulators would make
   /// the assembler serialise wgmma.
   int k_steps = 1;
+  Slice slice{};
 };
 
 }  // namespace kukri

@@ -18,12 +18,23 @@ struct TileLayout {
   int element_bytes = 0;
   int lines = 0;
   int length = 0;
-  int panel_bytes = 0;  ///< A power of two up to 128. There is no swizzle at 16 and below.
+  int panel_bytes = 0;
+  bool permuted = true;  ///< If so, `panel_bytes` is a power of two up to 128.
+
+  KUKRI_HOST_DEVICE constexpr bool swizzled() const { return permuted && panel_bytes > 16; }
 
   /// The layout with the widest panels that never straddle a multiple of `granule` elements.
   KUKRI_HOST_DEVICE static constexpr TileLayout make(int element_bytes, int lines, int length, int granule) {
     return {element_bytes, lines, length, detail::smaller(128, detail::lowest_bit(granule * element_bytes))};
   }
+
+  /// Whole lines, one after another.
+  KUKRI_HOST_DEVICE static constexpr TileLayout plain(int element_bytes, int lines, int length) {
+    return {element_bytes, lines, length, length * element_bytes, false};
+  }
+
+  /// A tensor map's elements are at most 8 bytes wide. This many of them make one of the tile's.
+  KUKRI_HOST_DEVICE constexpr int map_words() const { return detail::ceil_div(element_bytes, 8); }
 
   KUKRI_HOST_DEVICE constexpr int bytes() const { return lines * length * element_bytes; }
   KUKRI_HOST_DEVICE constexpr int panel_length() const { return panel_bytes / element_bytes; }
@@ -33,13 +44,22 @@ struct TileLayout {
   /// Where an element would be without the swizzle. TMA and wgmma take these addresses and swizzle by themselves.
   KUKRI_HOST_DEVICE constexpr u32 plain_offset(u32 line, u32 position) const {
     const u32 byte = position * element_bytes;
+    if (panels() == 1) return line * panel_bytes + byte;
     return byte / panel_bytes * panel_stride() + line * panel_bytes + byte % panel_bytes;
   }
 
   /// Where an element is, in bytes from the start of the tile.
   KUKRI_HOST_DEVICE constexpr u32 offset(u32 line, u32 position) const {
     const u32 plain = plain_offset(line, position);
-    return panel_bytes > 16 ? plain ^ (plain >> 3 & (panel_bytes - 16)) : plain;
+    return swizzled() ? plain ^ (plain >> 3 & (panel_bytes - 16)) : plain;
+  }
+
+  /// Moves from one element's address by another's `offset()`. The swizzle is linear, so this finds the element at the
+  /// sum of their coordinates, provided that adding them carries nothing within a panel's width or within eight lines.
+  /// With a constant `by`, it costs at most one instruction.
+  KUKRI_HOST_DEVICE constexpr SharedAddress displace(SharedAddress address, u32 by) const {
+    const u32 mask = swizzled() ? panel_bytes - 16 : 0;
+    return (address ^ (by & mask)) + (by & ~mask);
   }
 };
 

@@ -52,15 +52,15 @@ template <class T>
 using Mutable = typename StripConst<T>::Type;
 
 template <bool kFirst, class First, class Second>
-struct Choice {
+struct Either {
   using Type = First;
 };
 template <class First, class Second>
-struct Choice<false, First, Second> {
+struct Either<false, First, Second> {
   using Type = Second;
 };
 template <bool kFirst, class First, class Second>
-using Select = typename Choice<kFirst, First, Second>::Type;
+using Select = typename Either<kFirst, First, Second>::Type;
 
 template <int... kIndices>
 struct Indices {};

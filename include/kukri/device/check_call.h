@@ -4,6 +4,7 @@
 
 #include <kukri/core/status.h>
 #include <kukri/device/call.h>
+#include <kukri/device/overlap.h>
 
 namespace kukri {
 
@@ -15,6 +16,8 @@ inline constexpr s64 kMaxSpanBytes = s64{1} << 40;
 
 namespace detail {
 
+inline bool is_vector(PortKind kind) { return kind == PortKind::PerRow || kind == PortKind::PerColumn; }
+
 /// What messages call a port: "C" and "D" if they are the only ones of their kind, else "input 1" or "output 0".
 struct PortName {
   char text[24];
@@ -24,7 +27,7 @@ struct PortName {
     while (signature.ports[inputs].kind != PortKind::Store) ++inputs;
     const bool input = port < inputs;
     const bool alone =
-        input ? inputs == 1 && signature.ports[0].kind == PortKind::PerElement : signature.port_count == inputs + 1;
+        input ? inputs == 1 && !is_vector(signature.ports[0].kind) : signature.port_count == inputs + 1;
     if (alone) {
       __builtin_strcpy(text, input ? "C" : "D");
     } else {
@@ -57,10 +60,10 @@ inline Status check_extents(const char* name, const AnyView& view) {
 inline Status check_memory(const char* name, const AnyView& view) {
   if (view.empty()) return {};
   const int bytes = size_of(view.type.element);
+  const int alignment = view.indirect ? sizeof(void*) : bytes;
   if (view.data == nullptr) return {StatusCode::InvalidArgument, "%s is null but not empty", name};
-  if (reinterpret_cast<u64>(view.data) % bytes != 0) {
-    return {StatusCode::InvalidArgument, "%s is at %p, which is not aligned to its %d-byte elements", name, view.data,
-            bytes};
+  if (reinterpret_cast<u64>(view.data) % alignment != 0) {
+    return {StatusCode::InvalidArgument, "%s is at %p, which is not aligned to its %d-byte elements", name, view.data, alignment};
   }
   if (view.ld < 0 || (view.batch_count > 1 && view.batch_stride < 0)) {
     return {StatusCode::InvalidArgument, "%s has a %s of %lld; it must not be negative", name,
@@ -91,9 +94,13 @@ inline Status check_match(const char* name, s64 extent, const char* unit, const 
           other_unit};
 }
 
-inline Status check_batch(const char* name, const AnyView& input, const AnyView& d) {
-  if (input.batch_count == 1) return {};
-  return check_match(name, input.batch_count, "matrices", "D", d.batch_count, "matrices");
+/// A tensor has one matrix if the groups divide it, and else one for each of the batch. An input may have one for all.
+inline Status check_batch(const char* name, const AnyView& view, const Call& call, bool divided, bool input) {
+  if (view.batch_count == 1 && (input || divided)) return {};
+  if (divided) {
+    return {StatusCode::InvalidArgument, "%s has %lld matrices, but it must be one, since the groups divide it", name, view.batch_count};
+  }
+  return check_match(name, view.batch_count, "matrices", call.grouped() ? "A" : "D", call.batch_count(), call.grouped() ? "groups" : "matrices");
 }
 
 /// Refuses an output in which two elements have one address.
@@ -114,7 +121,7 @@ inline Status check_distinct(const char* name, const AnyView& view) {
   const bool interleave =
       view.batch_stride >= view.line_length() &&
       static_cast<__int128>(view.batch_count - 1) * view.batch_stride + view.line_length() <= view.ld;
-  if (view.batch_count > 1 && !follow && !interleave) {
+  if (view.batch_count > 1 && !view.indirect && !follow && !interleave) {
     return {StatusCode::InvalidArgument,
             "%s overlaps itself: with a batch stride of %lld, its matrices neither follow one another nor interleave "
             "by lines",
@@ -127,10 +134,10 @@ inline Status check_distinct(const char* name, const AnyView& view) {
 inline AnyView port_view(const Call& call, int port) {
   AnyView view = call.ports[port];
   const PortKind kind = call.signature.ports[port].kind;
-  if (kind == PortKind::PerRow || kind == PortKind::PerColumn) {
+  if (is_vector(kind)) {
     view.rows = 1;
     view.columns = kind == PortKind::PerRow ? call.d().rows : call.d().columns;
-    view.batch_count = call.d().batch_count;
+    view.batch_count = call.batch_count();
   }
   return view;
 }
@@ -145,32 +152,74 @@ inline Status check_port(const Call& call, int port) {
   const PortKind kind = call.signature.ports[port].kind;
   const AnyView view = port_view(call, port);
   KUKRI_TRY(check_extents(name.text, view));
-  if (kind == PortKind::PerElement || kind == PortKind::Store) {
+  if (view.type.conjugate) return {StatusCode::NotSupported, "%s is conjugated, which only A and B can be", name.text};
+  if (!is_vector(kind)) {
     KUKRI_TRY(check_match(name.text, view.rows, "rows", "A", call.a.rows, "rows"));
     KUKRI_TRY(check_match(name.text, view.columns, "columns", "B", call.b.columns, "columns"));
+    KUKRI_TRY(check_batch(name.text, view, call, call.signature.grouping == Grouping::AlongM, kind != PortKind::Store));
   }
-  if (kind != PortKind::Store) KUKRI_TRY(check_batch(name.text, view, call.d()));
-  if (kind == PortKind::Store) {
-    KUKRI_TRY(check_match(name.text, view.batch_count, "matrices", "D", call.d().batch_count, "matrices"));
-  }
-  if (call.d().empty()) return {};
+  if (call.empty()) return {};
   KUKRI_TRY(check_memory(name.text, view));
   return kind == PortKind::Store ? check_distinct(name.text, view) : Status{};
 }
 
+/// Where a pointer array points is known only on the device.
+inline bool share_elements(const AnyView& x, const AnyView& y) {
+  return !x.empty() && !y.empty() && !x.indirect && !y.indirect && overlap(Footprint::of(x), Footprint::of(y));
+}
+
+/// Blocks run in any order, so what one writes no other may read or write.
+inline Status check_sharing(const Call& call, int output) {
+  const AnyView& view = call.ports[output];
+  const auto refusal = [&](const char* other, const char* remark) {
+    return Status{StatusCode::InvalidArgument, "%s shares elements with %s%s", PortName(call.signature, output).text, other, remark};
+  };
+  if (call.reads_operands && share_elements(view, call.a)) return refusal("A", "");
+  if (call.reads_operands && share_elements(view, call.b)) return refusal("B", "");
+  for (int port = 0; port < output; ++port) {
+    const PortKind kind = call.signature.ports[port].kind;
+    const bool may_coincide = kind == PortKind::PerElement || kind == PortKind::Seed;
+    if (is_unread(call, port) || (may_coincide && coincide(view, call.ports[port]))) continue;
+    if (share_elements(view, port_view(call, port))) {
+      return refusal(PortName(call.signature, port).text, may_coincide ? " without being the same matrix" : "");
+    }
+  }
+  return {};
+}
+
+inline Status check_options(const Options& options) {
+  if (options.max_sms < 0) return {StatusCode::InvalidArgument, "max_sms is %d; it must not be negative", options.max_sms};
+  if (options.workspace == nullptr && options.workspace_bytes != 0) {
+    return {StatusCode::InvalidArgument, "the workspace is null but workspace_bytes is %zu", options.workspace_bytes};
+  }
+  return {};
+}
+
+inline Status check_groups(const Groups& groups) {
+  if (groups.count < 0) return {StatusCode::InvalidArgument, "A has %d groups; the count must not be negative", groups.count};
+  if (groups.count > 0 && groups.values == nullptr) return {StatusCode::InvalidArgument, "A has %d groups, but their array is null", groups.count};
+  return {};
+}
+
 inline Status check_call(const Call& call, const Options& options) {
-  if (options.max_sms < 0)
-    return {StatusCode::InvalidArgument, "max_sms is %d; it must not be negative", options.max_sms};
+  KUKRI_TRY(check_options(options));
+  KUKRI_TRY(check_groups(call.groups));
   KUKRI_TRY(check_extents("A", call.a));
   KUKRI_TRY(check_extents("B", call.b));
   KUKRI_TRY(check_match("B", call.b.rows, "rows", "A", call.a.columns, "columns"));
   // D comes first, since the other ports are measured against it.
   for (int port = call.signature.port_count - 1; port >= 0; --port) KUKRI_TRY(check_port(call, port));
-  KUKRI_TRY(check_batch("A", call.a, call.d()));
-  KUKRI_TRY(check_batch("B", call.b, call.d()));
-  if (!call.reads_operands || call.d().empty()) return {};
-  KUKRI_TRY(check_memory("A", call.a));
-  return check_memory("B", call.b);
+  KUKRI_TRY(check_batch("A", call.a, call, call.grouped(), true));
+  KUKRI_TRY(check_batch("B", call.b, call, call.signature.grouping == Grouping::AlongK, true));
+  if (call.empty()) return {};
+  if (call.reads_operands) {
+    KUKRI_TRY(check_memory("A", call.a));
+    KUKRI_TRY(check_memory("B", call.b));
+  }
+  for (int port = 0; port < call.signature.port_count; ++port) {
+    if (call.signature.ports[port].kind == PortKind::Store) KUKRI_TRY(check_sharing(call, port));
+  }
+  return {};
 }
 
 }  // namespace detail

@@ -1,57 +1,148 @@
 /// @file
-/// Picks a Config for a problem.
+/// Picks the fastest of some kernels for a call.
 #pragma once
 
-#include <kukri/core/complete.h>
-#include <kukri/device/call.h>
-#include <kukri/device/device_info.h>
+#include <kukri/device/cost_model.h>
+#include <kukri/device/kernel_handle.h>
 
 namespace kukri::detail {
 
-/// Roughly how many cycles a complete Config takes: waves of tiles, each as slow as the tensor cores or L2 make it.
-constexpr double estimate_cycles(const Config& config, const ProblemShape& problem, int sm_count) {
-  constexpr double kMultiplyAddsPerCycle = 4096;
-  constexpr double kL2BytesPerCycle = 40;
-  const auto [m, n, k] = config.tile;
-  const int resident = sm_count / (config.cluster.m * config.cluster.n);
-  if (resident == 0) return 1e300;
-  const double units =
-      1.0 * ceil_div(problem.m, m * config.cluster.m) * ceil_div(problem.n, n * config.cluster.n) * problem.batch_count;
-  const auto waves = static_cast<double>(ceil_div<s64>(static_cast<s64>(smaller(units, 1e18)), resident));
-  const double loaded_bytes = 2.0 * m / config.cluster.n + 2.0 * n / config.cluster.m;
-  const double per_k = larger(m * n / kMultiplyAddsPerCycle, loaded_bytes / kL2BytesPerCycle);
-  return waves * (per_k * round_up(problem.k, k) + m * n / 16.0);
-}
+/// Kernels to choose among. The first that can run keeps K whole, unless it is the only one.
+struct Candidates {
+  const Blueprint* const* blueprints;  ///< Null for one that cannot run on the device.
+  int count;
+  KernelHandle& repack;  ///< Also stands in for kernels that are not compiled yet, when occupancy is asked for.
+};
 
-inline int usable_sms(const DeviceInfo& device, const Options& options) {
-  return options.max_sms > 0 ? smaller(options.max_sms, device.sm_count) : device.sm_count;
-}
+struct Choice {
+  int index = -1;
+  int slices = 1;
+  int resident = 0;
+};
 
-/// The index of the fastest of the complete Configs `config_of(0)` to `config_of(count - 1)`.
-template <class ConfigOf>
-int choose(int count, ConfigOf config_of, const ProblemShape& problem, int sm_count) {
-  int best = 0;
-  double least = 0;
-  for (int i = 0; i < count; ++i) {
-    const double cycles = estimate_cycles(config_of(i), problem, sm_count);
-    if (i == 0 || cycles < least) {
-      best = i;
-      least = cycles;
-    }
+/// How many of a blueprint's clusters run at once. Clusters do not span the GPU's groups of SMs, so only the device
+/// can tell.
+KUKRI_HIDDEN inline Status count_resident(const Blueprint& blueprint, const KernelHandle& probe, const DeviceInfo& device, int& count) {
+  constexpr int kMostProbed = 2;
+  static PerDevice<int> known[9][kMostProbed + 1];
+  const int size = blueprint.cluster_size;
+  const int blocks = smaller(blueprint.config.blocks_per_sm, (device.shared_bytes + 1024) / (blueprint.shared_bytes + 1024));
+  count = device.sm_count * blocks;
+  if (size == 1) return {};
+  const int probed = smaller(blocks, kMostProbed);
+  if (known[size][probed].get(device.index) == 0) {
+    KUKRI_TRY(probe.count_clusters(device, size, (device.shared_bytes + 1024) / probed / 128 * 128 - 1024, count));
+    known[size][probed].set(device.index, count);
   }
-  return best;
+  count = known[size][probed].get(device.index) * blocks / probed;
+  return {};
 }
 
-inline constexpr int kShortListSize = 3;
+inline size_t allowed_workspace(const Options& options) {
+  return options.workspace != nullptr ? smaller(options.workspace_bytes, options.max_workspace_bytes) : options.max_workspace_bytes;
+}
 
-/// The few Configs that `gemm()` compiles.
-constexpr Array<Config, kShortListSize> short_list(const Signature& signature) {
-  const Toggle swap = signature.d().layout == ColumnMajor ? Toggle::On : Toggle::Off;
-  const auto make = [&](GridShape tile, GridShape cluster) {
-    const auto [m, n] = oriented(tile, swap);
-    return complete({.tile = {m, n}, .cluster = oriented(cluster, swap), .swap = swap}, signature);
-  };
-  return {{make({128, 256}, {2, 1}), make({128, 128}, {1, 1}), make({64, 64}, {1, 1})}};
+/// Weighs plans one by one, and remembers the best, or else why none would do.
+class Contest {
+ public:
+  Contest(const Call& call, const Options& options, const DeviceInfo& device)
+      : call_(call), options_(options), device_(device) {}
+
+  /// Calls `observe(choice, microseconds)` for each feasible way to run the kernel, of which `resident` clusters fit
+  /// the GPU.
+  template <class Observe>
+  void enter(int index, const Blueprint& blueprint, int resident, Observe observe) {
+    const Config& config = blueprint.config;
+    if (options_.max_sms > 0) resident = smaller(resident, options_.max_sms / blueprint.cluster_size);
+    if (resident == 0) {
+      refusal_ = {StatusCode::InvalidArgument, "one cluster of this Config takes %d SMs, but max_sms is %d and the GPU has %d",
+                  blueprint.cluster_size, options_.max_sms, device_.sm_count};
+      return;
+    }
+    const auto consider = [&](int slices) {
+      const Choice choice{index, slices, resident};
+      if (const double time = weigh(blueprint, choice); time > 0) observe(choice, time);
+    };
+    const bool streams = config.partition == Partition::StreamK;
+    const bool keeps_whole = config.partition == Partition::Whole || (options_.batch_invariant && (config.slices == 0 || streams));
+    if (keeps_whole || config.slices > 0) return consider(keeps_whole ? 1 : config.slices);
+    consider(1);
+    // Slices that just fill one or two waves, and fractions of those.
+    const double units = Schedule::count_units(call_.shape(), config, call_.signature.grouping);
+    const double filling = streams ? ceil(resident / larger(1.0, fmod(units, resident))) : 2 * resident / units;
+    const int most = ceil_div(call_.shape().k, config.tile.k * config.cluster.k);
+    bool tried_three = false;
+    for (auto slices = static_cast<int>(filling); slices > 1; slices /= 2) {
+      if (slices <= most) consider(slices);
+      tried_three = tried_three || slices == 3;
+    }
+    if (!streams && !tried_three && filling < 8 && most >= 3) consider(3);
+  }
+
+  Status result(Choice& choice) const {
+    choice = best_;
+    return best_.index >= 0 ? Status{} : refusal_;
+  }
+
+ private:
+  /// Returns the estimated time, or 0 if the choice is not feasible.
+  double weigh(const Blueprint& blueprint, const Choice& choice) {
+    LaunchPlan plan;
+    if (!make_plan(blueprint, choice.slices, call_, options_, choice.resident, plan)) {
+      refusal_ = {StatusCode::NotSupported, "in tiles of %d x %d, the problem has more than %lld pieces of work",
+                  blueprint.config.tile.m, blueprint.config.tile.n, kMaxExtent};
+      return 0;
+    }
+    const size_t allowed = allowed_workspace(options_);
+    if (plan.workspace_bytes() > allowed) {
+      if (plan.workspace_bytes() >= least_needed_) return 0;
+      least_needed_ = plan.workspace_bytes();
+      refusal_ = {StatusCode::InvalidArgument, "the workspace has room for %zu bytes, but this kernel needs %zu to %s", allowed, least_needed_,
+                  plan.a.packed_bytes > 0 ? "repack A" : plan.b.packed_bytes > 0 ? "repack B" : "hold partial sums"};
+      return 0;
+    }
+    const double time = Estimator({}, blueprint, plan, call_, device_).estimate().microseconds;
+    if (best_.index < 0 || time < least_time_) {
+      best_ = choice;
+      least_time_ = time;
+    }
+    return time;
+  }
+
+  const Call& call_;
+  const Options& options_;
+  const DeviceInfo& device_;
+  Choice best_;
+  double least_time_ = 0;
+  size_t least_needed_ = ~size_t{0};
+  Status refusal_{StatusCode::NotSupported, "no kernel can run on this GPU"};
+};
+
+/// Whether a kernel adds each sum's terms just as `model` does when K is whole. Short sums that are promoted round
+/// differently with each instruction.
+inline bool adds_alike(const Blueprint& blueprint, const Blueprint& model) {
+  const bool same_instruction = blueprint.config.instruction == model.config.instruction;
+  return blueprint.config.cluster.k == 1 && (same_instruction || !(is_fp8(model.signature.a.element) || model.arithmetic.split));
+}
+
+struct Unobserved {
+  void operator()(const Choice& /*choice*/, double /*microseconds*/) const {}
+};
+
+template <class Observe = Unobserved>
+KUKRI_HIDDEN Status choose(const Candidates& candidates, const Call& call, const Options& options, const DeviceInfo& device, Choice& choice, Observe observe = {}) {
+  Contest contest(call, options, device);
+  const Blueprint* first = nullptr;
+  for (int i = 0; i < candidates.count; ++i) {
+    const Blueprint* const blueprint = candidates.blueprints[i];
+    if (blueprint == nullptr) continue;
+    if (first == nullptr) first = blueprint;
+    if (options.batch_invariant && blueprint != first && !adds_alike(*blueprint, *first)) continue;
+    int resident = 0;
+    KUKRI_TRY(count_resident(*blueprint, candidates.repack, device, resident));
+    contest.enter(i, *blueprint, resident, observe);
+  }
+  return contest.result(choice);
 }
 
 }  // namespace kukri::detail

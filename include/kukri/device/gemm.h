@@ -3,46 +3,105 @@
 #pragma once
 
 #include <kukri/arch/target.h>
-#include <kukri/device/choose.h>
+#include <kukri/device/choice_memo.h>
 #include <kukri/device/launch.h>
+#include <kukri/device/short_list.h>
 #include <kukri/kernel/components.h>
+#include <kukri/kernel/repack.h>
 
 namespace kukri {
 namespace detail {
 
-template <class Kernel>
-KUKRI_HIDDEN KernelHandle& handle_of() {
-  static KernelHandle handle(arch::kernel_entry<gemm_kernel<Kernel>>(), Kernel::Traits::kBlueprint);
+struct CompiledKernel {
+  Blueprint blueprint;
+  KernelHandle handle;
+  KernelHandle& repack;
+};
+
+template <int kBytes, bool kSplit>
+KUKRI_HIDDEN KernelHandle& repack_handle() {
+  static KernelHandle handle(arch::kernel_entry<repack_kernel<kBytes, kSplit>>(), RepackShape::kThreads, 0);
   return handle;
 }
 
-/// Checks a call and launches it on the fastest of `count` kernels.
-KUKRI_HIDDEN inline Status run(KernelHandle* const* kernels, int count, const Call& call, const Options& options) {
+template <class Kernel>
+KUKRI_HIDDEN CompiledKernel* compiled() {
+  static constexpr Blueprint kBlueprint = Kernel::Traits::kBlueprint;
+  static CompiledKernel kernel{kBlueprint,
+                               {arch::kernel_entry<gemm_kernel<Kernel>>(), kBlueprint.threads, kBlueprint.shared_bytes},
+                               repack_handle<size_of(kBlueprint.signature.a.element), kBlueprint.arithmetic.split>()};
+  return &kernel;
+}
+
+/// Chooses among those of the kernels that the program has for the device.
+KUKRI_HIDDEN inline Status choose_compiled(CompiledKernel* const* kernels, int count, const Call& call, const Options& options,
+                                           const DeviceInfo& device, Choice& choice) {
+  const Blueprint* blueprints[ShortList::kCapacity]{};
+  Status refusal;
+  bool any = false;
+  for (int i = 0; i < count; ++i) {
+    refusal = prepare_kernel(kernels[i]->handle, kernels[i]->blueprint, device);
+    if (refusal.code() == StatusCode::CudaError) return refusal;
+    if (refusal.ok()) blueprints[i] = &kernels[i]->blueprint;
+    any = any || refusal.ok();
+  }
+  // The last kernel asks the least of a GPU, so its reason is the telling one.
+  return any ? choose({blueprints, count, kernels[0]->repack}, call, options, device, choice) : refusal;
+}
+
+/// Checks a call and launches it on the fastest of `count` kernels or, given a `plan`, only describes that launch.
+/// The list lives as long as the program.
+KUKRI_HIDDEN inline Status run(CompiledKernel* const* kernels, int count, const Call& call, const Options& options, Plan* plan) {
   KUKRI_TRY(check_call(call, options));
-  if (call.d().empty()) return {};
+  if (plan != nullptr) *plan = {.config = kernels[0]->blueprint.config, .explanation = "there is nothing to compute"};
+  if (call.empty()) return {};
   DeviceInfo device;
   KUKRI_TRY(current_device(device));
-  const auto config_of = [&](int i) -> const Config& { return kernels[i]->blueprint().config; };
-  const int best = choose(count, config_of, call.shape(), usable_sms(device, options));
-  return launch(*kernels[best], config_of(best), call, options, device);
+  const ChoiceMemo memo(kernels, call, options, device);
+  if (memo.recall() == nullptr) {
+    Choice choice;
+    KUKRI_TRY(choose_compiled(kernels, count, call, options, device, choice));
+    memo.keep(choice);
+  }
+  CompiledKernel& kernel = *kernels[memo.recall()->index];
+  const Launch launch{call, options, device, kernel.blueprint, *memo.recall()};
+  if (plan == nullptr) return launch.enqueue(kernel.handle, kernel.repack);
+  *plan = launch.describe();
+  return {};
 }
 
-template <class A, class B, class D, int... kIndices>
-KUKRI_HIDDEN Status run_short_list(const Call& call, const Options& options, Indices<kIndices...> /*indices*/) {
-  KernelHandle* const kernels[] = {
-      &handle_of<KernelFor<KernelTraits<A, B, D, short_list(kSignatureOf<A, B, D>)[kIndices]>>>()...};
-  return run(kernels, sizeof...(kIndices), call, options);
+template <class... Kernels>
+KUKRI_HIDDEN Status run_on(const Call& call, const Options& options, Plan* plan) {
+  static CompiledKernel* const kernels[] = {compiled<Kernels>()...};
+  return run(kernels, sizeof...(Kernels), call, options, plan);
 }
 
-/// A view with const elements, so that writable and read-only inputs share their kernels.
-template <class View>
-using ReadOnly = MatrixView<const typename View::Element, View::kType.layout>;
+/// The kernels of `gemm()`.
+template <class A, class B, class D, Config kRequest>
+struct Preselection {
+  static constexpr ShortList kList{kRequest, kSignatureOf<A, B, D>};
+
+  template <int kIndex>
+  struct Traits : KernelTraits<A, B, D, kList[kIndex]> {};
+
+  template <int... kIndices>
+  KUKRI_HIDDEN static Status run(const Call& call, const Options& options, Plan* plan, Indices<kIndices...> /*indices*/) {
+    return run_on<KernelFor<Traits<kIndices>>...>(call, options, plan);
+  }
+};
+
+template <Config kRequest, class A, class B, class D>
+KUKRI_HIDDEN Status run_preselected(const A& a, const B& b, const D& d, const Options& options, Plan* plan) {
+  using Kernels = Preselection<TagOf<A>, TagOf<B>, FusedOf<D>, kRequest>;
+  auto epilogue = as_fused(d);
+  return Kernels::run(make_call(a, b, epilogue), options, plan, IndicesBelow<Kernels::kList.size()>{});
+}
 
 }  // namespace detail
 
 /// Computes `d` from the product of `a` and `b` with one particular kernel.
 ///
-/// @tparam A, B  `MatrixView` types.
+/// @tparam A, B  `MatrixView` types, or wrappers of them such as `Conjugate` and `GroupedAlongM`.
 /// @tparam D     A `MatrixView` type or an epilogue's.
 /// @tparam Kernel  A `GemmPipelined`, if you compose one yourself; see `Components`.
 ///
@@ -50,8 +109,7 @@ using ReadOnly = MatrixView<const typename View::Element, View::kType.layout>;
 /// constexpr Config config{.tile = {128, 256, 64}, .cluster = {2, 1}};
 /// Status status = Gemm<decltype(a), decltype(b), decltype(d), config>{}(a, b, d, {.stream = stream});
 /// @endcode
-template <class A, class B, class D, Config kConfig = Config{},
-          class Kernel = KernelFor<KernelTraits<A, B, D, kConfig>>>
+template <class A, class B, class D, Config kConfig = Config{}, class Kernel = KernelFor<KernelTraits<A, B, D, kConfig>>>
 struct Gemm {
   /// The parameters of iterators of your own.
   typename Kernel::Mainloop::Params iterators{};
@@ -64,28 +122,42 @@ struct Gemm {
 
   /// Enqueues the GEMM on `options.stream` of the current device. Thread-safe, and capturable in a CUDA graph.
   KUKRI_HIDDEN Status operator()(const A& a, const B& b, const D& d, const Options& options = {}) const {
+    return run(a, b, d, options, nullptr);
+  }
+
+  /// Tells what the call would do, and how much workspace it needs. Launches nothing.
+  KUKRI_HIDDEN Status plan(const A& a, const B& b, const D& d, const Options& options, Plan& result) const {
+    return run(a, b, d, options, &result);
+  }
+
+  /// @private
+  KUKRI_HIDDEN Status run(const A& a, const B& b, const D& d, const Options& options, Plan* result) const {
     using Swizzle = typename Kernel::Scheduler::Swizzle;
-    static_assert(Kernel::Traits::kBlueprint.signature == kSignatureOf<A, B, D>,
+    static_assert(!Kernel::Traits::kLegal || Kernel::Traits::kBlueprint.signature == kSignatureOf<A, B, D>,
                   "kukri: the Kernel was composed for other operand types than the Gemm's");
     auto epilogue = detail::as_fused(d);
     detail::Call call = detail::make_call(a, b, epilogue);
     call.iterators = &iterators;
     if (!detail::kSame<Swizzle, typename Components<typename Kernel::Traits>::Swizzle>) call.swizzle = &swizzle;
-    detail::KernelHandle* const kernel = &detail::handle_of<Kernel>();
-    return detail::run(&kernel, 1, call, options);
+    return detail::run_on<Kernel>(call, options, result);
   }
 };
 
-/// Computes `d` from the product of `a` and `b`, with the kernel that suits the problem best of a short list.
-/// `d` is a `MatrixView` or an epilogue such as `linear_combination(d, alpha, beta, c)`.
+/// Computes `d` from the product of `a` and `b`, with the kernel of a short list that suits the problem and the GPU
+/// best. `d` is a `MatrixView` or an epilogue such as `linear_combination(d, alpha, beta, c)`.
 ///
 /// The work is enqueued on `options.stream` of the current device. Thread-safe, and capturable in a CUDA graph.
-template <class A, class B, class D>
+///
+/// @tparam kRequest  Fields that the kernel must have, as in `gemm<Config{.math = Math::Tf32}>(a, b, d)`.
+template <Config kRequest = Config{}, class A, class B, class D>
 KUKRI_HIDDEN Status gemm(const A& a, const B& b, const D& d, const Options& options = {}) {
-  using namespace detail;
-  auto epilogue = as_fused(d);
-  const Call call = make_call(a, b, epilogue);
-  return run_short_list<ReadOnly<A>, ReadOnly<B>, FusedOf<D>>(call, options, IndicesBelow<kShortListSize>{});
+  return detail::run_preselected<kRequest>(a, b, d, options, nullptr);
+}
+
+/// Tells what `gemm()` would do, why, and how much workspace it needs. Launches nothing.
+template <Config kRequest = Config{}, class A, class B, class D>
+KUKRI_HIDDEN Status plan_gemm(const A& a, const B& b, const D& d, const Options& options, Plan& plan) {
+  return detail::run_preselected<kRequest>(a, b, d, options, &plan);
 }
 
 }  // namespace kukri

@@ -7,89 +7,110 @@
 
 namespace kukri::detail {
 
-/// The configuration of one launch.
-class LaunchShape {
- public:
-  LaunchShape(const Blueprint& blueprint, int clusters, cudaStream_t stream) {
-    const int cluster_size = blueprint.config.cluster.m * blueprint.config.cluster.n;
-    config_.gridDim = dim3(clusters * cluster_size);
-    config_.blockDim = dim3(blueprint.threads);
-    config_.dynamicSmemBytes = blueprint.shared_bytes;
-    config_.stream = stream;
-    config_.attrs = attributes_;
-    if (cluster_size > 1) add(cudaLaunchAttributeClusterDimension).clusterDim = {static_cast<u32>(cluster_size), 1, 1};
-  }
-  LaunchShape(const LaunchShape&) = delete;
-  LaunchShape& operator=(const LaunchShape&) = delete;
-
-  /// Lets the kernel set itself up while its predecessor in the stream finishes.
-  void start_early() {
-    add(cudaLaunchAttributeProgrammaticStreamSerialization).programmaticStreamSerializationAllowed = 1;
-  }
-
-  const cudaLaunchConfig_t* get() const { return &config_; }
-
- private:
-  cudaLaunchAttributeValue& add(cudaLaunchAttributeID id) {
-    attributes_[config_.numAttrs].id = id;
-    return attributes_[config_.numAttrs++].val;
-  }
-
-  cudaLaunchConfig_t config_{};
-  cudaLaunchAttribute attributes_[2]{};
+struct LaunchShape {
+  int blocks = 1;
+  int cluster_size = 1;
+  cudaStream_t stream = nullptr;
+  bool starts_early = false;  ///< Whether the kernel may set itself up while its predecessor in the stream finishes.
 };
+
+/// Says why a GPU cannot run a blueprint's kernel, however that was compiled.
+inline Status check_device(const Blueprint& blueprint, const DeviceInfo& device) {
+  if (blueprint.specialized() && device.arch != 90) {
+    return {StatusCode::NotSupported, "the warp-specialised mainloop needs sm_90a; the GPU is sm_%d", device.arch};
+  }
+  if (device.arch < blueprint.least_arch()) {
+    return {StatusCode::NotSupported, "%s %s needs sm_%d; the GPU is sm_%d", blueprint.cluster_size > 1 ? "a cluster for" : "multiplying",
+            name_of(blueprint.signature.a.element), blueprint.least_arch(), device.arch};
+  }
+  if (blueprint.shared_bytes > device.shared_bytes) {
+    return {StatusCode::NotSupported, "the kernel needs %d bytes of shared memory but the GPU has %d; use fewer stages",
+            blueprint.shared_bytes, device.shared_bytes};
+  }
+  return {};
+}
 
 /// A kernel and what has been learnt about it on each device. Safe to share between threads.
 class KernelHandle {
  public:
-  KernelHandle(const void* entry, const Blueprint& blueprint) : entry_(entry), blueprint_(blueprint) {}
+  KernelHandle(const void* entry, int threads, int shared_bytes) : entry_(entry), threads_(threads), shared_bytes_(shared_bytes) {}
 
-  const Blueprint& blueprint() const { return blueprint_; }
+  /// Readies the kernel on the current device, if the program has a working image for it.
+  Status load(const DeviceInfo& device, bool& runnable) {
+    if (image_arch_.get(device.index) == 0) KUKRI_TRY(probe(device));
+    runnable = image_arch_.get(device.index) > 0;
+    return {};
+  }
 
-  /// Readies the kernel on the current device, or says why it cannot run there.
-  Status prepare(const DeviceInfo& device) { return resident_clusters(device) > 0 ? Status{} : load(device); }
-
-  /// How many clusters run at once. Valid after `prepare()`.
-  int resident_clusters(const DeviceInfo& device) const { return resident_.get(device.index); }
-
-  Status launch(const DeviceInfo& device, const LaunchShape& shape, void** arguments) {
-    if (cudaLaunchKernelExC(shape.get(), entry_, arguments) == cudaSuccess) return {};
+  /// The kernel has been loaded and is runnable.
+  Status launch(const DeviceInfo& device, LaunchShape shape, const void* const* arguments) const {
+    // Code that was compiled for an older GPU does not wait for its predecessor.
+    shape.starts_early &= image_arch_.get(device.index) >= 90;
+    const Launch launch(shape, threads_, shared_bytes_);
+    const auto attempt = [&] { return cudaLaunchKernelExC(&launch.config, entry_, const_cast<void**>(arguments)); };
+    if (attempt() == cudaSuccess) return {};
     // cudaDeviceReset() forgets the kernel's shared-memory limit, so set that again before giving up.
     static_cast<void>(cudaGetLastError());
-    KUKRI_TRY(load(device));
-    return cuda_status(cudaLaunchKernelExC(shape.get(), entry_, arguments), "launch the kernel");
+    KUKRI_TRY(allow_shared_memory(shared_bytes_));
+    return cuda_status(attempt(), "launch the kernel");
+  }
+
+  /// How many clusters would run at once if each block took `shared_bytes`.
+  Status count_clusters(const DeviceInfo& device, int cluster_size, int shared_bytes, int& count) const {
+    KUKRI_TRY(allow_shared_memory(device.shared_bytes));
+    const Launch launch({.blocks = cluster_size * device.sm_count, .cluster_size = cluster_size}, threads_, shared_bytes);
+    return cuda_status(cudaOccupancyMaxActiveClusters(&count, entry_, &launch.config), "count resident clusters");
   }
 
  private:
-  Status load(const DeviceInfo& device) {
-    if (device.arch != 90) {
-      return {StatusCode::NotSupported, "this kernel uses wgmma, which only sm_90a has; the GPU is sm_%d", device.arch};
+  struct Launch {
+    cudaLaunchAttribute attributes[2]{};
+    cudaLaunchConfig_t config;
+
+    Launch(const LaunchShape& shape, int threads, int shared_bytes)
+        : config{dim3(shape.blocks), dim3(threads), static_cast<size_t>(shared_bytes), shape.stream, attributes, 0} {
+      if (shape.cluster_size > 1) add(cudaLaunchAttributeClusterDimension).clusterDim = {static_cast<u32>(shape.cluster_size), 1, 1};
+      if (shape.starts_early) add(cudaLaunchAttributeProgrammaticStreamSerialization).programmaticStreamSerializationAllowed = 1;
     }
+    Launch(const Launch&) = delete;
+    Launch& operator=(const Launch&) = delete;
+
+    cudaLaunchAttributeValue& add(cudaLaunchAttributeID id) {
+      attributes[config.numAttrs].id = id;
+      return attributes[config.numAttrs++].val;
+    }
+  };
+
+  Status allow_shared_memory(int bytes) const {
+    return cuda_status(cudaFuncSetAttribute(entry_, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes), "reserve the kernel's shared memory");
+  }
+
+  Status probe(const DeviceInfo& device) {
     cudaFuncAttributes attributes{};
     const cudaError_t error = cudaFuncGetAttributes(&attributes, entry_);
     const bool no_image = error == cudaErrorNoKernelImageForDevice || error == cudaErrorInvalidDeviceFunction;
     if (const Status status = cuda_status(error, "load the kernel"); !status.ok() && !no_image) return status;
-    if (no_image || attributes.maxThreadsPerBlock < blueprint_.threads) {
-      return {StatusCode::NotSupported,
-              "this kernel uses wgmma but was not compiled for sm_90a; add -gencode=arch=compute_90a,code=sm_90a"};
-    }
-    KUKRI_TRY(
-        cuda_status(cudaFuncSetAttribute(entry_, cudaFuncAttributeMaxDynamicSharedMemorySize, blueprint_.shared_bytes),
-                    "reserve the kernel's shared memory"));
-
-    int clusters = device.sm_count * blueprint_.config.blocks_per_sm;
-    if (blueprint_.config.cluster.m * blueprint_.config.cluster.n > 1) {
-      const LaunchShape shape(blueprint_, device.sm_count, nullptr);
-      KUKRI_TRY(cuda_status(cudaOccupancyMaxActiveClusters(&clusters, entry_, shape.get()), "count resident clusters"));
-    }
-    if (clusters == 0) return {StatusCode::NotSupported, "the GPU has no room for one cluster of this kernel"};
-    resident_.set(device.index, clusters);
+    const bool runnable = !no_image && attributes.maxThreadsPerBlock >= threads_;
+    if (runnable) KUKRI_TRY(allow_shared_memory(shared_bytes_));
+    image_arch_.set(device.index, runnable ? attributes.ptxVersion : -1);
     return {};
   }
 
   const void* entry_;
-  Blueprint blueprint_;
-  PerDevice resident_;
+  int threads_;
+  int shared_bytes_;
+  PerDevice<int> image_arch_;  ///< What the loaded code was written for, or -1 if none works.
 };
+
+/// Readies a GEMM kernel on the current device, or says why it cannot run there.
+inline Status prepare_kernel(KernelHandle& kernel, const Blueprint& blueprint, const DeviceInfo& device) {
+  KUKRI_TRY(check_device(blueprint, device));
+  bool runnable = false;
+  KUKRI_TRY(kernel.load(device, runnable));
+  if (runnable) return {};
+  const char* const suffix = device.arch == 90 ? "a" : "";
+  return {StatusCode::NotSupported, "this kernel was not compiled for sm_%d%s; add -gencode=arch=compute_%d%s,code=sm_%d%s",
+          device.arch, suffix, device.arch, suffix, device.arch, suffix};
+}
 
 }  // namespace kukri::detail

@@ -1,25 +1,14 @@
 /// @file
-/// Plans and launches one call. Nothing here is a template, so the run-time library shares it.
+/// Launches one call on the kernel chosen for it. Nothing here is a template, so the run-time library shares it.
 #pragma once
 
-#include <kukri/device/check_call.h>
-#include <kukri/device/kernel_handle.h>
-#include <kukri/device/make_slot.h>
-#include <kukri/schedule/scheduler.h>
+#include <kukri/core/repack_job.h>
+#include <kukri/device/choose.h>
+#include <kukri/device/workspace.h>
+#include <kukri/schedule/swizzle.h>
 #include <kukri/threadblock/operands.h>
 
 namespace kukri::detail {
-
-inline Status check_alignment(const char* name, const AnyView& view) {
-  if (tma_can_reach(view)) return {};
-  return {StatusCode::NotSupported,
-          "%s is at %p with a leading dimension of %lld and a batch stride of %lld; its address and strides must be "
-          "multiples of 16 bytes, and its lines must not overlap",
-          name,
-          view.data,
-          view.ld,
-          view.batch_stride};
-}
 
 /// Stands in for an operand that is not read, since a tensor map needs an address even for boxes that lie outside it.
 inline AnyView placeholder(const AnyView& operand, const Call& call) {
@@ -27,75 +16,128 @@ inline AnyView placeholder(const AnyView& operand, const Call& call) {
   return {.type = operand.type, .data = d - reinterpret_cast<u64>(d) % 16, .rows = 1, .columns = 1};
 }
 
-KUKRI_HIDDEN inline Status bind_operand(Slot& slot, const char* name, const AnyView& view, const OperandTile& tile) {
-  KUKRI_TRY(check_alignment(name, view));
+KUKRI_HIDDEN inline Status bind_operand(Slot& slot, const AnyView& operand, const OperandTile& tile, const Blueprint& blueprint, const Call& call) {
+  const bool read = call.shape().k > 0;
+  const AnyView view = read ? operand : placeholder(operand, call);
   slot = make_slot(view);
-  return add_tensor_map(slot, view, tile.layout, tile.lines_per_sharer());
+  if (blueprint.config.copy != Copy::Tma) return {};
+  if (!tma_can_reach(view)) return {StatusCode::NotSupported, "a line of %lld elements is too long for TMA", view.line_length()};
+  const Box box{tile.layout, tile.lines_per_sharer(), blueprint.arithmetic.rounds_to_tf32};
+  return call.signature.grouping == Grouping::AlongK ? add_sliding_map(slot, view, box) : add_tensor_map(slot, view, box);
 }
 
-KUKRI_HIDDEN inline Status bind_port(Slot& slot, const Call& call, int port, const Blueprint& blueprint) {
+KUKRI_HIDDEN inline Status bind_port(Slot& slot, int port, const Blueprint& blueprint, const Call& call) {
   if (is_unread(call, port)) return {};
   const AnyView view = port_view(call, port);
   const TileLayout& layout = blueprint.epilogue.buffers[port].layout;
   slot = make_slot(view);
-  const bool by_tma = call.signature.ports[port].kind == PortKind::Store && layout.panel_bytes >= 16 &&
+  const bool by_tma = blueprint.specialized() && call.signature.ports[port].kind == PortKind::Store && layout.panel_bytes >= 16 &&
                       view.lines() >= layout.lines && view.line_length() >= layout.length && tma_can_reach(view);
-  return by_tma ? add_tensor_map(slot, view, layout, layout.lines) : Status{};
+  return by_tma ? add_tensor_map(slot, view, {layout, layout.lines}) : Status{};
+}
+
+/// Gives a packed operand its place in the workspace, and returns the job that fills it.
+inline RepackJob place_operand(OperandPlan& operand, const AnyView& source, Workspace& workspace) {
+  if (operand.packed_bytes == 0) return {};
+  char* const target = workspace.take(operand.packed_bytes);
+  operand.view.data = target;
+  const s64 bytes = size_of(source.type.element);
+  const RepackShape shape(static_cast<int>(bytes));
+  // A tile is a multiple of 8 elements each way, so it also covers the padding of split lines.
+  const s64 along = ceil_div<s64>(source.line_length(), RepackShape::kSide * shape.piece_length);
+  const s64 across = ceil_div<s64>(source.lines(), RepackShape::kSide * shape.cell_lines);
+  return {.source = make_slot(source),
+          .target = target,
+          .target_line_stride = operand.view.ld * bytes,
+          .target_batch_stride = operand.view.batch_stride * bytes,
+          .lines = static_cast<int>(source.lines()),
+          .length = static_cast<int>(source.line_length()),
+          .transposes = operand.view.type.layout != source.type.layout,
+          .tiles_along = static_cast<u32>(along),
+          .tiles_across = static_cast<u32>(across),
+          .tiles = along * across * operand.view.batch_count};
 }
 
 /// Settles the choices that a Config leaves to the problem.
-inline BandedSwizzle choose_order(const Config& config, const ProblemShape& problem) {
-  // Bands cut the shorter side. The operand along the longer side is then read once per band, of which there are few.
-  const bool along_m = config.raster == Raster::Auto ? problem.m <= problem.n : config.raster == Raster::AlongM;
-  const int cluster = along_m ? config.cluster.m : config.cluster.n;
-  if (config.band != 0) return {along_m, larger(1, config.band / cluster)};
+inline Config settle(Config config, const Choice& choice, const ProblemShape& problem) {
+  config.slices = choice.slices;
+  // A band runs the way its clusters lie. Without clusters it cuts the shorter side, so that there are few bands, each
+  // of which reads the other operand once.
+  const bool along_m = config.cluster.m != config.cluster.n ? config.cluster.m < config.cluster.n : problem.m <= problem.n;
+  if (config.raster == Raster::Auto) config.raster = along_m ? Raster::AlongM : Raster::AlongN;
   // One wave of large tiles covers about 2048 x 2048 elements, so this makes it square.
   constexpr int kBandElements = 2048;
-  return {along_m, larger(1, kBandElements / (cluster * (along_m ? config.tile.m : config.tile.n)))};
+  if (config.band == 0) config.band = kBandElements / (config.raster == Raster::AlongM ? config.tile.m : config.tile.n);
+  if (config.early_start == Toggle::Auto) config.early_start = Toggle::On;
+  return config;
 }
 
-/// The fewest clusters that need no more waves than all would. SMs that are left idle leave their power to the rest.
-inline int balanced_clusters(int units, int available) { return ceil_div<s64>(units, ceil_div<s64>(units, available)); }
+/// A call and the kernel that was chosen for it.
+struct Launch {
+  const Call& call;
+  const Options& options;
+  const DeviceInfo& device;
+  const Blueprint& blueprint;
+  Choice choice;
 
-/// Launches a call that has passed `check_call()` and is not empty. `config` is the kernel's own, or differs from it
-/// only in `raster` and `band`.
-KUKRI_HIDDEN inline Status launch(KernelHandle& kernel, const Config& config, const Call& call, const Options& options,
-                                  const DeviceInfo& device) {
-  KUKRI_TRY(kernel.prepare(device));
-  const Blueprint& blueprint = kernel.blueprint();
-  const ProblemShape problem = call.shape();
-
-  const s64 per_matrix = ceil_div<s64>(problem.m, config.tile.m) * ceil_div<s64>(problem.n, config.tile.n);
-  if (per_matrix > kMaxExtent / problem.batch_count) {
-    return {StatusCode::NotSupported, "the output has more than %lld tiles of %d x %d", kMaxExtent, config.tile.m,
-            config.tile.n};
-  }
-  const int cluster_size = config.cluster.m * config.cluster.n;
-  int available = kernel.resident_clusters(device);
-  if (options.max_sms > 0) available = smaller(available, options.max_sms / cluster_size);
-  if (available == 0) {
-    return {StatusCode::InvalidArgument, "max_sms is %d but one cluster of this Config takes %d", options.max_sms,
-            cluster_size};
+  LaunchPlan plan() const {
+    LaunchPlan plan;
+    make_plan(blueprint, choice.slices, call, options, choice.resident, plan);
+    return plan;
   }
 
-  Operands operands{};
-  KUKRI_TRY(bind_operand(operands.a, "A", problem.k > 0 ? call.a : placeholder(call.a, call), blueprint.a));
-  KUKRI_TRY(bind_operand(operands.b, "B", problem.k > 0 ? call.b : placeholder(call.b, call), blueprint.b));
-  Slot ports[kMaxPorts]{};
-  for (int port = 0; port < call.signature.port_count; ++port) KUKRI_TRY(bind_port(ports[port], call, port, blueprint));
+  Plan describe() const {
+    const LaunchPlan planned = plan();
+    const Schedule& schedule = planned.schedule;
+    const Estimate estimate = Estimator({}, blueprint, planned, call, device).estimate();
+    Plan plan{settle(blueprint.config, choice, call.shape()), planned.workspace_bytes(), choice.resident};
+    const auto [m, n, k] = plan.config.tile;
+    const double pieces = (schedule.shares > 0 ? 1.0 * schedule.shares / schedule.shared_units : 1) * plan.config.cluster.k;
+    std::snprintf(plan.explanation, sizeof plan.explanation,
+                  "%dx%dx%d tiles in %.2f waves, K in %.3g part%s%s%s: about %.1f us, limited by %s", m, n, k,
+                  1.0 * schedule.items() / choice.resident, pieces, pieces == 1 ? "" : "s", planned.a.packed_bytes > 0 ? ", A repacked" : "",
+                  planned.b.packed_bytes > 0 ? ", B repacked" : "", estimate.microseconds, estimate.limit);
+    return plan;
+  }
 
-  const Schedule schedule = Schedule::make(problem, config);
-  const BandedSwizzle banded = choose_order(config, problem);
-  const LinearSwizzle linear{banded.along_m};
-  const void* swizzle = config.swizzle == Swizzle::Linear ? static_cast<const void*>(&linear) : &banded;
-  const Array<NoParams, 2> no_params{};
-  const void* iterators = call.iterators != nullptr ? call.iterators : &no_params;
-  const void* arguments[] = {&operands, iterators,   &schedule, call.swizzle != nullptr ? call.swizzle : swizzle,
-                             ports,     call.functor};
+  /// The kernel is ready on the device.
+  KUKRI_HIDDEN Status enqueue(const KernelHandle& kernel, KernelHandle& repack) const {
+    LaunchPlan planned = plan();
+    const Config config = settle(blueprint.config, choice, call.shape());
+    Workspace workspace(options);
+    KUKRI_TRY(workspace.reserve(planned.workspace_bytes(), device));
+    RepackParams preparation{{place_operand(planned.a, call.a, workspace), place_operand(planned.b, call.b, workspace)}};
+    planned.schedule.partials = workspace.take(planned.partial_bytes);
+    planned.schedule.counters = preparation.counters = reinterpret_cast<u32*>(workspace.take(0));
+    preparation.counter_count = planned.counters;
 
-  LaunchShape shape(blueprint, balanced_clusters(schedule.units, available), options.stream);
-  shape.start_early();
-  return kernel.launch(device, shape, const_cast<void**>(arguments));
-}
+    Operands operands{};
+    KUKRI_TRY(bind_operand(operands.a, planned.a.view, blueprint.a, blueprint, call));
+    KUKRI_TRY(bind_operand(operands.b, planned.b.view, blueprint.b, blueprint, call));
+    Slot ports[kMaxPorts]{};
+    for (int port = 0; port < call.signature.port_count; ++port) KUKRI_TRY(bind_port(ports[port], port, blueprint, call));
+
+    const bool along_m = config.raster == Raster::AlongM;
+    const BandedSwizzle banded{along_m, larger(1, config.band / (along_m ? config.cluster.m : config.cluster.n))};
+    const LinearSwizzle linear{along_m};
+    const void* const swizzle = config.swizzle == Swizzle::Linear ? static_cast<const void*>(&linear) : &banded;
+    const Array<NoParams, 2> no_params{};
+    const void* const arguments[] = {&operands, call.iterators != nullptr ? call.iterators : &no_params, &planned.schedule,
+                                     call.swizzle != nullptr ? call.swizzle : swizzle, ports, call.functor};
+    const bool early = config.early_start == Toggle::On;
+    if (planned.prepares()) KUKRI_TRY(prepare_workspace(repack, preparation, early));
+    return kernel.launch(device, {planned.clusters * blueprint.cluster_size, blueprint.cluster_size, options.stream, early}, arguments);
+  }
+
+ private:
+  Status prepare_workspace(KernelHandle& repack, const RepackParams& params, bool early) const {
+    bool runnable = false;
+    KUKRI_TRY(repack.load(device, runnable));
+    const s64 wanted = larger(params.jobs[0].tiles + params.jobs[1].tiles, ceil_div<s64>(params.counter_count, RepackShape::kThreads));
+    const auto blocks = static_cast<int>(smaller(wanted, options.max_sms > 0 ? s64{options.max_sms} : kMaxExtent));
+    const void* const arguments[] = {&params};
+    return repack.launch(device, {blocks, 1, options.stream, early}, arguments);
+  }
+};
 
 }  // namespace kukri::detail

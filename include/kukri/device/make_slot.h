@@ -13,18 +13,24 @@ namespace kukri::detail {
 /// A slot without a tensor map. Strides that are never multiplied by anything but 0 do not count against alignment.
 inline Slot make_slot(const AnyView& view) {
   const s64 bytes = size_of(view.type.element);
-  Slot slot{};
-  slot.data = const_cast<char*>(static_cast<const char*>(view.data));
-  slot.line_stride = view.lines() > 1 ? view.ld * bytes : round_up<s64>(view.line_length() * bytes, 16);
-  slot.batch_stride = view.batch_count > 1 ? view.batch_stride * bytes : 0;
-  slot.aligned = (reinterpret_cast<u64>(view.data) | slot.line_stride | slot.batch_stride) % 16 == 0;
-  return slot;
+  const s64 batch_stride = view.indirect ? s64{sizeof(void*)} : view.batch_stride * bytes;
+  return {.data = const_cast<char*>(static_cast<const char*>(view.data)),
+          .line_stride = view.lines() > 1 ? view.ld * bytes : round_up<s64>(view.line_length() * bytes, 16),
+          .batch_stride = view.batch_count > 1 ? batch_stride : 0,
+          .matrix_bytes = ((view.lines() - 1) * view.ld + view.line_length()) * bytes,
+          .indirect = view.indirect};
+}
+
+/// Whether every line is known to start on a multiple of 16 bytes, as `cp.async` needs.
+inline bool is_aligned(const AnyView& view) {
+  const Slot slot = make_slot(view);
+  return !view.indirect && (reinterpret_cast<u64>(view.data) | slot.line_stride | slot.batch_stride) % 16 == 0;
 }
 
 /// Whether a tensor map can describe the view.
 inline bool tma_can_reach(const AnyView& view) {
-  const Slot slot = make_slot(view);
-  return slot.aligned && slot.line_stride >= view.line_length() * size_of(view.type.element);
+  const s64 line_bytes = view.line_length() * size_of(view.type.element);
+  return is_aligned(view) && make_slot(view).line_stride >= line_bytes && line_bytes / 8 < s64{1} << 31;
 }
 
 /// The driver's encoder, or null. Asking the runtime for it spares users a link to libcuda.
@@ -39,24 +45,33 @@ KUKRI_HIDDEN inline decltype(&cuTensorMapEncodeTiled) tensor_map_encoder() {
   return reinterpret_cast<decltype(&cuTensorMapEncodeTiled)>(encoder);
 }
 
-/// Gives `slot` a map of `view`, which TMA can reach. A box is `box_lines` lines of one panel of `layout`.
-KUKRI_HIDDEN inline Status add_tensor_map(Slot& slot, const AnyView& view, const TileLayout& layout, int box_lines) {
+/// A box is `lines` lines of one panel of `layout`.
+struct Box {
+  TileLayout layout;
+  int lines;
+  bool rounds_to_tf32 = false;
+};
+
+/// Gives `slot` a map of `view`, which TMA can reach.
+KUKRI_HIDDEN inline Status add_tensor_map(Slot& slot, const AnyView& view, const Box& box) {
   const auto encode = tensor_map_encoder();
   if (encode == nullptr) return {StatusCode::NotSupported, "the driver has no tensor maps; it must support CUDA 12"};
 
-  const bool batched = slot.batch_stride != 0;
-  const cuuint64_t extents[] = {static_cast<u64>(view.line_length()), static_cast<u64>(view.lines()),
+  const TileLayout& layout = box.layout;
+  const Slot place = make_slot(view);
+  const bool batched = place.batch_stride != 0;
+  const cuuint64_t extents[] = {static_cast<u64>(view.line_length() * layout.map_words()), static_cast<u64>(view.lines()),
                                 static_cast<u64>(batched ? view.batch_count : 1)};
-  const cuuint64_t strides[] = {static_cast<u64>(slot.line_stride),
-                                static_cast<u64>(batched ? slot.batch_stride : slot.line_stride)};
-  const cuuint32_t box[] = {static_cast<u32>(layout.panel_length()), static_cast<u32>(box_lines), 1};
+  const cuuint64_t strides[] = {static_cast<u64>(place.line_stride), static_cast<u64>(batched ? place.batch_stride : place.line_stride)};
+  const cuuint32_t sides[] = {static_cast<u32>(layout.panel_length() * layout.map_words()), static_cast<u32>(box.lines), 1};
   const cuuint32_t steps[] = {1, 1, 1};
-  const CUtensorMapDataType type =
-      layout.element_bytes == 2 ? CU_TENSOR_MAP_DATA_TYPE_UINT16 : CU_TENSOR_MAP_DATA_TYPE_UINT32;
-  const auto swizzle = static_cast<CUtensorMapSwizzle>(__builtin_ctz(layout.panel_bytes / 16));
+  constexpr CUtensorMapDataType kWords[] = {CU_TENSOR_MAP_DATA_TYPE_UINT8, CU_TENSOR_MAP_DATA_TYPE_UINT16,
+                                            CU_TENSOR_MAP_DATA_TYPE_UINT32, CU_TENSOR_MAP_DATA_TYPE_UINT64};
+  const CUtensorMapDataType type = box.rounds_to_tf32 ? CU_TENSOR_MAP_DATA_TYPE_TFLOAT32 : kWords[__builtin_ctz(layout.element_bytes / layout.map_words())];
+  const auto swizzle = static_cast<CUtensorMapSwizzle>(layout.swizzled() ? __builtin_ctz(layout.panel_bytes / 16) : 0);
 
   CUtensorMap map;
-  const CUresult result = encode(&map, type, 3, slot.data, extents, strides, box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE,
+  const CUresult result = encode(&map, type, 3, place.data, extents, strides, sides, steps, CU_TENSOR_MAP_INTERLEAVE_NONE,
                                  swizzle, CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   if (result != CUDA_SUCCESS) {
     return {StatusCode::CudaError, "could not make a tensor map of a %lld x %lld matrix: driver error %d", view.rows,
@@ -65,6 +80,17 @@ KUKRI_HIDDEN inline Status add_tensor_map(Slot& slot, const AnyView& view, const
   slot.map = reinterpret_bits<TensorMap>(map);
   slot.mapped = true;
   return {};
+}
+
+/// Gives `slot` a map in which the last coordinate `end` selects the view's lines before line `end`, as the last ones
+/// of a window as high as the view. One map thus clips at the end of every group. No box reaches before the view.
+KUKRI_HIDDEN inline Status add_sliding_map(Slot& slot, AnyView view, const Box& box) {
+  view.ld = make_slot(view).line_stride / size_of(view.type.element);
+  const u64 start = reinterpret_cast<u64>(view.data) - view.lines() * view.ld * size_of(view.type.element);
+  view.data = reinterpret_cast<const void*>(start);  // NOLINT(performance-no-int-to-ptr): it lies in no allocation.
+  view.batch_count = view.lines() + 1;
+  view.batch_stride = view.ld;
+  return add_tensor_map(slot, view, box);
 }
 
 }  // namespace kukri::detail

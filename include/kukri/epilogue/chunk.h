@@ -44,7 +44,8 @@ class Window {
   /// Whether the buffer is in use to its last element, and starts on a multiple of 16 bytes in its line.
   KUKRI_DEVICE bool whole() const {
     constexpr TileLayout layout = kLayout;
-    return kVectorizable && lines_ >= layout.lines && length_ >= layout.length;
+    const bool aligned = Traits::kBlueprint.signature.grouping != Grouping::AlongM || position_ % kVectorLength == 0;
+    return kVectorizable && aligned && lines_ >= layout.lines && length_ >= layout.length;
   }
 
   /// The shared address of the element at a position of the chunk, in the accumulators' orientation.
@@ -57,10 +58,11 @@ class Window {
   /// bytes if alignment allows, and else `element(global, shared)` for each element.
   template <class MoveVector, class MoveElement>
   KUKRI_DEVICE void traverse(MoveVector vector, MoveElement element) const {
-    if (kVectorizable && slot_.aligned && length_ % kVectorLength == 0) {
-      if constexpr (kVectorizable) traverse_by<kVectorLength>(vector);
+    char* const first = slot_.matrix(chunk_.batch) + line_ * slot_.line_stride + position_ * s64{sizeof(Element)};
+    if (kVectorizable && (reinterpret_cast<u64>(first) | slot_.line_stride) % 16 == 0 && length_ % kVectorLength == 0) {
+      if constexpr (kVectorizable) traverse_by<kVectorLength>(first, vector);
     } else {
-      traverse_by<1>(element);
+      traverse_by<1>(first, element);
     }
   }
 
@@ -73,18 +75,21 @@ class Window {
   static constexpr int kStripLength = kAlongStrip ? Traits::kBlueprint.accumulators.strip_columns() : kAtomLength;
   static constexpr bool kVectorizable = kLayout.length % kVectorLength == 0 && kStripLength % kVectorLength == 0;
 
+  /// A lane keeps its positions from line to line, so each line costs it one addition.
   template <int kLength, class Move>
-  KUKRI_DEVICE void traverse_by(Move move) const {
+  KUKRI_DEVICE void traverse_by(char* first, Move move) const {
     constexpr TileLayout layout = kLayout;
-    constexpr u32 kPerLine = layout.length / kLength;
-    char* const first = slot_.line(chunk_.batch, line_) + position_ * s64{sizeof(Element)};
-    const int pieces = smaller(lines_, layout.lines) * static_cast<int>(kPerLine);
-    KUKRI_UNROLL_BY(1)
-    for (int piece = chunk_.lane; piece < pieces; piece += 32) {
-      const u32 line = piece / kPerLine;
-      const u32 position = piece % kPerLine * kLength;
-      if (static_cast<int>(position) < length_) {
-        move(first + line * slot_.line_stride + position * sizeof(Element), buffer() + layout.offset(line, position));
+    constexpr int kLanesPerLine = smaller(32, layout.length / kLength);
+    constexpr int kLinesAtOnce = 32 / kLanesPerLine;
+    const int position = chunk_.lane % kLanesPerLine * kLength;
+    const int lines = smaller(lines_, layout.lines);
+    int line = chunk_.lane / kLanesPerLine;
+    char* global = first + line * slot_.line_stride + position * sizeof(Element);
+    KUKRI_UNROLL_BY(2)
+    for (; line < lines; line += kLinesAtOnce, global += kLinesAtOnce * slot_.line_stride) {
+      KUKRI_UNROLL
+      for (int along = 0; along < layout.length; along += kLanesPerLine * kLength) {
+        if (position + along < length_) move(global + along * sizeof(Element), buffer() + layout.offset(line, position + along));
       }
     }
   }

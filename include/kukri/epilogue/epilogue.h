@@ -10,13 +10,14 @@ namespace kukri {
 /// Each warp takes its accumulators chunk by chunk from the input ports through the functor to the output ports. It
 /// has staging buffers of its own, so no warp waits for another. Successive chunks use successive sets of buffers,
 /// which lets the memory traffic of one overlap the arithmetic of the next.
-template <class Traits, class Inputs = detail::IndicesBelow<Traits::Fused::kInputs>,
+template <class Traits, class Inputs = detail::IndicesBelow<Traits::Fused::kInputs - (Traits::kBlueprint.signature.seed_port() >= 0)>,
           class Outputs = detail::IndicesBelow<Traits::Fused::kOutputs>>
 class Epilogue;
 
 template <class Traits, int... kIn, int... kOut>
 class Epilogue<Traits, detail::Indices<kIn...>, detail::Indices<kOut...>> {
-  static constexpr int kInputs = sizeof...(kIn);
+  static constexpr int kInputs = Traits::Fused::kInputs;
+  static constexpr bool kHasTma = Traits::kBlueprint.specialized();
   static constexpr int kChunks = Traits::kBlueprint.epilogue.chunks;
   static constexpr int kSets = Traits::kBlueprint.epilogue.sets;
   static constexpr int kValues = detail::kChunkValues<Traits>;
@@ -31,13 +32,20 @@ class Epilogue<Traits, detail::Indices<kIn...>, detail::Indices<kOut...>> {
  public:
   using Functor = typename Traits::Fused::Functor;
   using Ports = Array<Slot, kInputs + sizeof...(kOut)>;
+  static constexpr bool kSeeded = sizeof...(kIn) < kInputs;
+  static_assert(!kSeeded || Traits::kBlueprint.signature.seed_port() == kInputs - 1, "kukri: a Seed must be the last of the inputs");
 
   KUKRI_DEVICE Epilogue(const Ports& ports, const Functor& functor, const ProblemShape& problem, SharedAddress shared)
       : ports_(ports), functor_(functor), problem_(problem), shared_(shared) {}
 
+  /// What the sums of a tile start from. Of the blocks that share them, one `leads`, and the others get zeros.
+  KUKRI_DEVICE Sums<Traits> seed(const Work& work, const TeamMember& member, bool leads) const {
+    return detail::read_seed<Traits, kInputs - 1>(ports_[kInputs - 1], work, {leads ? work.row_end : 0, problem_.n}, 32 * member.warp + member.lane);
+  }
+
   /// Starts fetching the first inputs of a tile. Every thread of the team calls it, before `apply`.
   KUKRI_DEVICE void prefetch(const Work& work, const TeamMember& member) const {
-    if constexpr (kInputs > 0) {
+    if constexpr (sizeof...(kIn) > 0) {
       KUKRI_UNROLL_BY(1)
       for (int i = 0; i < kSets; ++i) fetch(work, member, i);
     }
@@ -58,21 +66,25 @@ class Epilogue<Traits, detail::Indices<kIn...>, detail::Indices<kOut...>> {
       const auto results = evaluate(&sums[i / kChunksPerStrip * kStripValues + first], kStripValues - first,
                                     Input<kIn>::read(ports_[kIn], chunk)...);
       // The buffers are free once the stores that last used them have been read out.
-      if (i == 0) arch::tma_store_wait<0>();
-      if (i >= kSets) arch::tma_store_wait<kSets - 1>();
+      if constexpr (kHasTma) {
+        if (i == 0) arch::tma_store_wait<0>();
+        if (i >= kSets) arch::tma_store_wait<kSets - 1>();
+      }
       arch::sync_warp();
-      if constexpr (kInputs > 0) fetch(work, member, i + kSets);
+      if constexpr (sizeof...(kIn) > 0) fetch(work, member, i + kSets);
 
       (Output<kOut>::stage(ports_[kInputs + kOut], chunk, results), ...);
-      arch::fence_async_proxy();
+      if constexpr (kHasTma) arch::fence_async_proxy();
       arch::sync_warp();
       (Output<kOut>::drain(ports_[kInputs + kOut], chunk), ...);
-      arch::tma_store_commit();
+      if constexpr (kHasTma) arch::tma_store_commit();
     }
   }
 
   /// Keeps shared memory alive until it has been stored. Every thread calls it last.
-  KUKRI_DEVICE void retire() const { arch::tma_store_wait<0>(); }
+  KUKRI_DEVICE void retire() const {
+    if constexpr (kHasTma) arch::tma_store_wait<0>();
+  }
 
  private:
   KUKRI_DEVICE detail::Chunk chunk_at(const Work& work, const TeamMember& member, int index) const {
@@ -88,7 +100,7 @@ class Epilogue<Traits, detail::Indices<kIn...>, detail::Indices<kOut...>> {
     const Coord origin{work.row + corner.m, work.column + corner.n};
     const int warp = member.team * fragment.warps.m * fragment.warps.n + member.warp;
     return {.origin = origin,
-            .extent = {detail::smaller(size.m, problem_.m - origin.m), detail::smaller(size.n, problem_.n - origin.n)},
+            .extent = {detail::smaller(size.m, work.row_end - origin.m), detail::smaller(size.n, problem_.n - origin.n)},
             .batch = work.batch,
             .buffers = shared_ + kOffset + (warp * kSets + index % kSets) * kSetBytes,
             .lane = member.lane};

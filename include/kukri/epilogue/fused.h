@@ -2,7 +2,7 @@
 /// Epilogues as users write them: a functor between input and output ports.
 #pragma once
 
-#include <kukri/core/signature.h>
+#include <kukri/core/operand.h>
 
 namespace kukri {
 
@@ -41,6 +41,18 @@ struct PerElement {
 template <class T, Layout kLayout>
 PerElement(MatrixView<T, kLayout>) -> PerElement<detail::Mutable<T>, kLayout>;
 
+/// An input with the output's extents from which the sums start, in place of zero. It comes last among the inputs, and
+/// the functor does not see it. It may be the very matrix that is stored to.
+template <class T, Layout kLayout>
+struct Seed {
+  static constexpr PortType kType{PortKind::Seed, {kDataTypeOf<T>, kLayout}};
+  MatrixView<const T, kLayout> matrix;
+
+  constexpr AnyView view() const { return matrix; }
+};
+template <class T, Layout kLayout>
+Seed(MatrixView<T, kLayout>) -> Seed<detail::Mutable<T>, kLayout>;
+
 /// An output that receives the functor's result, converted to `T`.
 template <class T, Layout kLayout>
 struct Store {
@@ -74,7 +86,7 @@ constexpr PortList<Ports...> outputs(const Ports&... ports) {
 }
 
 /// An epilogue. For each element of the product, `functor(sum, input...)` is called on the complete sum and one value
-/// from each input, and every output receives the result. 16-bit inputs arrive as `float`.
+/// from each input, and every output receives the result. Inputs arrive as `widen()` gives them.
 ///
 /// The functor is copied to the device byte by byte, and its type must be declared at namespace scope. It has no side
 /// effects: where a tile overhangs the matrix it is also called on unspecified values, and the result dropped.
@@ -107,6 +119,12 @@ struct Identity {
   }
 };
 
+/// The epilogue D = C + A B, in which C is the first term of the sum. That matters when sums saturate.
+template <class T, Layout kLayout, class U, Layout kSourceLayout>
+constexpr auto accumulate(const MatrixView<T, kLayout>& d, const MatrixView<U, kSourceLayout>& c) {
+  return Fused{Identity{}, inputs(Seed{c}), outputs(Store{d})};
+}
+
 namespace detail {
 
 template <class Functor, class Inputs, class Outputs>
@@ -131,8 +149,8 @@ struct SignatureOf;
 
 template <class Functor, class... In, class... Out>
 struct SignatureOf<Fused<Functor, PortList<In...>, PortList<Out...>>> {
-  static constexpr Signature with(MatrixType a, MatrixType b) {
-    return {.a = a, .b = b, .port_count = sizeof...(In) + sizeof...(Out), .ports = {In::kType..., Out::kType...}};
+  static constexpr Signature with(MatrixType a, MatrixType b, Grouping grouping) {
+    return {.a = a, .b = b, .grouping = grouping, .port_count = sizeof...(In) + sizeof...(Out), .ports = {In::kType..., Out::kType...}};
   }
 };
 
@@ -140,6 +158,6 @@ struct SignatureOf<Fused<Functor, PortList<In...>, PortList<Out...>>> {
 
 /// The Signature of `gemm(A, B, D)`, where `D` is a view or an epilogue.
 template <class A, class B, class D>
-inline constexpr Signature kSignatureOf = detail::SignatureOf<detail::FusedOf<D>>::with(A::kType, B::kType);
+inline constexpr Signature kSignatureOf = detail::SignatureOf<detail::FusedOf<D>>::with(A::kType, B::kType, detail::kGroupingOf<A>);
 
 }  // namespace kukri

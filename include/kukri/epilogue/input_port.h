@@ -7,6 +7,7 @@
 
 #include <kukri/core/convert.h>
 #include <kukri/epilogue/chunk.h>
+#include <kukri/warp/warp_mma.h>
 
 namespace kukri::detail {
 
@@ -37,7 +38,7 @@ struct VectorInput {
   KUKRI_DEVICE static int count(const Chunk& chunk) { return kPerRow ? chunk.extent.m : chunk.extent.n; }
 
   KUKRI_DEVICE static const Element* first(const Slot& slot, const Chunk& chunk) {
-    return reinterpret_cast<const Element*>(slot.line(chunk.batch, 0)) + (kPerRow ? chunk.origin.m : chunk.origin.n);
+    return reinterpret_cast<const Element*>(slot.matrix(chunk.batch)) + (kPerRow ? chunk.origin.m : chunk.origin.n);
   }
 };
 
@@ -72,6 +73,26 @@ struct MatrixInput {
     return values;
   }
 };
+
+/// Reads the start of each of a thread's sums straight from global memory, with zeros from `end` on.
+template <class Traits, int kPort>
+KUKRI_DEVICE Sums<Traits> read_seed(const Slot& slot, const Work& work, Coord end, int thread) {
+  constexpr FragmentLayout fragment = Traits::kBlueprint.accumulators;
+  constexpr MatrixType kType = Traits::kBlueprint.signature.ports[kPort].matrix;
+  using Element = ElementOf<kType.element>;
+  const char* const matrix = slot.matrix(work.batch);
+  Sums<Traits> sums{};
+  KUKRI_UNROLL
+  for (int i = 0; i < fragment.size(); ++i) {
+    const Coord within = fragment.coord(thread, i);
+    const Coord at{work.row + within.m, work.column + within.n};
+    if (at.m >= end.m || at.n >= end.n) continue;
+    const char* const line = matrix + (kType.layout == RowMajor ? at.m : at.n) * slot.line_stride;
+    sums[i] = convert<ElementOf<Traits::kBlueprint.arithmetic.sum>>(
+        arch::load_global<Element>(line + (kType.layout == RowMajor ? at.n : at.m) * sizeof(Element)));
+  }
+  return sums;
+}
 
 template <class Traits, int kPort>
 using InputPort = Select<Traits::kBlueprint.signature.ports[kPort].kind == PortKind::PerElement,

@@ -3,40 +3,60 @@
 #pragma once
 
 #include <kukri/core/convert.h>
-#include <kukri/core/math.h>
 #include <kukri/epilogue/fused.h>
 
 namespace kukri {
 
 /// The functor of `linear_combination()`. The BLAS rules hold: with `alpha` = 0, A and B are not read, and with
-/// `beta` = 0, C is not.
+/// `beta` = 0, C is not. If scalars, sums and C are all integers, the result is exact until the store saturates it.
 template <class Scalar>
 struct LinearCombination {
-  Scalar alpha = 1;
-  Scalar beta = 0;
+  Scalar alpha{1};
+  Scalar beta{};
 
   template <class Sum>
-  KUKRI_HOST_DEVICE Scalar operator()(Sum sum) const {
-    return alpha * convert<Scalar>(sum);
+  KUKRI_HOST_DEVICE auto operator()(Sum sum) const {
+    if constexpr (detail::Integer<Scalar> && detail::Integer<Sum>) {
+      return s64{alpha} * sum;
+    } else {
+      return multiply(convert<Inexact>(alpha), convert<Inexact>(sum));
+    }
   }
 
   template <class Sum, class Source>
-  KUKRI_HOST_DEVICE Scalar operator()(Sum sum, Source c) const {
-    return multiply_add(alpha, convert<Scalar>(sum), beta * convert<Scalar>(c));
+  KUKRI_HOST_DEVICE auto operator()(Sum sum, Source c) const {
+    if constexpr (detail::Integer<Scalar> && detail::Integer<Sum> && detail::Integer<Source>) {
+      // Two products of -2^31 by itself would overflow. Taking 1 off one of them changes no saturated result.
+      return s64{alpha} * sum + detail::smaller(s64{beta} * c, (s64{1} << 62) - 1);
+    } else {
+      return multiply_add(convert<Inexact>(alpha), convert<Inexact>(sum), multiply(convert<Inexact>(beta), convert<Inexact>(c)));
+    }
   }
+
+ private:
+  using Inexact = detail::Select<detail::Integer<Scalar>, f64, Scalar>;
 };
 
+namespace detail {
+
+/// The scalars for an output of type `T`: its own, widened. An integer output may be scaled by fractions.
+template <class T, class... Given>
+using ScalarFor = Select<!Integer<T> || (Integer<Given> && ...), Widened<T>, Select<sizeof(T) == 4, f64, f32>>;
+
+}  // namespace detail
+
 /// The epilogue D = alpha A B.
-template <class T, Layout kLayout>
-constexpr auto linear_combination(const MatrixView<T, kLayout>& d, Widened<T> alpha) {
-  return Fused{LinearCombination<Widened<T>>{alpha}, inputs(), outputs(Store{d})};
+template <class T, Layout kLayout, class Alpha = Widened<T>>
+auto linear_combination(const MatrixView<T, kLayout>& d, Alpha alpha) {
+  using Scalar = detail::ScalarFor<T, Alpha>;
+  return Fused{LinearCombination<Scalar>{convert<Scalar>(alpha)}, inputs(), outputs(Store{d})};
 }
 
 /// The epilogue D = alpha A B + beta C. C may be D, and may be null if `beta` is 0.
-template <class T, Layout kLayout, class U, Layout kSourceLayout>
-constexpr auto linear_combination(const MatrixView<T, kLayout>& d, Widened<T> alpha, Widened<T> beta,
-                                  const MatrixView<U, kSourceLayout>& c) {
-  return Fused{LinearCombination<Widened<T>>{alpha, beta}, inputs(PerElement{c}), outputs(Store{d})};
+template <class T, Layout kLayout, class U, Layout kSourceLayout, class Alpha = Widened<T>, class Beta = Widened<T>>
+auto linear_combination(const MatrixView<T, kLayout>& d, Alpha alpha, Beta beta, const MatrixView<U, kSourceLayout>& c) {
+  using Scalar = detail::ScalarFor<T, Alpha, Beta>;
+  return Fused{LinearCombination<Scalar>{convert<Scalar>(alpha), convert<Scalar>(beta)}, inputs(PerElement{c}), outputs(Store{d})};
 }
 
 }  // namespace kukri

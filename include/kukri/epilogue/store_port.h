@@ -15,13 +15,15 @@ struct StorePort {
   using Target = Window<Traits, kPort>;
   using Element = typename Target::Element;
   static constexpr int kValues = kChunkValues<Traits>;
+  static constexpr bool kHopper = Traits::kBlueprint.specialized();
+  static constexpr bool kTensorAtoms = Traits::kBlueprint.config.instruction != Instruction::Fma;
 
   /// Converts the lane's results and puts them in the buffer.
   template <class Result>
   KUKRI_DEVICE static void stage(const Slot& slot, const Chunk& chunk, const Array<Result, kValues>& results) {
     constexpr FragmentLayout fragment = Traits::kBlueprint.accumulators;
     const Target window(slot, chunk);
-    if constexpr (sizeof(Element) == 2 && kValues % 8 == 0) {
+    if constexpr (kHopper && kTensorAtoms && sizeof(Element) == 2 && kValues % 8 == 0) {
       // Two atoms are four 8 x 8 matrices, in the order of the lane's values. Each lane addresses one of their lines.
       const Coord matrix{chunk.lane & 8, (chunk.lane & 16) / 2};
       const int line = chunk.lane & 7;
@@ -44,24 +46,25 @@ struct StorePort {
 
   /// Writes the buffer out. TMA takes whole chunks only, since it does not clip lines exactly.
   KUKRI_DEVICE static void drain(const Slot& slot, const Chunk& chunk) {
-    constexpr TileLayout layout = Target::kLayout;
     const Target window(slot, chunk);
-    if (slot.mapped && window.whole()) {
-      if (arch::elect_one()) {
+    if constexpr (kHopper) {
+      constexpr TileLayout layout = Target::kLayout;
+      if (slot.mapped && window.whole()) {
+        if (!arch::elect_one()) return;
         KUKRI_UNROLL
         for (int along = 0; along < layout.length; along += layout.panel_length()) {
-          arch::tma_store(slot.map, window.position() + along, window.line(), chunk.batch,
+          arch::tma_store(slot.map, (window.position() + along) * layout.map_words(), window.line(), slot.map_batch(chunk.batch),
                           window.buffer() + layout.plain_offset(0, along));
         }
+        return;
       }
-    } else {
-      window.traverse(Copy<Vector<u32, 4>>{}, Copy<Element>{});
     }
+    window.traverse(Move<Vector<u32, 4>>{}, Move<Element>{});
   }
 
  private:
   template <class T>
-  struct Copy {
+  struct Move {
     KUKRI_DEVICE void operator()(char* global, SharedAddress shared) const {
       arch::store_global(global, arch::load_shared<T>(shared));
     }

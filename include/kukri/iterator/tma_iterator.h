@@ -8,45 +8,55 @@
 
 namespace kukri {
 
-/// A `TileIterator` that loads one box per panel. Blocks of a cluster that need the same tile each load a share of
+/// A `BulkTileIterator` that loads one box per panel. Blocks of a cluster that need the same tile each load a share of
 /// its lines and multicast it to all of them.
 template <class Traits, Operand kOperand>
 class TmaIterator {
   static constexpr bool kIsA = kOperand == Operand::A;
-  static constexpr OperandTile kTile = kIsA ? Traits::kBlueprint.a : Traits::kBlueprint.b;
+  static constexpr OperandTile kTile = Traits::kBlueprint.tile(kOperand);
   static constexpr int kDepth = kTile.depth();
   static constexpr int kClusterM = Traits::kBlueprint.config.cluster.m;
+  static constexpr int kClusterN = Traits::kBlueprint.config.cluster.n;
 
  public:
   using Params = NoParams;
 
-  KUKRI_DEVICE TmaIterator(const IteratorContext& context, const Params& /*params*/) : slot_(context.slot) {
+  KUKRI_DEVICE TmaIterator(const IteratorContext& context, const Params& /*params*/)
+      : slot_(context.slot), problem_(context.problem) {
     constexpr OperandTile tile = kTile;
-    const Coord block{context.rank % kClusterM, context.rank / kClusterM};
-    first_line_ = tile.sharers == 1 ? 0 : (kIsA ? block.n : block.m) * tile.lines_per_sharer();
+    const int share = kIsA ? context.rank / kClusterM % kClusterN : context.rank % kClusterM;
+    first_line_ = share * tile.lines_per_sharer();
     KUKRI_UNROLL
-    for (int i = 0; i < tile.sharers; ++i) ranks_ |= 1 << (kIsA ? block.m + i * kClusterM : i + block.n * kClusterM);
+    for (int i = 0; i < tile.sharers; ++i) ranks_ |= 1 << (context.rank + (i - share) * (kIsA ? kClusterM : 1));
     arch::prefetch_tensor_map(slot_.map);
   }
 
   KUKRI_DEVICE void seek(const Work& work) {
     index_ = kIsA ? work.row : work.column;
-    // A box before the start of the matrix is all zeros.
-    k_ = work.k_begin < work.k_end ? work.k_begin : -kDepth;
-    batch_ = slot_.map_batch(work.batch);
+    if constexpr (Traits::kBlueprint.signature.grouping == Grouping::AlongK) {
+      // The map is a window of K lines that its last coordinate slides along the matrix; see `add_sliding_map()`.
+      // With its end on the end of the range, TMA fills the lines of the next group with zeros.
+      k_ = problem_.k - (work.k_end - work.k_begin);
+      batch_ = work.k_end;
+    } else {
+      k_ = work.k_begin;
+      batch_ = slot_.map_batch(work.batch);
+    }
+    // A box before the start of the map is all zeros.
+    if (work.k_begin == work.k_end) k_ = -kDepth;
   }
 
   KUKRI_DEVICE void load(SharedAddress stage, SharedAddress barrier) {
     constexpr OperandTile tile = kTile;
     const int line = (tile.k_major ? index_ : k_) + first_line_;
-    const int position = tile.k_major ? k_ : index_;
     KUKRI_UNROLL
     for (int along = 0; along < tile.layout.length; along += tile.layout.panel_length()) {
       const SharedAddress box = stage + tile.stage_offset + tile.layout.plain_offset(first_line_, along);
+      const int position = ((tile.k_major ? k_ : index_) + along) * tile.layout.map_words();
       if constexpr (tile.sharers > 1) {
-        arch::tma_multicast(box, slot_.map, position + along, line, batch_, barrier, ranks_);
+        arch::tma_multicast(box, slot_.map, position, line, batch_, barrier, ranks_);
       } else {
-        arch::tma_load(box, slot_.map, position + along, line, batch_, barrier);
+        arch::tma_load(box, slot_.map, position, line, batch_, barrier);
       }
     }
     k_ += kDepth;
@@ -54,6 +64,7 @@ class TmaIterator {
 
  private:
   const Slot& slot_;
+  const ProblemShape& problem_;
   int first_line_;
   u16 ranks_ = 0;
   int index_ = 0;

@@ -5,12 +5,26 @@
 #include <kukri/core/complete.h>
 #include <kukri/epilogue/epilogue.h>
 #include <kukri/epilogue/fused.h>
+#include <kukri/iterator/predicated_iterator.h>
 #include <kukri/iterator/tma_iterator.h>
 #include <kukri/kernel/gemm_pipelined.h>
+#include <kukri/threadblock/multistage.h>
 #include <kukri/threadblock/warp_specialized.h>
+#include <kukri/warp/fma.h>
+#include <kukri/warp/mma_sync.h>
 #include <kukri/warp/wgmma.h>
 
 namespace kukri {
+namespace detail {
+
+/// Takes the place of an illegal blueprint, so that the broken rule is the only error.
+constexpr Blueprint stand_in(Signature signature) {
+  if (signature.a.element == DataType::S32) signature.a.element = DataType::S8;
+  signature.b = signature.a;
+  return make_blueprint(complete({}, signature), signature);
+}
+
+}  // namespace detail
 
 /// The template argument of every component: the blueprint for `gemm(A, B, D)` under a Config. An illegal Config
 /// fails to compile here, with the rule that it breaks.
@@ -20,32 +34,56 @@ struct KernelTraits {
   static constexpr Signature kSignature = kSignatureOf<A, B, D>;
   static constexpr Config kComplete = complete(kConfig, kSignature);
   static constexpr Verdict kVerdict = check(kComplete, kSignature);
-  static constexpr bool kLegal = detail::Require<kVerdict.broken, kVerdict.value>::kLegal;
 
  public:
+  static constexpr bool kLegal = detail::Require<kVerdict.broken, kVerdict.value>::kLegal;
   using Fused = detail::FusedOf<D>;
 
-  // The default Config stands in for an illegal one, so that the broken rule is the only error.
-  static constexpr Blueprint kBlueprint = make_blueprint(kLegal ? kComplete : complete({}, kSignature), kSignature);
+  static constexpr Blueprint kBlueprint = kLegal ? make_blueprint(kComplete, kSignature) : detail::stand_in(kSignature);
 };
+
+namespace detail {
+
+template <Loop kLoop, class Traits, class IteratorA, class IteratorB, class Mma>
+struct MainloopOf {
+  using Type = WarpSpecializedMainloop<Traits, IteratorA, IteratorB, Mma>;
+};
+template <class Traits, class IteratorA, class IteratorB, class Mma>
+struct MainloopOf<Loop::Multistage, Traits, IteratorA, IteratorB, Mma> {
+  using Type = MultistageMainloop<Traits, IteratorA, IteratorB, Mma>;
+};
+
+}  // namespace detail
 
 /// The components that a Config selects. Replace any of them to compose a kernel of your own:
 ///
 /// @code
 /// using Parts = Components<KernelTraits<A, B, D, config>>;
-/// using Kernel = GemmPipelined<Parts::Mainloop, Parts::Epilogue, Scheduler<MySwizzle>>;
+/// using Kernel = GemmPipelined<Parts::Mainloop, Parts::Epilogue, Scheduler<MySwizzle, Parts::KPartition>>;
 /// Gemm<A, B, D, config, Kernel>{.swizzle = MySwizzle{...}}(a, b, d);
 /// @endcode
 template <class Traits>
 struct Components {
-  using IteratorA = TmaIterator<Traits, Operand::A>;
-  using IteratorB = TmaIterator<Traits, Operand::B>;
-  using Mma = Wgmma<Traits>;
-  using Mainloop = WarpSpecializedMainloop<Traits, IteratorA, IteratorB, Mma>;
+ private:
+  static constexpr Config kConfig = Traits::kBlueprint.config;
+  static constexpr Grouping kGrouping = Traits::kBlueprint.signature.grouping;
+
+  template <Operand kOperand>
+  using Iterator = detail::Select<kConfig.copy == Copy::Tma, TmaIterator<Traits, kOperand>,
+      detail::Select<kConfig.copy == Copy::Async, AsyncIterator<Traits, kOperand>, RegisterIterator<Traits, kOperand>>>;
+
+ public:
+  using IteratorA = Iterator<Operand::A>;
+  using IteratorB = Iterator<Operand::B>;
+  using Mma = detail::Select<kConfig.instruction == Instruction::Wgmma, Wgmma<Traits>,
+                             detail::Select<kConfig.instruction == Instruction::MmaSync, MmaSync<Traits>, Fma<Traits>>>;
+  using Mainloop = typename detail::MainloopOf<kConfig.mainloop, Traits, IteratorA, IteratorB, Mma>::Type;
   using Epilogue = kukri::Epilogue<Traits>;
-  using Swizzle =
-      detail::Select<Traits::kBlueprint.config.swizzle == kukri::Swizzle::Linear, LinearSwizzle, BandedSwizzle>;
-  using Kernel = GemmPipelined<Mainloop, Epilogue, Scheduler<Swizzle>>;
+  using Swizzle = detail::Select<kConfig.swizzle == kukri::Swizzle::Linear, LinearSwizzle, BandedSwizzle>;
+  using KPartition = detail::Select<kConfig.partition == Partition::Whole, WholeK,
+                                    detail::Select<kConfig.partition == Partition::SplitK, SplitK, StreamK>>;
+  using ProblemSet = detail::Select<kGrouping == Grouping::None, BatchSet, GroupSet<kGrouping>>;
+  using Kernel = GemmPipelined<Mainloop, Epilogue, Scheduler<Swizzle, KPartition, ProblemSet>>;
 };
 
 /// The kernel that a Config names.

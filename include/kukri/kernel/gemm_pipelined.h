@@ -4,6 +4,7 @@
 
 #include <kukri/arch/memory.h>
 #include <kukri/arch/thread.h>
+#include <kukri/schedule/partials.h>
 #include <kukri/schedule/scheduler.h>
 #include <kukri/threadblock/operands.h>
 
@@ -22,22 +23,50 @@ struct GemmPipelined {
   KUKRI_DEVICE static void run(const Operands& operands, const typename Mainloop::Params& iterators,
                                const Schedule& schedule, const typename Scheduler::Swizzle& swizzle,
                                const typename Epilogue::Ports& ports, const typename Epilogue::Functor& functor) {
-    constexpr GridShape cluster = Traits::kBlueprint.config.cluster;
-    constexpr u32 kClusterSize = cluster.m * cluster.n;
     const int rank = static_cast<int>(arch::block_index() % kClusterSize);
-    const Scheduler scheduler(schedule, swizzle,
-                              {.cluster = static_cast<int>(arch::block_index() / kClusterSize),
-                               .cluster_count = static_cast<int>(arch::block_count() / kClusterSize),
-                               .within_cluster = {rank % cluster.m, rank / cluster.m}});
+    const BlockPlace place = place_of(rank);
+    const Scheduler scheduler(schedule, swizzle, place);
     const Mainloop mainloop(operands, iterators, schedule.problem, arch::shared_base(), rank);
     const Epilogue epilogue(ports, functor, schedule.problem, arch::shared_base());
+    detail::ClusterPartials<Traits> layers(arch::shared_base(), rank);
+    const detail::WorkspacePartials<Traits> slices(schedule, rank);
+    if constexpr (kClusterSize > 1) {
+      arch::sync_cluster();
+    } else {
+      arch::sync_block();
+    }
 
     arch::wait_for_earlier_kernels();
     arch::admit_next_kernel();
     mainloop.run(
-        scheduler, [&](const Work& work, const TeamMember& member) { epilogue.prefetch(work, member); },
-        [&](const Work& work, auto& sums, const TeamMember& member) { epilogue.apply(work, sums, member); });
+        scheduler,
+        [&](const Work& work, auto& mma, const TeamMember& member) {
+          layers.begin(member);
+          if constexpr (Epilogue::kSeeded) mma.seed(epilogue.seed(work, member, work.slice.index + place.layer == 0));
+          if constexpr (kPrefetchesEarly) epilogue.prefetch(work, member);
+        },
+        [&](const Work& work, Sums<Traits> sums, const TeamMember& member) {
+          if (!layers.combine(sums, member) || !slices.combine(work.slice, sums, member)) return;
+          if constexpr (!kPrefetchesEarly) epilogue.prefetch(work, member);
+          epilogue.apply(work, sums, member);
+        });
     epilogue.retire();
+  }
+
+ private:
+  static constexpr u32 kClusterSize = Traits::kBlueprint.cluster_size;
+
+  /// The epilogue's inputs are fetched during the multiplication, if it has buffers of its own and is sure to run.
+  static constexpr bool kPrefetchesEarly = Traits::kBlueprint.specialized() && Traits::kBlueprint.config.cluster.k == 1 &&
+                                           Traits::kBlueprint.config.partition == Partition::Whole;
+
+  KUKRI_DEVICE static BlockPlace place_of(int rank) {
+    constexpr TileShape cluster = Traits::kBlueprint.config.cluster;
+    return {.cluster = static_cast<int>(arch::block_index() / kClusterSize),
+            .cluster_count = static_cast<int>(arch::block_count() / kClusterSize),
+            .within_cluster = {rank % cluster.m, rank / cluster.m % cluster.n},
+            .layer = cluster.k > 1 ? rank / (cluster.m * cluster.n) : 0,
+            .layer_count = cluster.k};
   }
 };
 

@@ -18,7 +18,8 @@ class StagePipeline {
   static constexpr int kTeams = Traits::kBlueprint.config.teams;
   static constexpr int kTeamWarps = Traits::kBlueprint.team_warps;
   static constexpr int kClusterM = Traits::kBlueprint.config.cluster.m;
-  static constexpr int kPeers = kClusterM + Traits::kBlueprint.config.cluster.n - 1;
+  static constexpr int kClusterN = Traits::kBlueprint.config.cluster.n;
+  static constexpr int kPeers = kClusterM + kClusterN - 1;
   static constexpr int kStageBytes = Traits::kBlueprint.stage_bytes;
   static constexpr int kBarrierOffset = Traits::kBlueprint.barrier_offset;
   static constexpr int kLoadedBytes = Traits::kBlueprint.a.layout.bytes() + Traits::kBlueprint.b.layout.bytes();
@@ -42,7 +43,7 @@ class StagePipeline {
     }
   };
 
-  /// Initialises the barriers. Every thread of the cluster calls it.
+  /// Initialises the barriers. Every thread of the cluster calls it, and a synchronisation follows.
   KUKRI_DEVICE StagePipeline(SharedAddress shared, int rank) : shared_(shared) {
     const int thread = arch::thread_index();
     if (thread < kStages) {
@@ -53,14 +54,9 @@ class StagePipeline {
     }
     // Lane i of a consumer warp signals peer i: first the block's column of the cluster, then the rest of its row.
     const int lane = thread % 32;
-    const Coord block{rank % kClusterM, rank / kClusterM};
+    const Coord block{rank % kClusterM, rank / kClusterM % kClusterN};
     const int other = lane - kClusterM;
-    peer_ = other < 0 ? lane + block.n * kClusterM : block.m + (other + (other >= block.n)) * kClusterM;
-    if constexpr (kPeers > 1) {
-      arch::sync_cluster();
-    } else {
-      arch::sync_block();
-    }
+    peer_ = rank + (other < 0 ? lane - block.m : (other + (other >= block.n) - block.n) * kClusterM);
   }
 
   KUKRI_DEVICE SharedAddress stage(const Position& at) const { return shared_ + at.stage * kStageBytes; }
@@ -84,6 +80,8 @@ class StagePipeline {
 
   /// Tells the producers that this warp has finished reading a stage. For every thread of a team.
   KUKRI_DEVICE void release(const Position& at, int lane) const {
+    // wgmma's wait has brought the lanes together already.
+    if constexpr (Traits::kBlueprint.config.instruction != Instruction::Wgmma) arch::sync_warp();
     if constexpr (kPeers > 1) {
       if (lane < kPeers) arch::barrier_arrive_at(empty(at.stage), peer_);
     } else {

@@ -13,7 +13,7 @@ namespace kukri {
 /// One thread of the first warpgroup keeps the pipeline full, running ahead across tiles. The other warpgroups form
 /// one or two *teams*, which take the block's tiles in turn. One team is the cooperative schedule; two are ping-pong,
 /// where one team's epilogue hides behind the other's multiplication.
-template <class Traits, TileIterator IteratorA, TileIterator IteratorB, WarpMma Mma,
+template <class Traits, BulkTileIterator IteratorA, BulkTileIterator IteratorB, WarpMma Mma,
           class Pipeline = StagePipeline<Traits>>
 class WarpSpecializedMainloop {
   using Position = typename Pipeline::Position;
@@ -29,13 +29,13 @@ class WarpSpecializedMainloop {
   /// Whether the architecture being compiled for can run this mainloop.
   static constexpr bool kAvailable = arch::kHasWgmma;
 
-  /// Every thread of the cluster calls it. It touches no global memory.
+  /// Every thread of the cluster calls it, and a synchronisation follows. It touches no global memory.
   KUKRI_DEVICE WarpSpecializedMainloop(const Operands& operands, const Params& params, const ProblemShape& problem,
                                        SharedAddress shared, int rank)
       : operands_(operands), params_(params), problem_(problem), rank_(rank), pipeline_(shared, rank) {}
 
-  /// Multiplies all of the scheduler's work. For each item, every thread of one team calls `begin(work, member)`
-  /// before and `finish(work, accumulators, member)` after.
+  /// Multiplies all of the scheduler's work. For each item, every thread of one team calls `begin(work, mma, member)`
+  /// before and `finish(work, sums, member)` after.
   template <class Scheduler, class Begin, class Finish>
   KUKRI_DEVICE void run(const Scheduler& scheduler, Begin begin, Finish finish) const {
     // Coming from a shuffle, the index is known to be uniform, and so are the addresses derived from it.
@@ -74,16 +74,14 @@ class WarpSpecializedMainloop {
 
   template <class Scheduler, class Begin, class Finish>
   KUKRI_DEVICE void consume(const Scheduler& scheduler, const TeamMember& member, Begin begin, Finish finish) const {
-    Mma mma(member);
     Position position;
     u32 item = 0;
     for (const Work& work : scheduler) {
       if (static_cast<int>(item % kTeams) == member.team) {
-        begin(work, member);
-        typename Mma::Accumulators accumulators;
+        Mma mma(member);
+        begin(work, mma, member);
         pipeline_.wait_for_turn(member, item / kTeams);
-        multiply(mma, accumulators, work.k_steps, position, member);
-        finish(work, accumulators, member);
+        finish(work, multiply(mma, work.k_steps, position, member), member);
       } else {
         position.skip(work.k_steps);
       }
@@ -91,24 +89,25 @@ class WarpSpecializedMainloop {
     }
   }
 
-  KUKRI_DEVICE void multiply(Mma& mma, typename Mma::Accumulators& accumulators, int steps, Position& position,
-                             const TeamMember& member) const {
+  KUKRI_DEVICE auto multiply(Mma& mma, int steps, Position& position, const TeamMember& member) const {
+    constexpr bool kLags = Mma::kStagesInFlight > 0;
     Position previous;
     const auto step = [&](bool first, bool last) {
       pipeline_.wait(position);
       if (last) pipeline_.pass_turn(member);
-      mma.step(accumulators, pipeline_.stage(position), first);
-      if (Mma::kStagesInFlight == 0) pipeline_.release(position, member.lane);
-      if (Mma::kStagesInFlight > 0 && !first) pipeline_.release(previous, member.lane);
+      mma.step(pipeline_.stage(position), first, Idle{});
+      if (!kLags) pipeline_.release(position, member.lane);
+      if (kLags && !first) pipeline_.release(previous, member.lane);
       previous = position;
       position.advance();
     };
-    // With the first step on its own, the compiler sees that the accumulators are dead between tiles.
-    step(true, steps == 1);
+    // With the first step on its own, the compiler sees that accumulators which it overwrites are dead before it.
+    if constexpr (kLags) step(true, steps == 1);
     KUKRI_UNROLL_BY(1)
-    for (int left = steps - 1; left > 0; --left) step(false, left == 1);
-    mma.finish(accumulators);
-    if constexpr (Mma::kStagesInFlight > 0) pipeline_.release(previous, member.lane);
+    for (int done = kLags ? 1 : 0; done < steps; ++done) step(!kLags && done == 0, done + 1 == steps);
+    const auto sums = mma.finish();
+    if constexpr (kLags) pipeline_.release(previous, member.lane);
+    return sums;
   }
 
   const Operands& operands_;

@@ -3,66 +3,144 @@
 #pragma once
 
 #include <kukri/arch/wgmma.h>
-#include <kukri/core/blueprint.h>
+#include <kukri/warp/accumulators.h>
+#include <kukri/warp/fragment_loader.h>
 #include <kukri/warp/warp_mma.h>
 
 namespace kukri {
 
-/// A `WarpMma` that gives both operands to `wgmma` in shared memory. Each strip of the accumulators is one instruction
-/// wide, and a step returns while its instructions still run.
+/// A `WarpMma` in which each strip of the accumulators is one `wgmma` wide.
+///
+/// With both operands in shared memory and nothing to promote, a step returns while its instructions still run.
+/// Otherwise it waits for each strip, and the SM's other warpgroup keeps the tensor cores busy meanwhile.
 template <class Traits>
 class Wgmma {
+  using Factors = detail::Factors<Traits>;
   static constexpr FragmentLayout kFragment = Traits::kBlueprint.accumulators;
-  static constexpr bool kSwap = kFragment.transposed;
-  static constexpr OperandTile kFirst = kSwap ? Traits::kBlueprint.b : Traits::kBlueprint.a;
-  static constexpr OperandTile kSecond = kSwap ? Traits::kBlueprint.a : Traits::kBlueprint.b;
-  static constexpr WgmmaOperation kOperation{
-      .a = kSwap ? Traits::kBlueprint.signature.b.element : Traits::kBlueprint.signature.a.element,
-      .b = kSwap ? Traits::kBlueprint.signature.a.element : Traits::kBlueprint.signature.b.element,
-      .n = kFragment.strip_columns(),
-      .a_k_major = kFirst.k_major,
-      .b_k_major = kSecond.k_major};
+  static constexpr Arithmetic kArithmetic = Traits::kBlueprint.arithmetic;
+  static constexpr MmaOperation kOperation{.a = Factors::kFirstType.element,
+                                           .b = Factors::kSecondType.element,
+                                           .accumulator = kArithmetic.accumulator,
+                                           .saturating = kArithmetic.saturating,
+                                           .n = kFragment.strip_columns(),
+                                           .a_k_major = Factors::kFirstTile.k_major,
+                                           .b_k_major = Factors::kSecondTile.k_major};
+  using Accumulator = ElementOf<kArithmetic.accumulator>;
+
+  static constexpr int kStrips = kFragment.atoms.m;
+  static constexpr int kStripValues = kFragment.strip_values();
+  static constexpr int kStripRows = kFragment.strip_origin(0, 1).m;
+  static constexpr int kDepth = Factors::kFirstTile.depth();
+  static constexpr int kK = kOperation.k();
+  static constexpr int kBurst = 4 * kK;  ///< The depth that is issued between two waits, and so between promotions.
+  static constexpr bool kSeeded = Traits::kBlueprint.signature.seed_port() >= 0;
+
+  /// The instruction can transpose only 16-bit operands, so others pass through registers.
+  static constexpr bool kFromRegisters = !Factors::kFirstTile.k_major && size_of(kOperation.a) != 2;
 
  public:
-  using Accumulators = Array<f32, kFragment.size()>;
-  static constexpr int kStagesInFlight = 1;
+  static constexpr int kStagesInFlight = kFromRegisters || kArithmetic.promoted ? 0 : 1;
 
-  KUKRI_DEVICE explicit Wgmma(const TeamMember& member) {
-    constexpr FragmentLayout fragment = kFragment;
-    constexpr OperandTile first = kFirst;
-    constexpr OperandTile second = kSecond;
-    const Coord origin = fragment.strip_origin(member.warp & -detail::kWarpgroupWarps, 0);
-    first_offset_ = first.stage_offset + first.plain_offset(origin.m, 0);
-    second_offset_ = second.stage_offset + second.plain_offset(origin.n, 0);
+  KUKRI_DEVICE explicit Wgmma(const TeamMember& member) : loader_(origin(member.warp).m, member.lane) {
+    constexpr OperandTile first = Factors::kFirstTile;
+    constexpr OperandTile second = Factors::kSecondTile;
+    const Coord corner = origin(member.warp & -detail::kWarpgroupWarps);
+    first_offset_ = first.stage_offset + first.plain_offset(corner.m, 0);
+    second_offset_ = second.stage_offset + second.plain_offset(corner.n, 0);
+    // Otherwise the first instruction overwrites them, which costs nothing.
+    if constexpr (kStagesInFlight == 0) sums_ = {};
   }
 
-  KUKRI_DEVICE void step(Accumulators& accumulators, SharedAddress stage, bool first_step) const {
-    constexpr FragmentLayout fragment = kFragment;
-    constexpr OperandTile first = kFirst;
-    constexpr OperandTile second = kSecond;
-    const u64 a = wgmma_descriptor(first, stage + first_offset_);
-    const u64 b = wgmma_descriptor(second, stage + second_offset_);
+  KUKRI_DEVICE void seed(const Sums<Traits>& sums) {
+    sums_.pack(sums);
+    arch::pin_registers(sums_.registers);
+  }
 
-    arch::wgmma_fence();
-    KUKRI_UNROLL
-    for (int k = 0; k < first.depth(); k += 32 / first.layout.element_bytes) {
+  template <class Meanwhile>
+  KUKRI_DEVICE void step(SharedAddress stage, bool first, Meanwhile meanwhile) {
+    if constexpr (kStagesInFlight > 0) {
+      arch::wgmma_fence();
       KUKRI_UNROLL
-      for (int strip = 0; strip < fragment.atoms.m; ++strip) {
-        arch::wgmma<kOperation>(&accumulators[strip * fragment.strip_values()],
-                                a + first.plain_offset(fragment.strip_origin(0, strip).m, k) / 16,
-                                b + second.plain_offset(0, k) / 16, k > 0 || !first_step);
+      for (int k = 0; k < kDepth; k += kK) {
+        KUKRI_UNROLL
+        for (int strip = 0; strip < kStrips; ++strip) {
+          arch::wgmma<kOperation>(sums_.at(strip * kStripValues), first_at(stage, strip, k), second_at(stage, k),
+                                  k > 0 || !first || kSeeded);
+        }
+      }
+      arch::wgmma_commit();
+      arch::wgmma_wait<1>();
+    } else {
+      KUKRI_UNROLL
+      for (int k = 0; k < kDepth; k += kBurst) {
+        KUKRI_UNROLL
+        for (int strip = 0; strip < kStrips; ++strip) multiply_strip(stage, strip, k);
       }
     }
-    arch::wgmma_commit();
-    arch::wgmma_wait<kStagesInFlight>();
+    meanwhile(0, 1);
   }
 
-  KUKRI_DEVICE void finish(Accumulators& accumulators) const {
+  KUKRI_DEVICE Sums<Traits> finish() {
     arch::wgmma_wait<0>();
-    arch::pin_registers(accumulators);
+    arch::pin_registers(sums_.registers);
+    return sums_.unpack();
   }
 
  private:
+  KUKRI_DEVICE static Coord origin(int warp) {
+    constexpr FragmentLayout fragment = kFragment;
+    return fragment.strip_origin(warp, 0);
+  }
+
+  KUKRI_DEVICE auto first_at(SharedAddress stage, int strip, int k) const {
+    constexpr OperandTile tile = Factors::kFirstTile;
+    if constexpr (kFromRegisters) {
+      return loader_.load(stage, strip * kStripRows, k);
+    } else {
+      return wgmma_descriptor(tile, stage + first_offset_) + tile.plain_offset(strip * kStripRows, k) / 16;
+    }
+  }
+
+  KUKRI_DEVICE u64 second_at(SharedAddress stage, int k) const {
+    constexpr OperandTile tile = Factors::kSecondTile;
+    return wgmma_descriptor(tile, stage + second_offset_) + tile.plain_offset(0, k) / 16;
+  }
+
+  KUKRI_DEVICE void multiply_strip(SharedAddress stage, int strip, int k) {
+    if constexpr (kArithmetic.promoted) {
+      detail::Accumulators<Accumulator, kStripValues> part;
+      burst(part.at(0), stage, strip, k, false);
+      arch::pin_registers(part.registers);
+      sums_.promote(strip * kStripValues, part);
+    } else {
+      burst(sums_.at(strip * kStripValues), stage, strip, k, true);
+    }
+  }
+
+  /// Multiplies up to four instructions' depth of one strip, and waits for the result.
+  KUKRI_DEVICE void burst(u32* d, SharedAddress stage, int strip, int k, bool accumulate) const {
+    const int count = detail::smaller(kDepth - k, kBurst) / kK;
+    Array<decltype(first_at(0, 0, 0)), 4> first{};
+    KUKRI_UNROLL
+    for (int i = 0; i < count; ++i) first[i] = first_at(stage, strip, k + i * kK);
+    const auto multiply = [&](int i, int j) {
+      arch::wgmma<kOperation>(d, first[i], second_at(stage, k + j * kK), accumulate);
+      accumulate = true;
+    };
+    arch::wgmma_fence();
+    if constexpr (kArithmetic.split) {
+      // The small cross terms go first, since each instruction truncates the sum at its own size.
+      KUKRI_UNROLL
+      for (int i = 0; i < count; ++i) multiply(i, i ^ 1);
+    }
+    KUKRI_UNROLL
+    for (int i = 0; i < count; i += kArithmetic.split ? 2 : 1) multiply(i, i);
+    arch::wgmma_commit();
+    arch::wgmma_wait<0>();
+  }
+
+  detail::Accumulators<Accumulator, kFragment.size()> sums_;
+  detail::FragmentLoader<Traits, Factors::kFirst> loader_;
   u32 first_offset_;
   u32 second_offset_;
 };

@@ -33,7 +33,7 @@ void update(Barrier& barrier, int arrivals, int bytes) {
 }  // namespace
 
 void complete_bytes(Block& block, SharedAddress barrier, int bytes) {
-  update(barrier_at("tma_load", block, barrier), 0, bytes);
+  update(barrier_at("an asynchronous copy", block, barrier), 0, bytes);
 }
 
 }  // namespace kukri::emulator
@@ -70,6 +70,17 @@ void barrier_arrive_expecting(SharedAddress barrier, int bytes) {
 void barrier_wait(SharedAddress barrier, u32 parity) {
   Barrier& state = barrier_at("barrier_wait", *this_thread().block, barrier);
   while (state.phase % 2 == parity) this_cluster().wait(state.waiting, "barrier_wait");
+}
+
+void send_to(int rank, SharedAddress address, const Vector<u32, 4>& value, SharedAddress barrier) {
+  SharedMemory& shared = this_cluster().block("send_to", rank).shared;
+  shared.check("send_to", address, 16, 16);
+  shared.begin_write("send_to", address, 16);
+  this_cluster().defer([=] {
+    Block& block = this_cluster().block("send_to", rank);
+    block.shared.end_write(address, &value, 16);
+    complete_bytes(block, barrier, 16);
+  });
 }
 
 }  // namespace kukri::arch

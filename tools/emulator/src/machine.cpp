@@ -41,7 +41,7 @@ Cluster::Cluster(const Launch& launch, int index, std::mt19937_64& random) : lau
       thread.block = &block;
       thread.warp = &block.warps.back();
       thread.index = i;
-      thread.fiber.emplace([this, &thread] { run_thread(thread); });
+      thread.fiber = std::make_unique<Fiber>([this, &thread] { run_thread(thread); });
       runnable_.push_back(&thread);
     }
   }

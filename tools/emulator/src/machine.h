@@ -8,6 +8,7 @@
 #include <deque>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <random>
 #include <string>
@@ -55,7 +56,7 @@ struct Thread {
   const char* waits_at = nullptr;
   AsyncGroups copies;
   AsyncGroups tma_stores;
-  std::optional<Fiber> fiber;
+  std::unique_ptr<Fiber> fiber;
 
   int lane() const { return index % kLanes; }
 };

@@ -6,6 +6,17 @@
 #include "machine.h"
 
 namespace kukri::emulator {
+namespace {
+
+/// Where a warp holds element `index` of the matrix line whose address `lane` gives.
+template <class Lanes>
+u16& held_element(const Lanes& lanes, int lane, int index, bool transpose) {
+  const int row = transpose ? index : lane % 8;
+  const int column = transpose ? lane % 8 : index;
+  return lanes[4 * row + column / 2]->pairs[lane / 8][column % 2];
+}
+
+}  // namespace
 
 void load_shared(void* value, SharedAddress address, Access access) {
   const SharedMemory& shared = this_thread().block->shared;
@@ -31,6 +42,21 @@ void store_global(void* address, const void* value, Access access) {
 
 void copy_async_wait(int pending) { this_thread().copies.finish_all_but(pending); }
 
+Array<u32, 4> load_matrices(SharedAddress line, bool transpose) {
+  struct {
+    SharedAddress line;
+    Array<Array<u16, 2>, 4> pairs;
+  } operand{line, {}};
+  warp_collective("load_matrices", operand, [transpose](const auto& lanes) {
+    for (int lane = 0; lane < kLanes; ++lane) {
+      std::array<u16, 8> elements{};
+      load_shared(elements.data(), lanes[lane]->line, {16, 16});
+      for (int i = 0; i < 8; ++i) held_element(lanes, lane, i, transpose) = elements[i];
+    }
+  });
+  return detail::reinterpret_bits<Array<u32, 4>>(operand.pairs);
+}
+
 void store_matrices(SharedAddress line, const Array<u32, 4>& registers, bool transpose) {
   require_arch("store_matrices", 90);
   struct {
@@ -41,11 +67,7 @@ void store_matrices(SharedAddress line, const Array<u32, 4>& registers, bool tra
     const Thread& thread = this_thread();
     for (int lane = 0; lane < kLanes; ++lane) {
       std::array<u16, 8> elements{};
-      for (int i = 0; i < 8; ++i) {
-        const int row = transpose ? i : lane % 8;
-        const int column = transpose ? lane % 8 : i;
-        elements[i] = lanes[4 * row + column / 2]->pairs[lane / 8][column % 2];
-      }
+      for (int i = 0; i < 8; ++i) elements[i] = held_element(lanes, lane, i, transpose);
       thread.block->shared.check("store_matrices", lanes[lane]->line, 16, 16);
       thread.block->shared.write("store_matrices", lanes[lane]->line, elements.data(), 16,
                                  thread.index - thread.lane() + lane);
@@ -61,16 +83,24 @@ using namespace emulator;
 
 SharedAddress shared_base() { return SharedMemory::kBase; }
 
-void copy_async(SharedAddress destination, const void* source) {
+u32 count_arrival(u32* counter) {
+  check_global("count_arrival", counter, 4, 4);
+  return (*counter)++;
+}
+
+void copy_async(SharedAddress destination, const void* source, int bytes) {
+  if (bytes < 0 || bytes > 16) fail("illegal instruction: copy_async of {} bytes", bytes);
   Thread& thread = this_thread();
   SharedMemory& shared = thread.block->shared;
-  check_global("copy_async", source, 16, 16);
+  if (bytes > 0) check_global("copy_async", source, bytes, 16);
   shared.check("copy_async", destination, 16, 16);
   shared.begin_write("copy_async", destination, 16);
-  thread.copies.add([&shared, destination, source, index = thread.index] {
-    shared.end_write(destination, source, 16);
+  thread.copies.add([&shared, destination, source, bytes, index = thread.index] {
+    std::array<char, 16> data{};
+    std::copy_n(static_cast<const char*>(source), bytes, data.begin());
+    shared.end_write(destination, data.data(), 16);
     // To TMA and wgmma this is an ordinary write, which needs a fence.
-    shared.write("copy_async", destination, source, 16, index);
+    shared.write("copy_async", destination, data.data(), 16, index);
   });
 }
 

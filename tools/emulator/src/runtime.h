@@ -39,6 +39,9 @@ cudaError_t runtime_call(const std::function<cudaError_t()>& body);
 /// The result of a call that waits for the device. Unlike a GPU, the emulator reports a fault once and carries on.
 cudaError_t synchronize();
 
+/// Does the work now, or when the graph that the stream is capturing and all its instances are gone.
+void release(cudaStream_t stream, std::function<void()> work);
+
 /// Does the work now, or on each launch of the graph that the stream is capturing.
 void enqueue(cudaStream_t stream, std::function<void()> work);
 

@@ -48,7 +48,9 @@ void run(const Launch& launch) {
 }  // namespace
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* /*entry*/) {
+  const std::scoped_lock lock(runtime().mutex);
   *attributes = {};
+  attributes->ptxVersion = current_device().device.arch;
   attributes->maxThreadsPerBlock = kMostThreads;
   return cudaSuccess;
 }
@@ -64,7 +66,9 @@ cudaError_t cudaFuncSetAttribute(const void* entry, cudaFuncAttribute attribute,
 
 cudaError_t cudaOccupancyMaxActiveClusters(int* clusters, const void* entry, const cudaLaunchConfig_t* config) {
   return runtime_call([&] {
-    *clusters = current_device().device.sm_count / static_cast<int>(cluster_shape(*config).x);
+    const Device& device = current_device().device;
+    const auto fit = static_cast<int>((shared_capacity(device) + 1024) / (config->dynamicSmemBytes + 1024));
+    *clusters = std::min(fit, 2048 / static_cast<int>(config->blockDim.x)) * device.sm_count / static_cast<int>(cluster_shape(*config).x);
     return validate(*config, entry);
   });
 }

@@ -29,6 +29,28 @@ cudaError_t cudaFree(void* address) {
   return runtime_call([&] { return address == nullptr || free_global(address) ? cudaSuccess : cudaErrorInvalidValue; });
 }
 
+// All pools are one, which keeps nothing.
+cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* /*properties*/) {
+  *pool = reinterpret_cast<cudaMemPool_t>(&runtime());
+  return cudaSuccess;
+}
+
+cudaError_t cudaMemPoolDestroy(cudaMemPool_t /*pool*/) { return cudaSuccess; }
+
+cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t /*pool*/, cudaMemPoolAttr /*attribute*/, void* /*value*/) { return cudaSuccess; }
+
+cudaError_t cudaMallocFromPoolAsync(void** address, size_t bytes, cudaMemPool_t /*pool*/, cudaStream_t /*stream*/) {
+  return cudaMalloc(address, bytes);
+}
+
+cudaError_t cudaFreeAsync(void* address, cudaStream_t stream) {
+  return runtime_call([&] {
+    if (!is_global(address, 0)) return cudaErrorInvalidValue;
+    release(stream, [address] { free_global(address); });
+    return cudaSuccess;
+  });
+}
+
 cudaError_t cudaMemcpyAsync(void* destination, const void* source, size_t bytes, cudaMemcpyKind kind,
                             cudaStream_t stream) {
   return runtime_call([&] {

@@ -35,6 +35,17 @@ void kukri::emulator::enqueue(cudaStream_t stream, std::function<void()> work) {
   }
 }
 
+void kukri::emulator::release(cudaStream_t stream, std::function<void()> work) {
+  const std::shared_ptr<void> last_use(nullptr, [work = std::move(work)](void* /*nothing*/) { work(); });
+  enqueue(stream, [last_use] {});
+}
+
+cudaError_t cudaThreadExchangeStreamCaptureMode(cudaStreamCaptureMode* mode) {
+  thread_local cudaStreamCaptureMode current = cudaStreamCaptureModeGlobal;
+  std::swap(*mode, current);
+  return cudaSuccess;
+}
+
 cudaError_t cudaStreamCreate(cudaStream_t* stream) {
   *stream = new CUstream_st;
   return cudaSuccess;

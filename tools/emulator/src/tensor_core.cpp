@@ -4,9 +4,12 @@
 
 #include <algorithm>
 #include <bit>
+#include <climits>
 #include <cmath>
+#include <cstring>
 #include <memory>
 #include <utility>
+#include <vector>
 
 namespace kukri::emulator {
 namespace {
@@ -29,10 +32,22 @@ constexpr Format format_of(DataType type) {
       return {16, 5, 10};
     case DataType::BF16:
       return {16, 8, 7};
+    case DataType::E4M3:
+      return {8, 4, 3};
+    case DataType::E5M2:
+      return {8, 5, 2};
     default:
-      return {32, 8, 23};
+      return {32, 8, 10};
   }
 }
+
+constexpr Format kF32{32, 8, 23};
+
+/// The bits after the point that terms keep when they are aligned, and that their sum keeps.
+struct Precision {
+  int aligned_bits;
+  int fraction_bits;
+};
 
 /// significand * 2^exponent. Subnormal numbers are not normalised.
 struct Number {
@@ -50,7 +65,8 @@ Number decode(const Format& format, u32 bits) {
   const u32 one = 1U << format.fraction_bits;
   const u32 fraction = bits >> (format.bits - 1 - format.exponent_bits - format.fraction_bits) & (one - 1);
   const float sign = (bits >> (format.bits - 1) & 1) != 0 ? -1.0F : 1.0F;
-  if (field == top) return {fraction == 0 ? sign * INFINITY : NAN, 0};
+  // e4m3 has no infinities, and only its last value is NaN.
+  if (field == top && (format.exponent_bits != 4 || fraction == one - 1)) return {fraction == 0 ? sign * INFINITY : NAN, 0};
   if (field == 0 && fraction == 0) return {0, kExponentOfZero};
   return {sign * static_cast<float>(field == 0 ? fraction : one + fraction) * power_of_two(-format.fraction_bits),
           static_cast<int>(std::max(field, 1U) - top / 2)};
@@ -96,15 +112,13 @@ float truncate(s64 sum, int exponent, int fraction_bits) {
 
 /// Adds the products of one row of A to a row of finite accumulators.
 [[gnu::no_sanitize("address", "undefined")]] void add_row(const Factors& a, int row, const Factors& b, int columns,
-                                                          float* d) {
-  constexpr int kAlignedBits = 25;
-  constexpr int kFractionBits = 23;
+                                                          Precision precision, float* d) {
   float seeds[kMostColumns];
   int seed_exponents[kMostColumns];
   int leading[kMostColumns];
   s64 sums[kMostColumns];
   for (int j = 0; j < columns; ++j) {
-    const Number seed = decode(format_of(DataType::F32), std::bit_cast<u32>(d[j]));
+    const Number seed = decode(kF32, std::bit_cast<u32>(d[j]));
     seeds[j] = seed.significand;
     leading[j] = seed_exponents[j] = seed.exponent;
   }
@@ -115,7 +129,7 @@ float truncate(s64 sum, int exponent, int fraction_bits) {
     }
   }
   const auto aligned = [&](float significand, int exponent, int j) {
-    return static_cast<int>(significand * power_of_two(exponent - leading[j] + kAlignedBits));
+    return static_cast<int>(significand * power_of_two(exponent - leading[j] + precision.aligned_bits));
   };
   for (int j = 0; j < columns; ++j) sums[j] = aligned(seeds[j], seed_exponents[j], j);
   for (int k = 0; k < a.depth; ++k) {
@@ -123,18 +137,17 @@ float truncate(s64 sum, int exponent, int fraction_bits) {
       sums[j] += aligned(a.significands[k][row] * b.significands[k][j], a.exponents[k][row] + b.exponents[k][j], j);
     }
   }
-  for (int j = 0; j < columns; ++j) d[j] = truncate(sums[j], leading[j] - kAlignedBits, kFractionBits);
+  for (int j = 0; j < columns; ++j) d[j] = truncate(sums[j], leading[j] - precision.aligned_bits, precision.fraction_bits);
 }
 
-}  // namespace
-
-void multiply(const ProductTypes& types, std::span<const Line> a, std::span<const Line> b, void* d) {
+void multiply_floats(const MmaOperation& types, std::span<const Line> a, std::span<const Line> b, float* d) {
+  const Precision precision = is_fp8(types.a) ? Precision{13, 13} : Precision{25, 23};
   const Format a_format = format_of(types.a);
   const Format b_format = format_of(types.b);
   const auto rows = std::make_unique<const Factors>(a_format, a);
   const auto columns = std::make_unique<const Factors>(b_format, b);
   for (std::size_t i = 0; i < a.size(); ++i) {
-    float* const row = static_cast<float*>(d) + i * b.size();
+    float* const row = d + i * b.size();
     // Infinities and NaNs follow the usual rules, and stay out of the fixed-point sum.
     std::array<float, kMostColumns> special{};
     for (std::size_t j = 0; j < b.size(); ++j) {
@@ -145,9 +158,78 @@ void multiply(const ProductTypes& types, std::span<const Line> a, std::span<cons
       }
       special[j] = static_cast<float>(sum);
     }
-    add_row(*rows, static_cast<int>(i), *columns, static_cast<int>(b.size()), row);
+    add_row(*rows, static_cast<int>(i), *columns, static_cast<int>(b.size()), precision, row);
     for (std::size_t j = 0; j < b.size(); ++j) row[j] = special[j] != 0 ? special[j] : row[j];
   }
+}
+
+/// Calls `update(accumulator, row, column)` for each accumulator.
+template <class T, class Update>
+void for_each_sum(std::span<const Line> a, std::span<const Line> b, void* d, Update update) {
+  T* sum = static_cast<T*>(d);
+  for (const Line& row : a) {
+    for (const Line& column : b) update(*sum++, row, column);
+  }
+}
+
+void multiply_integers(const MmaOperation& operation, std::span<const Line> a, std::span<const Line> b, void* d) {
+  // Flipping the top bit and taking it off again gives a byte its sign.
+  const int a_top = operation.a == DataType::S8 ? 128 : 0;
+  const int b_top = operation.b == DataType::S8 ? 128 : 0;
+  for_each_sum<s32>(a, b, d, [&](s32& sum, const Line& row, const Line& column) {
+    int group = 0;
+    for (int k = 0; k < 32; ++k) {
+      group += ((static_cast<int>(row[k]) ^ a_top) - a_top) * ((static_cast<int>(column[k]) ^ b_top) - b_top);
+    }
+    sum = static_cast<s32>(operation.saturating ? std::clamp<s64>(s64{sum} + group, INT_MIN, INT_MAX) : s64{sum} + group);
+  });
+}
+
+void multiply_doubles(std::span<const Line> a, std::span<const Line> b, void* d) {
+  for_each_sum<f64>(a, b, d, [](f64& sum, const Line& row, const Line& column) {
+    const auto x = std::bit_cast<std::array<f64, 8>>(row);
+    const auto y = std::bit_cast<std::array<f64, 8>>(column);
+    for (int k = 0; k < 8; ++k) sum = std::fma(x[k], y[k], sum);
+  });
+}
+
+}  // namespace
+
+void multiply(const MmaOperation& operation, std::span<const Line> a, std::span<const Line> b, void* d) {
+  if (operation.accumulator == DataType::S32) return multiply_integers(operation, a, b, d);
+  if (operation.accumulator == DataType::F64) return multiply_doubles(a, b, d);
+  if (operation.accumulator == DataType::F32) return multiply_floats(operation, a, b, static_cast<f32*>(d));
+  const std::span halves(static_cast<f16*>(d), a.size() * b.size());
+  std::vector<f32> sums(halves.size());
+  std::ranges::transform(halves, sums.begin(), __half2float);
+  multiply_floats(operation, a, b, sums.data());
+  std::ranges::transform(sums, halves.begin(), __float2half_rn);
+}
+
+void place_fragment(const MmaOperation& operation, int lane, const void* registers, std::span<Line> lines) {
+  const int word = std::max(4, size_of(operation.a));
+  const int groups = static_cast<int>(lines.size()) / 8;
+  for (int j = 0; j < 2 * groups; ++j) {
+    std::memcpy(&lines[lane / 4 + 8 * (j % groups)][word * (lane % 4 + 4 * (j / groups))],
+                static_cast<const char*>(registers) + j * word, word);
+  }
+}
+
+void multiply_fragments(const MmaOperation& operation, std::span<const Line> a, std::span<const Line> b,
+                        std::span<void* const, 32> accumulators, bool accumulate) {
+  const int bytes = size_of(operation.accumulator);
+  std::vector<char> d(a.size() * b.size() * bytes);
+  const auto for_each_pair = [&](auto visit) {
+    for (int lane = 0; lane < 32; ++lane) {
+      for (int i = 0; i < operation.n / 4; ++i) {
+        const int position = (lane / 4 + 8 * (i % 2)) * operation.n + 8 * (i / 2) + 2 * (lane % 4);
+        visit(&d[position * bytes], static_cast<char*>(accumulators[lane]) + 2 * i * bytes);
+      }
+    }
+  };
+  if (accumulate) for_each_pair([&](char* dense, char* held) { std::memcpy(dense, held, 2 * bytes); });
+  multiply(operation, a, b, d.data());
+  for_each_pair([&](char* dense, char* held) { std::memcpy(held, dense, 2 * bytes); });
 }
 
 }  // namespace kukri::emulator

@@ -2,7 +2,7 @@
 /// The arithmetic of one warp's share of a tensor-core instruction.
 #pragma once
 
-#include <kukri/core/types.h>
+#include <kukri/core/mma_operation.h>
 
 #include <array>
 #include <cstddef>
@@ -10,21 +10,19 @@
 
 namespace kukri::emulator {
 
-/// The elements of one row of A or one column of B, in the order of K.
-using Line = std::array<std::byte, 32>;
+inline constexpr int kWarpRows = 16;
 
-struct ProductTypes {
-  DataType a;
-  DataType b;
-  DataType accumulator;
-};
+/// The elements of one row of A or one column of B, in the order of K. Only f64 needs more than 32 bytes.
+using Line = std::array<std::byte, 64>;
 
 /// D += A B with the H100's rounding. `d` holds `a.size()` rows of `b.size()` accumulators each.
-void multiply(const ProductTypes& types, std::span<const Line> a, std::span<const Line> b, void* d);
+void multiply(const MmaOperation& operation, std::span<const Line> a, std::span<const Line> b, void* d);
 
-/// Where value `index` of a lane's accumulators is in such a `d` of `columns` columns.
-constexpr int accumulator_position(int lane, int index, int columns) {
-  return (lane / 4 + 8 * (index / 2 % 2)) * columns + 8 * (index / 4) + 2 * (lane % 4) + index % 2;
-}
+/// Copies a lane's registers of an operand into its 16 rows or 8 columns.
+void place_fragment(const MmaOperation& operation, int lane, const void* registers, std::span<Line> lines);
+
+/// As `multiply()`, for accumulators in the registers of a warp's lanes.
+void multiply_fragments(const MmaOperation& operation, std::span<const Line> a, std::span<const Line> b,
+                        std::span<void* const, 32> accumulators, bool accumulate);
 
 }  // namespace kukri::emulator

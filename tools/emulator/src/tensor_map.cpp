@@ -17,6 +17,7 @@ int element_bytes(CUtensorMapDataType type) {
     case CU_TENSOR_MAP_DATA_TYPE_UINT16:
       return 2;
     case CU_TENSOR_MAP_DATA_TYPE_UINT32:
+    case CU_TENSOR_MAP_DATA_TYPE_TFLOAT32:
       return 4;
     case CU_TENSOR_MAP_DATA_TYPE_UINT64:
       return 8;
@@ -66,7 +67,7 @@ CUresult encode_tensor_map(CUtensorMap* map, CUtensorMapDataType type, cuuint32_
     TiledMap encoded{.mark = kMark,
                      .base = static_cast<char*>(base),
                      .element_bytes = element_bytes(type),
-                     .swizzle_bytes = 16 << swizzle};
+                     .swizzle_bytes = 16 << swizzle, .rounds_to_tf32 = type == CU_TENSOR_MAP_DATA_TYPE_TFLOAT32};
     std::copy_n(extents, 3, encoded.extents.begin());
     std::copy_n(strides, 2, encoded.strides.begin());
     std::copy_n(box, 3, encoded.box.begin());

@@ -18,6 +18,7 @@ struct TiledMap {
   std::array<int, 3> box{};
   int element_bytes = 0;
   int swizzle_bytes = 0;  ///< 16 for none.
+  bool rounds_to_tf32 = false;
 
   int line_bytes() const { return box[0] * element_bytes; }
   int box_bytes() const { return line_bytes() * box[1] * box[2]; }

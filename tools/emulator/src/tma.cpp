@@ -1,4 +1,5 @@
 #include <kukri/arch/tma.h>
+#include <kukri/core/math.h>
 
 #include <algorithm>
 #include <cstring>
@@ -23,6 +24,7 @@ class Transfer {
     }
   }
 
+  bool rounds_to_tf32() const { return map_.rounds_to_tf32; }
   int bytes() const { return map_.box_bytes(); }
 
   /// Calls `visit(shared, global, bytes)` for each 16 bytes of the box, of which the first `bytes` are in the tensor.
@@ -57,11 +59,12 @@ void load_into(int rank, const Transfer& transfer, SharedAddress barrier) {
   this_cluster().defer([rank, transfer, barrier] {
     Block& block = this_cluster().block("tma_load", rank);
     transfer.for_each_unit([&](SharedAddress unit, const char* global, int bytes) {
-      std::array<char, 16> data{};
+      std::array<f32, 4> data{};
       if (bytes > 0) {
         check_global("tma_load", global, bytes, 16);
         std::memcpy(data.data(), global, bytes);
       }
+      if (transfer.rounds_to_tf32()) std::ranges::transform(data, data.begin(), detail::round_to_tf32);
       block.shared.end_write(unit, data.data(), 16);
     });
     complete_bytes(block, barrier, transfer.bytes());

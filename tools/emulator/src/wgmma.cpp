@@ -8,8 +8,6 @@
 namespace kukri::emulator {
 namespace {
 
-constexpr int kWarpRows = 16;
-
 /// Some rows or columns of an operand in shared memory, as a descriptor lays them out.
 class SharedOperand {
  public:
@@ -76,34 +74,27 @@ SharedOperand operand_b(const WgmmaQueue::Instruction& instruction) {
 
 /// Does one warp's quarter of an instruction.
 void execute(const WgmmaQueue::Instruction& instruction, const Thread& thread) {
-  const WgmmaOperation& operation = instruction.operation;
-  std::vector<u32> d(static_cast<std::size_t>(kWarpRows) * operation.n);
-  const auto for_each_accumulator = [&](auto visit) {
-    for (int lane = 0; lane < kLanes; ++lane) {
-      auto* const registers = static_cast<Array<std::byte, 4>*>(instruction.accumulators[lane]);
-      for (int i = 0; i < operation.n / 2; ++i) visit(&d[accumulator_position(lane, i, operation.n)], registers + i);
-    }
-  };
-  if (instruction.accumulate) for_each_accumulator([](void* dense, void* held) { std::memcpy(dense, held, 4); });
-  multiply({operation.a, operation.b, operation.accumulator},
-           operand_a(instruction, thread).end_read(thread.block->shared),
-           operand_b(instruction).end_read(thread.block->shared), d.data());
-  for_each_accumulator([](void* dense, void* held) { std::memcpy(held, dense, 4); });
+  SharedMemory& shared = thread.block->shared;
+  multiply_fragments(instruction.operation, instruction.rows.empty() ? operand_a(instruction, thread).end_read(shared) : instruction.rows,
+                     operand_b(instruction).end_read(shared), instruction.accumulators, instruction.accumulate);
 }
 
 WgmmaQueue::Lane& this_lane() { return this_thread().warp->wgmma.lanes[this_thread().lane()]; }
 
 }  // namespace
 
-void wgmma(const WgmmaOperation& operation, void* d, u64 a, u64 b, bool accumulate) {
+void wgmma(const MmaOperation& operation, u32* d, u64 a, const Array<u32, 4>* registers, u64 b, bool accumulate) {
   const Thread& thread = this_thread();
   WgmmaQueue& queue = thread.warp->wgmma;
   WgmmaQueue::Lane& lane = this_lane();
   if (!lane.fenced) fail("missing fence: wgmma with no wgmma_fence() since its accumulators were last available");
+  if (size_of(operation.a) != 2 && !(operation.b_k_major && (operation.a_k_major || registers != nullptr))) {
+    fail("illegal instruction: wgmma can transpose only 16-bit operands");
+  }
   const u64 position = lane.issued++ - queue.finished;
   if (position == queue.pending.size()) {
-    queue.pending.push_back({operation, a, b, accumulate, lane.groups, {}});
-    operand_a(queue.pending.back(), thread).begin_read(thread.block->shared);
+    queue.pending.push_back({operation, a, b, accumulate, lane.groups, {}, std::vector<Line>(registers != nullptr ? kWarpRows : 0)});
+    if (registers == nullptr) operand_a(queue.pending.back(), thread).begin_read(thread.block->shared);
     operand_b(queue.pending.back()).begin_read(thread.block->shared);
   }
   WgmmaQueue::Instruction& instruction = queue.pending[position];
@@ -111,6 +102,7 @@ void wgmma(const WgmmaOperation& operation, void* d, u64 a, u64 b, bool accumula
     fail("divergence: the lanes of a warp give wgmma different operands");
   }
   instruction.accumulators[thread.lane()] = d;
+  if (registers != nullptr) place_fragment(operation, thread.lane(), registers, instruction.rows);
 }
 
 void wgmma_wait(int pending) {

@@ -6,18 +6,22 @@
 
 #include <array>
 #include <deque>
+#include <vector>
+
+#include "tensor_core.h"
 
 namespace kukri::emulator {
 
 /// Lanes issue without waiting for each other, so each has its own count. The first to reach an instruction adds it.
 struct WgmmaQueue {
   struct Instruction {
-    WgmmaOperation operation;
+    MmaOperation operation;
     u64 a;
     u64 b;
     bool accumulate;
     u64 group;
     std::array<void*, 32> accumulators;
+    std::vector<Line> rows;  ///< Of A, if that comes from registers.
   };
 
   struct Lane {

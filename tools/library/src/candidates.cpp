@@ -1,24 +1,140 @@
 #include "candidates.h"
 
-#include <kukri/device/choose.h>
+#include <kukri/device/short_list.h>
+
+#include <algorithm>
 
 namespace kukri::library::internal {
+namespace {
 
-Status list_candidates(const Config& request, const Signature& signature, std::vector<Config>& candidates) {
-  if (request.tile.m == 0 && request.tile.n == 0) {
-    for (Config config : detail::short_list(signature).values) {
-      Config merged = request;
-      merged.tile = {config.tile.m, config.tile.n, request.tile.k};
-      if (merged.cluster == GridShape{}) merged.cluster = config.cluster;
-      merged = complete(merged, signature);
-      if (check(merged, signature).legal()) candidates.push_back(merged);
+using namespace detail;
+
+/// Tiles of every size that suits the instruction, with the clusters and partitions that can pay at that size.
+class Space {
+ public:
+  Space(const Config& request, const Signature& signature, std::vector<Config>& configs)
+      : request_(request), signature_(signature), configs_(configs), swaps_(prefers_swap(request, signature)) {
+    const Instruction best = default_instruction({.math = request.math}, signature);
+    if (best == Instruction::Wgmma) {
+      add_large();
+      add_medium();
+      add_narrow();
+    } else {
+      add_for_registers();
     }
-    if (!candidates.empty()) return {};
+    add_in_place();
   }
-  const Config config = complete(request, signature);
-  const Verdict verdict = check(config, signature);
+
+ private:
+  void add(const Config& preset) {
+    const Config config = complete(merged(request_, preset), signature_);
+    if (std::ranges::count(configs_, config) > 0 || !check(config, signature_).legal()) return;
+    // A pipeline this short cannot hide the latency of memory.
+    if (config.copy != Copy::Tma || config.stages > 2 || request_.stages != 0) configs_.push_back(config);
+  }
+
+  void add_oriented(Config preset) {
+    preset.swap = Toggle::Off;
+    add(swaps_ ? mirrored(preset) : preset);
+  }
+
+  void add_both_ways(Config preset) {
+    preset.swap = Toggle::Off;
+    add(preset);
+    add(mirrored(preset));
+  }
+
+  int depth(int bytes) const { return bytes / size_of(signature_.a.element); }
+
+  /// For problems of many waves. Odd widths fill the last wave, and ping-pong hides the epilogue of short sums.
+  void add_large() {
+    for (const Partition partition : {Partition::Whole, Partition::StreamK}) {
+      add_oriented({.tile = {128, 256}, .cluster = {2, 1}, .partition = partition});
+      add_oriented({.tile = {256, 128}, .cluster = {1, 2}, .partition = partition});
+      add_oriented({.tile = {128, 256}, .partition = partition});
+      add_oriented({.tile = {128, 128}, .partition = partition});
+    }
+    for (const int width : {144, 160, 176, 192, 208}) add_oriented({.tile = {256, width}, .cluster = {1, 2}});
+    for (const int width : {96, 128, 144, 160, 176, 192, 208, 224}) {
+      add_oriented({.tile = {128, width}, .cluster = {2, 1}});
+      add_oriented({.tile = {128, width}});
+    }
+    add_oriented({.tile = {128, 256}, .cluster = {1, 2}});
+    add_oriented({.tile = {192, 192}});
+    add_oriented({.tile = {192, 128}, .cluster = {1, 2}});
+    for (const GridShape tile : {GridShape{128, 192}, {128, 160}, {128, 128}, {64, 256}, {128, 64}, {64, 128}, {64, 64}}) {
+      add_oriented({.tile = {tile.m, tile.n}, .teams = 2});
+      if (tile.m * tile.n >= 128 * 128) add_oriented({.tile = {tile.m, tile.n}, .cluster = {2, 1}, .teams = 2});
+    }
+  }
+
+  /// For problems of about one wave or less.
+  void add_medium() {
+    for (const int layers : {1, 2, 4}) {
+      for (const GridShape tile : {GridShape{128, 128}, {128, 96}, {128, 64}, {64, 128}, {64, 96}, {64, 64}, {128, 192}}) {
+        add_oriented({.tile = {tile.m, tile.n}, .cluster = {1, 1, layers}, .partition = Partition::SplitK});
+      }
+      add({.tile = {64, 64}, .cluster = {1, 1, layers}, .blocks_per_sm = 2, .partition = Partition::SplitK});
+    }
+    add_oriented({.tile = {128, 128}, .cluster = {2, 1, 2}});
+    add_oriented({.tile = {128, 256}, .cluster = {2, 1}, .partition = Partition::SplitK});
+    add_oriented({.tile = {128, 64}, .cluster = {1, 2}});
+    add_oriented({.tile = {64, 256}, .partition = Partition::SplitK});
+    add_oriented({.tile = {64, 64}, .cluster = {1, 1, 8}, .blocks_per_sm = 2, .partition = Partition::SplitK});
+    // One side that is a little over a multiple of 64 goes along the instruction's width.
+    for (const int width : {80, 104, 136, 176}) add_both_ways({.tile = {128, width}, .partition = Partition::SplitK});
+  }
+
+  /// For problems with a short side, which stream the other operand.
+  void add_narrow() {
+    for (const int width : {8, 16, 32, 48}) {
+      for (const int layers : {1, 2, 4}) {
+        add_both_ways({.tile = {64, width}, .cluster = {1, 1, layers}, .blocks_per_sm = 2, .partition = Partition::SplitK});
+      }
+      add_both_ways({.tile = {64, width, depth(256)}, .blocks_per_sm = 2, .partition = Partition::SplitK});
+      add_both_ways({.tile = {128, width}, .partition = Partition::SplitK});
+    }
+    add_both_ways({.tile = {64, 16}, .cluster = {1, 1, 8}, .blocks_per_sm = 2, .partition = Partition::SplitK});
+  }
+
+  /// For FMA and `mma.sync`, whose tiles the registers limit.
+  void add_for_registers() {
+    constexpr Loop kLoop = Loop::WarpSpecialized;
+    for (const GridShape tile : {GridShape{128, 256}, {128, 128}, {128, 64}, {64, 64}, {32, 64}}) {
+      for (const Partition partition : {Partition::Whole, Partition::StreamK}) {
+        add_oriented({.mainloop = kLoop, .tile = {tile.m, tile.n}, .partition = partition});
+      }
+    }
+    for (const GridShape tile : {GridShape{128, 16}, {64, 16}, {64, 32}}) {
+      add_both_ways({.mainloop = kLoop, .tile = {tile.m, tile.n}, .blocks_per_sm = 2, .partition = Partition::SplitK});
+    }
+  }
+
+  /// For operands that would take longer to repack than to multiply, and for GPUs without TMA.
+  void add_in_place() {
+    for (const GridShape tile : {GridShape{128, 16}, {64, 32}, {128, 64}}) {
+      add_both_ways({.copy = Copy::Registers, .tile = {tile.m, tile.n, depth(128)}, .blocks_per_sm = tile.n < 64 ? 3 : 2,
+                     .partition = Partition::SplitK});
+    }
+    for (const GridShape tile : {GridShape{128, 64}, {64, 64}, {128, 16}}) {
+      add_both_ways({.copy = Copy::Async, .tile = {tile.m, tile.n}, .blocks_per_sm = 2, .partition = Partition::SplitK});
+    }
+  }
+
+  const Config& request_;
+  const Signature& signature_;
+  std::vector<Config>& configs_;
+  bool swaps_;
+};
+
+}  // namespace
+
+Status list_candidates(const Config& request, const Signature& signature, Breadth breadth, std::vector<Config>& candidates) {
+  const ShortList list(request, signature);
+  const Verdict verdict = check(list[0], signature);
   if (!verdict.legal()) return {StatusCode::IllegalConfig, "%s (got %d)", verdict.message(), verdict.value};
-  candidates.push_back(config);
+  for (int i = 0; i < list.size(); ++i) candidates.push_back(list[i]);
+  if (breadth == Breadth::All && request.tile.m == 0 && request.tile.n == 0) static_cast<void>(Space(request, signature, candidates));
   return {};
 }
 

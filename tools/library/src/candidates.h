@@ -10,7 +10,9 @@
 
 namespace kukri::library::internal {
 
-/// Lists the complete, legal Configs that a caller's Config stands for, or says why there is none.
-Status list_candidates(const Config& request, const Signature& signature, std::vector<Config>& candidates);
+enum class Breadth { ShortList, All };
+
+/// Lists the complete, legal Configs that a request stands for, or says why there is none.
+Status list_candidates(const Config& request, const Signature& signature, Breadth breadth, std::vector<Config>& candidates);
 
 }  // namespace kukri::library::internal

@@ -1,57 +1,18 @@
-#include <kukri/device/choose.h>
+#include <kukri/device/choice_memo.h>
 #include <kukri/device/launch.h>
 #include <kukri/library/gemm.h>
 
+#include <algorithm>
 #include <exception>
-#include <regex>
-#include <tuple>
 
-#include "candidates.h"
 #include "compiler.h"
-#include "registry.h"
+#include "kernel_family.h"
 
 namespace kukri::library {
 namespace {
 
 using namespace internal;
-using detail::DeviceInfo;
-
-/// A Config without the fields that are kernel arguments.
-Config compiled_part(Config config) {
-  config.raster = Raster::Auto;
-  config.band = 0;
-  return config;
-}
-
-Status choose_config(const detail::Call& call, const Options& options, const DeviceInfo& device, Config& config) {
-  static Registry<std::tuple<Config, Signature>, std::vector<Config>> lists;
-  std::vector<Config>* candidates = nullptr;
-  KUKRI_TRY(lists.get(std::tie(config, call.signature), candidates, [&](auto& list) {
-    std::vector<Config> found;
-    KUKRI_TRY(list_candidates(config, call.signature, found));
-    list = std::move(found);
-    return Status{};
-  }));
-  const auto config_of = [&](int i) { return (*candidates)[i]; };
-  config = config_of(detail::choose(static_cast<int>(candidates->size()), config_of, call.shape(),
-                                    detail::usable_sms(device, options)));
-  return {};
-}
-
-Status find_kernel(const Operation& operation, const Config& complete_config, int arch, detail::KernelHandle*& kernel) {
-  using Key = std::tuple<Config, Signature, int, std::size_t, std::string, std::string>;
-  static Registry<Key, detail::KernelHandle> kernels;
-  const Config config = compiled_part(complete_config);
-  const std::size_t bytes = operation.functor_bytes();
-  const auto key =
-      std::tie(config, operation.signature(), arch, bytes, operation.functor().type, operation.functor().code);
-  return kernels.get(key, kernel, [&](auto& handle) {
-    const void* entry = nullptr;
-    KUKRI_TRY(load_kernel(gemm_source(operation, config), arch, entry));
-    handle.emplace(entry, make_blueprint(config, operation.signature()));
-    return Status{};
-  });
-}
+using namespace detail;
 
 /// Turns what the file system or the allocator throws into a Status.
 template <class Body>
@@ -63,42 +24,89 @@ Status guarded(Body body) {
   }
 }
 
-Status run(const Operation& operation, const Options& options, Config& config, bool launch) {
-  const detail::Call call = operation.call();
-  KUKRI_TRY(detail::check_call(call, options));
-  if (launch && call.d().empty()) return {};
-  DeviceInfo device;
-  KUKRI_TRY(detail::current_device(device));
-  KUKRI_TRY(choose_config(call, options, device, config));
-  detail::KernelHandle* kernel = nullptr;
-  KUKRI_TRY(find_kernel(operation, config, device.arch, kernel));
-  return launch ? detail::launch(*kernel, config, call, options, device) : kernel->prepare(device);
+/// Checks an operation and, unless it is empty, calls `body(family, call, device)`.
+template <class Body>
+Status with_family(const Operation& operation, const Options& options, const Config& request, Breadth breadth, Body body) {
+  return guarded([&] {
+    const Call call = operation.call();
+    KUKRI_TRY(check_call(call, options));
+    if (call.empty()) return Status{};
+    DeviceInfo device;
+    KUKRI_TRY(current_device(device));
+    KernelFamily* family = nullptr;
+    KUKRI_TRY(KernelFamily::find(operation, request, breadth, device, family));
+    return body(*family, call, device);
+  });
 }
 
-int number_before(const std::string& log, const std::string& words) {
-  std::smatch match;
-  return std::regex_search(log, match, std::regex("(\\d+) " + words)) ? std::stoi(match[1]) : 0;
+Status run(const Operation& operation, const Options& options, const Config& request, Plan* plan) {
+  return with_family(operation, options, request, Breadth::All, [&](KernelFamily& family, const Call& call, const DeviceInfo& device) {
+    const ChoiceMemo memo(&family, call, options, device);
+    if (memo.recall() == nullptr) {
+      Choice choice;
+      KUKRI_TRY(choose(family.candidates(), call, options, device, choice));
+      memo.keep(choice);
+    }
+    const Choice choice = *memo.recall();
+    KernelHandle* kernel = nullptr;
+    KernelHandle* repack = nullptr;
+    KUKRI_TRY(family.kernels(choice.index, operation, device, kernel, repack));
+    const Launch launch{call, options, device, family.blueprint(choice.index), choice};
+    if (plan == nullptr) return launch.enqueue(*kernel, *repack);
+    *plan = launch.describe();
+    return Status{};
+  });
+}
+
+Status rank_within(Breadth breadth, const Operation& operation, const Options& options, const Config& request, std::vector<Config>& configs) {
+  configs.clear();
+  return with_family(operation, options, request, breadth, [&](const KernelFamily& family, const Call& call, const DeviceInfo& device) {
+    std::vector<std::pair<double, Config>> timed;
+    Choice best;
+    KUKRI_TRY(choose(family.candidates(), call, options, device, best, [&](const Choice& choice, double time) {
+      timed.emplace_back(time, settle(family.blueprint(choice.index).config, choice, call.shape()));
+    }));
+    std::ranges::stable_sort(timed, {}, &std::pair<double, Config>::first);
+    for (const auto& [time, config] : timed) configs.push_back(config);
+    return Status{};
+  });
+}
+
+int number_before(const std::string& log, const char* words) {
+  const std::size_t end = log.find(words);
+  return end == std::string::npos ? 0 : std::stoi(log.substr(log.rfind(' ', end - 1)));
 }
 
 }  // namespace
 
-Status gemm(const Operation& operation, const Options& options, const Config& config) {
-  Config chosen = config;
-  return guarded([&] { return run(operation, options, chosen, true); });
+Status gemm(const Operation& operation, const Options& options, const Config& request) {
+  return run(operation, options, request, nullptr);
 }
 
-Status prepare(const Operation& operation, const Options& options, Config& config) {
-  return guarded([&] { return run(operation, options, config, false); });
+Status prepare(const Operation& operation, const Options& options, const Config& request, Plan& plan) {
+  plan = {.config = request, .explanation = "there is nothing to compute"};
+  return run(operation, options, request, &plan);
 }
 
-Status inspect(const Operation& operation, const Config& config, Resources& resources) {
+Status rank(const Operation& operation, const Options& options, const Config& request, std::vector<Config>& configs) {
+  return rank_within(Breadth::All, operation, options, request, configs);
+}
+
+Status choose_from_short_list(const Operation& operation, const Options& options, const Config& request, Config& config) {
+  std::vector<Config> configs;
+  KUKRI_TRY(rank_within(Breadth::ShortList, operation, options, request, configs));
+  config = configs.empty() ? request : configs[0];
+  return {};
+}
+
+Status inspect(const Operation& operation, const Config& config, Resources& resources, int arch) {
   return guarded([&] {
     std::vector<Config> candidates;
-    KUKRI_TRY(list_candidates(config, operation.signature(), candidates));
+    KUKRI_TRY(list_candidates(config, operation.signature(), Breadth::ShortList, candidates));
     Image image;
-    KUKRI_TRY(cached_image(kNvrtc, gemm_source(operation, compiled_part(candidates[0])), 90, image));
-    resources = {.registers = number_before(image.log, "registers"),
-                 .spilled_bytes = number_before(image.log, "bytes spill stores"),
+    KUKRI_TRY(cached_image(kNvrtc, gemm_source(operation, compiled_part(candidates[0])), arch, image));
+    resources = {.registers = number_before(image.log, " registers, "),
+                 .spilled_bytes = number_before(image.log, " bytes spill stores"),
                  .shared_bytes = make_blueprint(candidates[0], operation.signature()).shared_bytes,
                  .serialized = image.log.find("Potential Performance Loss") != std::string::npos};
     return Status{};

@@ -12,6 +12,8 @@ detail::Call plain_call(const AnyView& a, const AnyView& b, const AnyView& d) {
           .ports = {d}};
 }
 
+bool is_s32(double value) { return convert<s32>(value) == value; }
+
 template <class Scalar>
 Operation scaled(detail::Call call, cf64 alpha, cf64 beta) {
   LinearCombination<Scalar> functor{util::narrow<Scalar>(alpha), util::narrow<Scalar>(beta)};
@@ -40,7 +42,17 @@ Operation make_operation(const AnyView& a, const AnyView& b, const AnyView& d, c
     call.signature.ports[1] = std::exchange(call.signature.ports[0], {PortKind::PerElement, c.type});
     call.ports[1] = std::exchange(call.ports[0], c);
   }
-  return scaled<f32>(call, alpha, beta);
+  switch (d.type.element) {
+    case DataType::F64:
+      return scaled<f64>(call, alpha, beta);
+    case DataType::CF32:
+      return scaled<cf32>(call, alpha, beta);
+    case DataType::CF64:
+      return scaled<cf64>(call, alpha, beta);
+    default:
+      if (is_integer(d.type.element) && is_s32(alpha.x) && is_s32(beta.x)) return scaled<s32>(call, alpha, beta);
+      return d.type.element == DataType::S32 ? scaled<f64>(call, alpha, beta) : scaled<f32>(call, alpha, beta);
+  }
 }
 
 }  // namespace kukri::library

@@ -6,8 +6,8 @@
 
 #include <algorithm>
 #include <list>
+#include <memory>
 #include <mutex>
-#include <optional>
 
 namespace kukri::library::internal {
 
@@ -15,13 +15,13 @@ namespace kukri::library::internal {
 template <class Key, class Value>
 class Registry {
  public:
-  /// Finds the value of `key`, or has `make(std::optional<Value>&)` make it. Different keys are made in parallel.
+  /// Finds the value of `key`, or has `make(std::unique_ptr<Value>&)` make it. Different keys are made in parallel.
   template <class Lookup, class Make>
   Status get(const Lookup& key, Value*& value, Make make) {
     Entry& entry = find(key);
     const std::scoped_lock lock(entry.mutex);
     if (!entry.value) KUKRI_TRY(make(entry.value));
-    value = &entry.value.value();
+    value = entry.value.get();
     return {};
   }
 
@@ -29,7 +29,7 @@ class Registry {
   struct Entry {
     Key key;
     std::mutex mutex;
-    std::optional<Value> value;
+    std::unique_ptr<Value> value;
   };
 
   template <class Lookup>

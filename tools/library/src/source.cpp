@@ -1,7 +1,7 @@
 #include "source.h"
 
 #include <fmt/format.h>
-#include <kukri/library/gemm.h>
+#include <kukri/library/config_text.h>
 
 #include <vector>
 
@@ -14,7 +14,10 @@ std::string matrix_arguments(const MatrixType& type) {
   return fmt::format("{}, {}", name_of(type.element), type.layout == RowMajor ? "RowMajor" : "ColumnMajor");
 }
 
-std::string view_type(const MatrixType& type) { return fmt::format("MatrixView<const {}>", matrix_arguments(type)); }
+std::string operand_type(const MatrixType& type, Grouping grouping) {
+  return fmt::format("detail::OperandTag<DataType({}), Layout({}), {}, Grouping({})>", static_cast<int>(type.element),
+                     static_cast<int>(type.layout), type.conjugate, static_cast<int>(grouping));
+}
 
 std::string port_type(const PortType& port) {
   switch (port.kind) {
@@ -24,6 +27,8 @@ std::string port_type(const PortType& port) {
       return fmt::format("PerColumn<{}>", name_of(port.matrix.element));
     case PortKind::PerElement:
       return fmt::format("PerElement<{}>", matrix_arguments(port.matrix));
+    case PortKind::Seed:
+      return fmt::format("Seed<{}>", matrix_arguments(port.matrix));
     case PortKind::Store:
       return fmt::format("Store<{}>", matrix_arguments(port.matrix));
   }
@@ -54,9 +59,13 @@ Source gemm_source(const Operation& operation, const Config& config) {
   using fmt::arg;
   return {fmt::format(kGemmSource, arg("code", operation.functor().code), arg("functor", operation.functor().type),
                       arg("bytes", operation.functor_bytes()), arg("inputs", fmt::join(inputs, ", ")),
-                      arg("outputs", fmt::join(outputs, ", ")), arg("a", view_type(signature.a)),
-                      arg("b", view_type(signature.b)), arg("config", to_string(config))),
+                      arg("outputs", fmt::join(outputs, ", ")), arg("a", operand_type(signature.a, signature.grouping)),
+                      arg("b", operand_type(signature.b, Grouping::None)), arg("config", to_string(config))),
           "kukri::detail::gemm_kernel<kukri::KernelFor<KukriTraits>>"};
+}
+
+Source repack_source(int element_bytes, bool split) {
+  return {"#include <kukri/kernel/repack.h>\n", fmt::format("kukri::detail::repack_kernel<{}, {}>", element_bytes, split)};
 }
 
 std::string fingerprint(std::span<const Header> headers) {

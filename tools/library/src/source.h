@@ -19,6 +19,8 @@ struct Source {
 /// `config` is complete and legal.
 Source gemm_source(const Operation& operation, const Config& config);
 
+Source repack_source(int element_bytes, bool split);
+
 struct Header {
   const char* path;
   const char* text;

@@ -58,7 +58,7 @@ void fill_random(DataType type, void* data, s64 count, u64 seed) {
 }
 
 void compute_reference(const Problem& problem, const Views& views, Expected* expected) {
-  compute_with<RealSum>(problem, views, expected);
+  with_sum(problem, [&](auto sum) { compute_with<decltype(sum)>(problem, views, expected); });
 }
 
 Comparison compare(const ErrorModel& model, const AnyView& d, const Expected* expected) {
@@ -67,6 +67,6 @@ Comparison compare(const ErrorModel& model, const AnyView& d, const Expected* ex
   return all;
 }
 
-Timing time_beside_peer(const Operands& /*operands*/, const std::vector<Contender>& /*contenders*/) { return {}; }
+Timing time_beside_peer(const Operands& /*operands*/, const std::vector<Contender>& /*contenders*/, bool /*finalists_only*/) { return {}; }
 
 }  // namespace kukri::profiler

@@ -34,12 +34,14 @@ __global__ void __launch_bounds__(kSide* kSide) reference_kernel(Views views, Er
 
   Sum sums[kEach][kEach];
   for (s64 k = 0; k < depth; k += kSide) {
+    KUKRI_UNROLL_BY(1)
     for (int i = y; i < kTile; i += kSide) {
       const bool inside = k + x < depth;
       a[x][i] = Sum::factor(inside && row + i < m ? util::load_element(views.a, row + i, k + x, batch) : cf64{});
       b[x][i] = Sum::factor(inside && column + i < n ? util::load_element(views.b, k + x, column + i, batch) : cf64{});
     }
     __syncthreads();
+    KUKRI_UNROLL_BY(1)
     for (int step = 0; step < kSide; ++step) {
       KUKRI_UNROLL
       for (int i = 0; i < kEach * kEach; ++i) {
@@ -88,7 +90,7 @@ void fill_random(DataType type, void* data, s64 count, u64 seed) {
 }
 
 void compute_reference(const Problem& problem, const Views& views, Expected* expected) {
-  compute_with<RealSum>(problem, views, expected);
+  with_sum(problem, [&](auto sum) { compute_with<decltype(sum)>(problem, views, expected); });
 }
 
 Comparison compare(const ErrorModel& model, const AnyView& d, const Expected* expected) {

@@ -53,8 +53,8 @@ class Translation {
  public:
   explicit Translation(const Operands& operands) : operands_(operands) {
     const Problem& problem = operands.problem();
-    util::store_element(problem.accumulator, &alpha_, 0, {problem.alpha, 0});
-    util::store_element(problem.accumulator, &beta_, 0, {problem.beta, 0});
+    util::store_element(problem.accumulator(), &alpha_, 0, {problem.alpha, 0});
+    util::store_element(problem.accumulator(), &beta_, 0, {problem.beta, 0});
   }
 
   /// With `a` and `b` in cuBLAS's order.
@@ -65,10 +65,17 @@ class Translation {
   }
 
   cublasOperation_t operation(const AnyView& view) const {
-    return view.type.layout == problem().d.layout ? CUBLAS_OP_N : CUBLAS_OP_T;
+    return view.type.layout == problem().d.layout ? CUBLAS_OP_N : view.type.conjugate ? CUBLAS_OP_C : CUBLAS_OP_T;
   }
 
-  cublasComputeType_t compute_type() const { return CUBLAS_COMPUTE_32F; }
+  /// cuBLAS has no saturating sums and no split f32, so those meet its wrapping sums and its true f32.
+  cublasComputeType_t compute_type() const {
+    const DataType accumulator = problem().accumulator();
+    if (accumulator == DataType::F16) return CUBLAS_COMPUTE_16F;
+    if (accumulator == DataType::S32) return CUBLAS_COMPUTE_32I;
+    if (accumulator == DataType::F64 || accumulator == DataType::CF64) return CUBLAS_COMPUTE_64F;
+    return problem().math == Math::Tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F;
+  }
 
   const Problem& problem() const { return operands_.problem(); }
   const void* alpha() const { return &alpha_; }
@@ -108,9 +115,10 @@ class LightPlan {
  public:
   explicit LightPlan(const Translation& translation) : translation_(translation) {
     const auto [a, b, c, d] = translation.views(0);
-    must(cublasLtMatmulDescInit(&product_, translation.compute_type(), cuda_type(translation.problem().accumulator)));
+    must(cublasLtMatmulDescInit(&product_, translation.compute_type(), cuda_type(translation.problem().accumulator())));
     set(CUBLASLT_MATMUL_DESC_TRANSA, translation.operation(a));
     set(CUBLASLT_MATMUL_DESC_TRANSB, translation.operation(b));
+    if (translation.problem().math == Math::FastAccumulation) set(CUBLASLT_MATMUL_DESC_FAST_ACCUM, s8{1});
     a_ = layout_of(a);
     b_ = layout_of(b);
     c_ = layout_of(c);
@@ -166,6 +174,10 @@ class LightPlan {
 std::vector<Contender> cublas_contenders(const Operands& operands) {
   const Problem& problem = operands.problem();
   if (problem.k == 0 || (problem.beta != 0 && problem.c.layout != problem.d.layout)) return {};
+  // cuBLAS conjugates only what it transposes.
+  for (const MatrixType& type : {problem.a, problem.b}) {
+    if (type.conjugate && type.layout == problem.d.layout) return {};
+  }
   const Translation translation(operands);
   std::vector<Contender> contenders;
   if (problem.beta == 0) {

@@ -22,6 +22,7 @@ void store_shared(SharedAddress address, const void* value, Access access);
 void load_global(void* value, const void* address, Access access);
 void store_global(void* address, const void* value, Access access);
 void copy_async_wait(int pending);
+Array<u32, 4> load_matrices(SharedAddress line, bool transpose);
 void store_matrices(SharedAddress line, const Array<u32, 4>& registers, bool transpose);
 
 }  // namespace kukri::emulator
@@ -56,12 +57,18 @@ void store_global(void* address, const T& value) {
 
 inline void prefetch_global(const void* /*address*/) {}
 
-void copy_async(SharedAddress destination, const void* source);
+u32 count_arrival(u32* counter);
+void copy_async(SharedAddress destination, const void* source, int bytes = 16);
 void copy_async_commit();
 
 template <int kPending>
 void copy_async_wait() {
   emulator::copy_async_wait(kPending);
+}
+
+template <bool kTranspose>
+Array<u32, 4> load_matrices(SharedAddress line) {
+  return emulator::load_matrices(line, kTranspose);
 }
 
 template <bool kTranspose>

@@ -32,6 +32,7 @@ namespace kukri::arch {
 
 /// Every instruction is compiled in. One that the emulated device lacks fails when it runs.
 inline constexpr bool kHasWgmma = true;
+inline constexpr int kArch = 90;
 
 template <auto kKernel>
 KUKRI_HIDDEN const void* kernel_entry() {

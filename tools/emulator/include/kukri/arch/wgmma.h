@@ -6,7 +6,8 @@
 
 namespace kukri::emulator {
 
-void wgmma(const WgmmaOperation& operation, void* d, u64 a, u64 b, bool accumulate);
+/// A is in `registers` unless that is null.
+void wgmma(const MmaOperation& operation, u32* d, u64 a, const Array<u32, 4>* registers, u64 b, bool accumulate);
 void wgmma_wait(int pending);
 
 }  // namespace kukri::emulator
@@ -21,12 +22,17 @@ void wgmma_wait() {
   emulator::wgmma_wait(kPending);
 }
 
-template <class T, int kCount>
-void pin_registers(Array<T, kCount>& /*registers*/) {}
+template <int kCount>
+void pin_registers(Array<u32, kCount>& /*registers*/) {}
 
-template <WgmmaOperation kOp>
-void wgmma(f32* d, u64 a, u64 b, bool accumulate) {
-  emulator::wgmma(kOp, d, a, b, accumulate);
+template <MmaOperation kOp>
+void wgmma(u32* d, u64 a, u64 b, bool accumulate) {
+  emulator::wgmma(kOp, d, a, nullptr, b, accumulate);
+}
+
+template <MmaOperation kOp>
+void wgmma(u32* d, Array<u32, 4> a, u64 b, bool accumulate) {
+  emulator::wgmma(kOp, d, 0, &a, b, accumulate);
 }
 
 }  // namespace kukri::arch

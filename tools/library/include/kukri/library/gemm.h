@@ -1,22 +1,30 @@
 /// @file
 /// The run-time library: it compiles the kernel that a call needs, and keeps it in memory and on disk.
 /// Every function is thread-safe.
+///
+/// Each takes a `request`. If that names a tile, it is completed as for `Gemm`. Otherwise the library picks among the
+/// kernels that agree with its set fields.
 #pragma once
 
-#include <kukri/core/config.h>
 #include <kukri/core/status.h>
+#include <kukri/library/config_text.h>
 #include <kukri/library/operation.h>
 
-#include <string>
+#include <vector>
 
 namespace kukri::library {
 
-/// Enqueues an operation on `options.stream` of the current device. A `config` that names a tile is completed as for
-/// `Gemm`. Otherwise the library picks among the kernels that agree with its set fields.
-Status gemm(const Operation& operation, const Options& options = {}, const Config& config = {});
+/// Enqueues an operation on `options.stream` of the current device.
+Status gemm(const Operation& operation, const Options& options = {}, const Config& request = {});
 
-/// Replaces `config` by the complete one that `gemm()` would run, and compiles that kernel. Launches nothing.
-Status prepare(const Operation& operation, const Options& options, Config& config);
+/// Tells what `gemm()` would do, and compiles its kernels. Launches nothing.
+Status prepare(const Operation& operation, const Options& options, const Config& request, Plan& plan);
+
+/// Lists the complete Configs that `gemm()` weighs, the most promising first. The first is the one that it runs.
+Status rank(const Operation& operation, const Options& options, const Config& request, std::vector<Config>& configs);
+
+/// The Config that the header-only `kukri::gemm()` would run.
+Status choose_from_short_list(const Operation& operation, const Options& options, const Config& request, Config& config);
 
 /// What a kernel takes of an SM.
 struct Resources {
@@ -26,10 +34,7 @@ struct Resources {
   bool serialized = false;  ///< Whether the assembler made each `wgmma` wait for the one before.
 };
 
-/// Compiles the kernel of a Config for an H100, and reports on it. Needs no GPU.
-Status inspect(const Operation& operation, const Config& config, Resources& resources);
-
-/// The fields of a Config that are set, as C++: "Config{.tile = {128, 256, 64}, ...}".
-std::string to_string(const Config& config);
+/// Compiles the kernel of a Config for a compute capability, and reports on it. Needs no GPU.
+Status inspect(const Operation& operation, const Config& config, Resources& resources, int arch = 90);
 
 }  // namespace kukri::library

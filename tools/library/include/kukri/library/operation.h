@@ -26,6 +26,13 @@ class Operation {
     std::memcpy(state_.data(), call.functor, functor_bytes);
   }
 
+  /// Divides A into groups, as `GroupedAlongM` and `GroupedAlongK` do.
+  Operation& group(Grouping grouping, const Groups& groups) {
+    call_.signature.grouping = grouping;
+    call_.groups = groups;
+    return *this;
+  }
+
   const Signature& signature() const { return call_.signature; }
   const FunctorSource& functor() const { return functor_; }
   std::size_t functor_bytes() const { return state_.size(); }
@@ -48,6 +55,12 @@ Operation make_operation(const AnyView& a, const AnyView& b, const AnyView& d);
 
 /// D = alpha A B + beta C, as by `linear_combination()`. Real types ignore the scalars' imaginary parts.
 Operation make_operation(const AnyView& a, const AnyView& b, const AnyView& d, cf64 alpha, cf64 beta, const AnyView& c);
+
+/// `gemm(a, b, epilogue)` for an epilogue without a functor of your own, such as `accumulate(d, c)`.
+template <class Inputs, class Outputs>
+Operation make_operation(const AnyView& a, const AnyView& b, Fused<Identity, Inputs, Outputs> epilogue) {
+  return {detail::make_call(a, b, epilogue), {"kukri::Identity", ""}, sizeof(Identity)};
+}
 
 /// `gemm(a, b, epilogue)` for a `Fused` epilogue. The host's functor only supplies its bytes, so a struct with the same
 /// data members will do.

@@ -1,0 +1,41 @@
+/// @file
+/// The parameters of the repack kernel.
+#pragma once
+
+#include <kukri/core/slot.h>
+
+namespace kukri::detail {
+
+/// Copies an operand at any alignment into lines that start on multiples of 16 bytes.
+struct RepackJob {
+  Slot source;
+  char* target;
+  s64 target_line_stride;  ///< In bytes.
+  s64 target_batch_stride;
+  int lines;  ///< Of the source.
+  int length;
+  bool transposes;
+  u32 tiles_along;  ///< The tiles of one matrix, along and across its lines.
+  u32 tiles_across;
+  s64 tiles;  ///< Of the whole batch. 0 if there is nothing to do.
+};
+
+struct RepackParams {
+  RepackJob jobs[2];
+  u32* counters;  ///< To be cleared.
+  s64 counter_count;
+};
+
+/// A block takes a tile of 16 x 16 cells, and a thread one cell: a piece from each of a few lines. A cell is at least
+/// as high as it is wide, so it is transposed in registers and leaves as whole pieces too.
+struct RepackShape {
+  static constexpr int kSide = 16;
+  static constexpr int kThreads = kSide * kSide;
+  int piece_length;
+  int cell_lines;
+
+  KUKRI_HOST_DEVICE constexpr explicit RepackShape(int element_bytes)
+      : piece_length(16 / element_bytes), cell_lines(larger(4, piece_length)) {}
+};
+
+}  // namespace kukri::detail

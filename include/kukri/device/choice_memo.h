@@ -1,0 +1,48 @@
+/// @file
+/// Spares repeated calls the cost model.
+#pragma once
+
+#include <kukri/device/choose.h>
+
+namespace kukri::detail {
+
+/// Recent choices of the calling thread. A choice costs more than a launch, and programs repeat their calls.
+class ChoiceMemo {
+ public:
+  /// `list` stands for the candidates, and lives as long as the program.
+  ChoiceMemo(const void* list, const Call& call, const Options& options, const DeviceInfo& device) {
+    const auto [m, n, k, batch_count] = call.shape();
+    const auto traits = [](const AnyView& view) {
+      return u64{is_aligned(view)} | u64{tma_can_reach(view)} << 1 | u64{view.indirect} << 2 | u64{view.batch_count > 1} << 3 | u64{view.batch_stride != 0} << 4;
+    };
+    const auto pair = [](u64 high, u64 low) { return high << 32 | low; };
+    key_ = {{reinterpret_cast<u64>(list), pair(m, n), pair(k, batch_count),
+             pair(options.max_sms, device.index << 16 | u64{options.batch_invariant} << 15 | traits(call.d()) << 10 | (k > 0 ? traits(call.a) << 5 | traits(call.b) : 0)),
+             allowed_workspace(options)}};
+    u64 hash = 0;
+    for (const u64 word : key_.values) hash = (hash ^ hash >> 32 ^ word) * 0x9E3779B97F4A7C15ULL;
+    entry_ = &entries()[hash >> (64 - kBits)];
+  }
+
+  /// Null if there is none.
+  const Choice* recall() const { return __builtin_memcmp(&entry_->key, &key_, sizeof key_) == 0 ? &entry_->choice : nullptr; }
+  void keep(const Choice& choice) const { *entry_ = {key_, choice}; }
+
+ private:
+  static constexpr int kBits = 7;
+
+  struct Entry {
+    Array<u64, 5> key;
+    Choice choice;
+  };
+
+  KUKRI_HIDDEN static Entry* entries() {
+    thread_local Entry table[1 << kBits]{};
+    return table;
+  }
+
+  Array<u64, 5> key_{};
+  Entry* entry_;
+};
+
+}  // namespace kukri::detail

@@ -1,0 +1,90 @@
+/// @file
+/// Fits one kernel to one call: what is repacked, how the work is cut, and what that takes of the workspace.
+#pragma once
+
+#include <kukri/core/blueprint.h>
+#include <kukri/device/check_call.h>
+#include <kukri/device/make_slot.h>
+#include <kukri/schedule/schedule.h>
+
+namespace kukri::detail {
+
+inline constexpr s64 kWorkspaceAlignment = 256;
+
+/// An operand as the kernel reads it.
+struct OperandPlan {
+  AnyView view{};
+  s64 packed_bytes = 0;  ///< 0 if it is read in place. Otherwise `view.data` is unset.
+};
+
+/// The workspace holds packed A, packed B, the partial sums and their counters, in this order.
+struct LaunchPlan {
+  OperandPlan a{};
+  OperandPlan b{};
+  Schedule schedule{};
+  int resident = 0;  ///< The clusters that run at once.
+  int clusters = 0;  ///< That are launched.
+  s64 partial_bytes = 0;
+  s64 counters = 0;
+
+  bool prepares() const { return a.packed_bytes + b.packed_bytes + counters > 0; }
+
+  /// With room to align its start.
+  size_t workspace_bytes() const {
+    return prepares() ? kWorkspaceAlignment + a.packed_bytes + b.packed_bytes + partial_bytes + counters * sizeof(u32) : 0;
+  }
+};
+
+inline OperandPlan plan_operand(Operand operand, const Blueprint& blueprint, const Call& call) {
+  const Config& config = blueprint.config;
+  AnyView view = call.operand(operand);
+  const bool readable = config.copy == Copy::Registers || (config.copy == Copy::Async ? is_aligned(view) : tma_can_reach(view));
+  const bool transposes = includes(config.transpose, operand);
+  if (call.shape().k == 0 || (readable && !transposes && !blueprint.arithmetic.split)) return {view};
+
+  if (transposes) view.type.layout = view.type.layout == RowMajor ? ColumnMajor : RowMajor;
+  s64& depth = operand == Operand::A ? view.columns : view.rows;
+  if (blueprint.arithmetic.split) depth = 2 * round_up<s64>(depth, 8);
+  if (view.batch_stride == 0 && !view.indirect) view.batch_count = 1;
+  // Long lines start on cache lines.
+  const s64 bytes = size_of(view.type.element);
+  view.ld = round_up<s64>(view.line_length() * bytes, view.line_length() * bytes > 256 ? 128 : 16) / bytes;
+  view.batch_stride = view.ld * view.lines();
+  view.data = nullptr;
+  view.indirect = false;
+  // A view with a stride of 0 can stand for more than any memory holds.
+  const auto size = smaller<__int128>(static_cast<__int128>(view.batch_stride) * view.batch_count * bytes, kMaxSpanBytes);
+  return {view, round_up(static_cast<s64>(size), kWorkspaceAlignment)};
+}
+
+/// The fewest clusters that need no more waves than all would. SMs that are left idle leave their power to the rest.
+inline int balanced_clusters(int items, int resident) { return ceil_div<s64>(items, ceil_div<s64>(items, resident)); }
+
+/// Plans a call that has passed `check_call()` and is not empty. Returns false if 32-bit numbers cannot count its work.
+inline bool make_plan(const Blueprint& blueprint, int slices, const Call& call, const Options& options, int resident, LaunchPlan& plan) {
+  Config config = blueprint.config;
+  config.slices = slices;
+  plan = {.a = plan_operand(Operand::A, blueprint, call), .b = plan_operand(Operand::B, blueprint, call), .resident = resident};
+  ProblemShape problem = call.shape();
+  const double blocks = Schedule::count_units(problem, config, call.signature.grouping) * slices * blueprint.cluster_size;
+  if (blocks > kMaxExtent || plan.a.view.columns > kMaxExtent) return false;
+  if (problem.k > 0) problem.k = static_cast<int>(plan.a.view.columns);
+
+  const Schedule& schedule = plan.schedule = Schedule::make(problem, config, call.signature.grouping, resident);
+  plan.schedule.groups = call.groups;
+  const s64 unit_warps = config.cluster.m * config.cluster.n * blueprint.team_warps;
+  const bool streams = config.partition == Partition::StreamK && schedule.shares > 0;
+  plan.counters = schedule.shared_units * unit_warps;
+  plan.partial_bytes = (s64{schedule.shares} + (streams ? schedule.shared_units : 0)) * unit_warps * blueprint.warp_partial_bytes;
+
+  // The multistage mainloop gains nothing by staying, so the hardware deals its blocks out.
+  const bool persists = blueprint.specialized() || options.max_sms > 0;
+  if (streams || call.signature.grouping == Grouping::AlongM) {
+    plan.clusters = smaller(schedule.items(), resident);
+  } else {
+    plan.clusters = persists ? balanced_clusters(schedule.items(), resident) : schedule.items();
+  }
+  return true;
+}
+
+}  // namespace kukri::detail

@@ -1,0 +1,37 @@
+/// @file
+/// What a caller can say about a call besides its operands, and what the library says back.
+#pragma once
+
+#include <cuda_runtime_api.h>
+#include <kukri/core/config.h>
+
+namespace kukri {
+
+/// How to run a call. Set fields by name: later releases add more.
+struct Options {
+  cudaStream_t stream = nullptr;
+
+  /// Scratch memory on the device, at any alignment and in any state, which nothing else uses until the call has run.
+  /// The kernel is chosen to fit it. If it is null, scratch memory comes from a stream-ordered pool.
+  void* workspace = nullptr;
+  size_t workspace_bytes = 0;
+
+  /// The most scratch memory to use, from either source. With 0, `gemm()` still serves every call.
+  size_t max_workspace_bytes = ~size_t{0};
+
+  /// Launches at most this many blocks at once, which leaves the other SMs to other kernels. 0 means no limit.
+  int max_sms = 0;
+
+  /// Makes the bits of a row of D independent of M and of the batch count, by never choosing to split K.
+  bool batch_invariant = false;
+};
+
+/// What a call would do.
+struct Plan {
+  Config config{};             ///< Complete, with the fields that are chosen per problem.
+  size_t workspace_bytes = 0;  ///< What it needs.
+  int resident_clusters = 0;   ///< How many run at once.
+  char explanation[256]{};     ///< One line on why this kernel, and what limits it.
+};
+
+}  // namespace kukri

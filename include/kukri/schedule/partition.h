@@ -1,0 +1,102 @@
+/// @file
+/// K partitions: which part of which unit's sums a cluster computes next.
+///
+/// A partition is made from the cluster's number. `next(schedule, clusters)` returns the cluster's next portion, and
+/// the units of successive portions never decrease. After the last come units that do not exist.
+#pragma once
+
+#include <kukri/schedule/schedule.h>
+
+namespace kukri {
+
+/// Parts `begin` to `end` of a unit's sums, which are cut into `parts` equal ones.
+struct Portion {
+  u32 unit = 0;
+  int begin = 0;
+  int end = 1;
+  int parts = 1;
+  Slice slice{};
+};
+
+namespace detail {
+
+/// Cuts `total` things into `parts` runs whose lengths differ by one at most.
+struct EvenCut {
+  u32 length;
+  u32 longer;  ///< How many runs, the first ones, have one more.
+
+  KUKRI_HOST_DEVICE constexpr EvenCut(u32 total, u32 parts) : length(total / parts), longer(total % parts) {}
+
+  KUKRI_HOST_DEVICE constexpr u32 begin(u32 part) const { return part * length + smaller(part, longer); }
+
+  /// The run that holds a thing.
+  KUKRI_HOST_DEVICE constexpr u32 part_of(u32 thing) const {
+    return thing < begin(longer) ? thing / (length + 1) : (thing - longer) / length;
+  }
+};
+
+}  // namespace detail
+
+/// Clusters take whole units in turn.
+class WholeK {
+ public:
+  KUKRI_HOST_DEVICE explicit WholeK(int cluster) : unit_(cluster) {}
+
+  KUKRI_HOST_DEVICE Portion next(const Schedule& /*schedule*/, int clusters) {
+    unit_ += clusters;
+    return {.unit = unit_ - clusters};
+  }
+
+ private:
+  u32 unit_;
+};
+
+/// Every unit is cut into equally many slices, which clusters take in turn.
+class SplitK {
+ public:
+  KUKRI_HOST_DEVICE explicit SplitK(int cluster) : item_(cluster) {}
+
+  KUKRI_HOST_DEVICE Portion next(const Schedule& schedule, int clusters) {
+    const int slices = static_cast<int>(static_cast<u32>(schedule.items()) / schedule.units);
+    const u32 unit = item_ / slices;
+    const int index = static_cast<int>(item_ - unit * slices);
+    item_ += clusters;
+    return {unit, index, index + 1, slices, {index, slices, static_cast<int>(unit), static_cast<int>(unit * slices)}};
+  }
+
+ private:
+  u32 item_;
+};
+
+/// The steps of the shared units, laid end to end, are cut into equal shares with no regard for where units end.
+/// Clusters take the shares in turn, and then the other units whole.
+class StreamK {
+ public:
+  KUKRI_HOST_DEVICE explicit StreamK(int cluster) : share_(cluster), whole_(cluster) {}
+
+  KUKRI_HOST_DEVICE Portion next(const Schedule& schedule, int clusters) {
+    const u32 steps = schedule.k_steps;
+    if (share_ >= static_cast<u32>(schedule.shares)) {
+      whole_ += clusters;
+      return {.unit = schedule.shared_units + whole_ - clusters};
+    }
+    const detail::EvenCut cut(schedule.shared_units * steps, schedule.shares);
+    const u32 begin = detail::larger(cut.begin(share_), step_);
+    const u32 unit = begin / steps;
+    step_ = detail::smaller(cut.begin(share_ + 1), (unit + 1) * steps);
+    const u32 first = cut.part_of(unit * steps);
+    const u32 last = cut.part_of((unit + 1) * steps - 1);
+    // Units and shares both only grow along the line of steps, so their sum numbers the slices without repeats.
+    const Slice slice{static_cast<int>(share_ - first), static_cast<int>(last - first + 1), static_cast<int>(unit),
+                      static_cast<int>(unit + first)};
+    if (step_ == cut.begin(share_ + 1)) share_ += clusters;
+    return {unit, static_cast<int>(begin - unit * steps), static_cast<int>(step_ - unit * steps), schedule.k_steps, slice};
+  }
+
+ private:
+  u32 share_;
+  u32 whole_;
+  u32 step_ = 0;  ///< Where the last portion ended.
+};
+
+}  // namespace kukri

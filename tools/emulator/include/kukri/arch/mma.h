@@ -1,0 +1,20 @@
+/// @file
+/// The emulator's `kukri/arch/mma.h`.
+#pragma once
+
+#include <kukri/core/mma_operation.h>
+
+namespace kukri::emulator {
+
+void mma(const MmaOperation& operation, void* d, const void* a, const void* b);
+
+}  // namespace kukri::emulator
+
+namespace kukri::arch {
+
+template <MmaOperation kOp, class Register>
+void mma(Register* d, const Register* a, const Register* b) {
+  emulator::mma(kOp, d, a, b);
+}
+
+}  // namespace kukri::arch

@@ -1,0 +1,32 @@
+/// @file
+/// Configs as text.
+#pragma once
+
+#include <kukri/core/config.h>
+
+#include <span>
+#include <string>
+#include <vector>
+
+namespace kukri::library {
+
+/// The fields of a Config that are set, as C++: "Config{.tile = {128, 256, 64}, ...}".
+std::string to_string(const Config& config);
+
+/// One number or enumerator of a Config, as the profiler's flags and columns have it.
+struct ConfigField {
+  const char* name;
+  const char* help;
+  std::vector<std::string> words;  ///< An enumeration's values, in order. Empty for a number.
+  int (*get)(const Config&);
+  void (*set)(Config&, int);
+
+  std::string print(const Config& config) const;
+
+  /// Returns false if `text` is not one of the words, or not a number from 0 up.
+  bool parse(const std::string& text, Config& config) const;
+};
+
+std::span<const ConfigField> config_fields();
+
+}  // namespace kukri::library
