@@ -7,9 +7,9 @@ if(KUKRI_SANITIZE)
   target_link_options(kukri_sanitizers INTERFACE -fsanitize=address,undefined)
 endif()
 
-# Builds the same sources twice: NAME for an H100, and NAME_emulated for the emulator.
+# Builds the same sources, given by absolute paths, twice: NAME for an H100, and NAME_emulated for the emulator.
 function(kukri_add_program name)
-  list(TRANSFORM ARGN PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/ OUTPUT_VARIABLE sources)
+  set(sources ${ARGN})
   add_executable(${name} ${sources})
   set_target_properties(${name} PROPERTIES CUDA_ARCHITECTURES 90a-real
                                            CUDA_COMPILER_LAUNCHER ${PROJECT_SOURCE_DIR}/cmake/refuse_slow_code.sh)

@@ -1,4 +1,4 @@
-file(GLOB examples CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cu)
+file(GLOB examples CONFIGURE_DEPENDS *.cu)
 foreach(source IN LISTS examples)
   get_filename_component(name ${source} NAME_WE)
   kukri_add_program(${name} ${source})

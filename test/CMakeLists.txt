@@ -1,51 +1,58 @@
 find_package(GTest REQUIRED CONFIG)
+find_library(KUKRI_RAPIDCHECK NAMES librapidcheck.a rapidcheck REQUIRED)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 add_library(kukri_test_settings INTERFACE)
 target_include_directories(kukri_test_settings INTERFACE . ../tools/emulator/src)
 target_compile_definitions(kukri_test_settings INTERFACE KUKRI_SKIPPED=${KUKRI_SKIPPED})
-target_link_libraries(kukri_test_settings INTERFACE kukri_util GTest::gmock)
+target_link_libraries(kukri_test_settings INTERFACE kukri_util GTest::gmock ${KUKRI_RAPIDCHECK})
 
 # Host code that is the same for both runtimes. It is not sanitised, since reference products would take far longer.
 add_library(kukri_test_support OBJECT support/gemm_check.cpp support/main.cpp support/matrix.cpp
                                       kernel/any_shape_test.cpp)
+set_target_properties(kukri_test_support PROPERTIES UNITY_BUILD ON)
 target_link_libraries(kukri_test_support PUBLIC kukri_test_settings)
 
+# Parsing GoogleTest costs more than most test files do, so they are compiled in bundles, each in a namespace of its
+# own. Appends the bundle to the list `list`.
+function(kukri_bundle list name)
+  file(GLOB members CONFIGURE_DEPENDS ${ARGN})
+  list(TRANSFORM members REPLACE "(.+)" "#include \"\\1\"\n")
+  list(JOIN members "" text)
+  file(CONFIGURE OUTPUT ${name} CONTENT "${text}")
+  set(${list} ${${list}} ${CMAKE_CURRENT_BINARY_DIR}/${name} PARENT_SCOPE)
+endfunction()
+
 # One suite for the GPU and the emulator.
-kukri_add_program(
-  kukri_tests
-  arch/barrier_test.cu
-  arch/memory_test.cu
-  arch/thread_test.cu
-  arch/tma_test.cu
-  arch/wgmma_test.cu
-  device/gemm_test.cu
-  epilogue/fused_test.cu
-  epilogue/linear_combination_test.cu
-  kernel/layouts_test.cu
-  kernel/warp_specialized_test.cu
-  library/gemm_test.cpp
-  profiler/reference_test.cpp)
-target_link_libraries(kukri_tests PRIVATE kukri_test_support kukri_profiler_gpu kukri_tensor_core)
-target_link_libraries(kukri_tests_emulated PRIVATE kukri_test_support kukri_profiler_emulated)
+kukri_bundle(suite kernel.cu kernel/*.cu)
+kukri_bundle(suite device.cu device/*.cu epilogue/*.cu schedule/*.cu)
+kukri_bundle(suite arch.cu arch/*.cu)
+kukri_bundle(suite library.cpp library/*_test.cpp profiler/*.cpp)
+kukri_add_program(kukri_tests ${suite})
+target_link_libraries(kukri_tests PRIVATE kukri_test_support kukri_profiler_gpu kukri_tensor_core kukri_library_internals)
+target_link_libraries(kukri_tests_emulated PRIVATE kukri_test_support kukri_profiler_emulated kukri_library_internals)
 
 # Tests of host code, and of the emulator itself.
-target_sources(
-  kukri_tests_emulated
-  PRIVATE core/config_test.cpp
-          core/convert_test.cpp
-          core/layout_test.cpp
-          emulator/broken_gemm_test.cpp
-          emulator/fault_test.cpp
-          library/disk_cache_test.cpp
-          schedule/scheduler_test.cpp)
-target_link_libraries(kukri_tests_emulated PRIVATE kukri_library_internals)
+kukri_bundle(host host.cpp core/*.cpp device/*.cpp emulator/*.cpp schedule/*.cpp)
+target_sources(kukri_tests_emulated PRIVATE ${host})
 
+# One source under each kind of architecture flags, for the GPU.
+foreach(build IN ITEMS ptx:80-virtual hopper:90a plain:90 fat:80-real,90a-real ada:89-real)
+  string(REGEX MATCHALL "[^:,]+" architectures ${build})
+  list(POP_FRONT architectures name)
+  add_library(ones_${name} MODULE builds/ones.cu)
+  set_target_properties(ones_${name} PROPERTIES CUDA_ARCHITECTURES "${architectures}" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  target_link_libraries(ones_${name} PRIVATE kukri_util)
+endforeach()
+target_sources(kukri_tests PRIVATE builds/builds_test.cpp)
+
+find_program(KUKRI_NVDISASM nvdisasm HINTS ${CUDAToolkit_BIN_DIR} REQUIRED)
 set(environment
     KUKRI_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache
     KUKRI_COMPILE_TIME_REPORT=${CMAKE_CURRENT_BINARY_DIR}/compile_time.txt
     KUKRI_CXX=${CMAKE_CXX_COMPILER}
     KUKRI_NVCC=${CMAKE_CUDA_COMPILER}
+    KUKRI_NVDISASM=${KUKRI_NVDISASM}
     KUKRI_PROFILER=$<TARGET_FILE:cutlass_profiler>
     KUKRI_TOOLKIT_INCLUDE_DIR=${KUKRI_TOOLKIT_INCLUDE_DIR})
 

@@ -4,7 +4,7 @@
 
 #include "support/launch.h"
 
-namespace kukri::test {
+namespace kukri::test::barrier_test {
 namespace {
 
 constexpr int kRounds = 9;
@@ -55,6 +55,27 @@ __global__ void signal_next_block(int* out) {
   out[arch::block_index()] = rank;
 }
 
+__global__ void send_to_other_block(u32* out) {
+  const SharedAddress barrier = arch::shared_base() + 512;
+  const u32 lane = arch::thread_index();
+  if (lane == 0) {
+    arch::barrier_init(barrier, 1);
+    arch::barrier_arrive_expecting(barrier, 512);
+    arch::fence_barrier_init();
+  }
+  arch::sync_cluster();
+  arch::send_to(arch::block_index() ^ 1, arch::shared_base() + 16 * lane, {{{0, 0, 0, 32 * arch::block_index() + lane}}}, barrier);
+  arch::barrier_wait_for_cluster(barrier, 0);
+  out[32 * arch::block_index() + lane] = arch::load_shared<u32>(arch::shared_base() + 16 * lane + 12);
+}
+
+TEST(Barrier, CountsBytesThatOtherBlocksSend) {
+  const DeviceBuffer<u32> out(64);
+  launch<send_to_other_block>({.blocks = 2, .cluster = 2}, out.data());
+  const auto values = out.to_host();
+  for (u32 i = 0; i < 64; ++i) EXPECT_EQ(values[i], i ^ 32);
+}
+
 TEST(Barrier, TakesArrivalsFromOtherBlocks) {
   const DeviceBuffer<int> out(8);
   launch<signal_next_block>({.blocks = 8, .cluster = 4}, out.data());
@@ -62,4 +83,4 @@ TEST(Barrier, TakesArrivalsFromOtherBlocks) {
 }
 
 }  // namespace
-}  // namespace kukri::test
+}  // namespace kukri::test::barrier_test

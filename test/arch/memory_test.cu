@@ -5,7 +5,7 @@
 
 #include "support/launch.h"
 
-namespace kukri::test {
+namespace kukri::test::memory_test {
 namespace {
 
 using Unit = Vector<u32, 4>;
@@ -64,6 +64,49 @@ __global__ void store_numbered_matrices(Unit* out) {
   out[lane] = arch::load_shared<Unit>(arch::shared_base() + 16 * lane);
 }
 
+template <bool kTranspose>
+__global__ void load_numbered_matrices(const Unit* in, Array<u32, 4>* out) {
+  const int lane = arch::thread_index();
+  arch::store_shared(arch::shared_base() + 16 * lane, in[lane]);
+  arch::sync_warp();
+  out[lane] = arch::load_matrices<kTranspose>(arch::shared_base() + 16 * lane);
+}
+
+TEST(Memory, LoadsMatrices) {
+  const DeviceBuffer<u16> in(counting<u16>(256));
+  const DeviceBuffer<Array<u32, 4>> out(32);
+  launch<load_numbered_matrices<false>>({}, reinterpret_cast<const Unit*>(in.data()), out.data());
+  const auto straight = out.to_host();
+  launch<load_numbered_matrices<true>>({}, reinterpret_cast<const Unit*>(in.data()), out.data());
+  const auto transposed = out.to_host();
+  for (int i = 0; i < 128; ++i) {
+    const u32 lane = i / 4;
+    EXPECT_EQ(straight[lane][i % 4], (i % 4 * 64 + 2 * lane) * 0x10001 + 0x10000);
+    EXPECT_EQ(transposed[lane][i % 4], (i % 4 * 64 + lane % 4 * 16 + lane / 4) * 0x10001 + 0x80000);
+  }
+}
+
+__global__ void copy_partly_and_count(const Unit* in, Unit* out, u32* counter) {
+  const int lane = arch::thread_index();
+  arch::copy_async(arch::shared_base() + 16 * lane, in, lane / 2);
+  arch::copy_async_commit();
+  arch::copy_async_wait<0>();
+  out[lane] = arch::load_shared<Unit>(arch::shared_base() + 16 * lane);
+  counter[1 + arch::count_arrival(counter)] = 1;
+}
+
+TEST(Memory, ShortCopiesEndInZerosAndArrivalsAreNumbered) {
+  const DeviceBuffer<u8> in(std::vector<u8>(16, 9));
+  const DeviceBuffer<u8> out(512);
+  const DeviceBuffer<u32> counter(std::vector<u32>(33));
+  launch<copy_partly_and_count>({}, reinterpret_cast<const Unit*>(in.data()), reinterpret_cast<Unit*>(out.data()), counter.data());
+  const auto bytes = out.to_host();
+  for (int i = 0; i < 512; ++i) EXPECT_EQ(bytes[i], i % 16 < i / 32 ? 9 : 0);
+  std::vector<u32> expected(33, 1);
+  expected[0] = 32;
+  EXPECT_EQ(counter.to_host(), expected);
+}
+
 TEST(Memory, StoresMatrices) {
   const DeviceBuffer<u16> out(256);
   launch<store_numbered_matrices<false>>({}, reinterpret_cast<Unit*>(out.data()));
@@ -74,4 +117,4 @@ TEST(Memory, StoresMatrices) {
 }
 
 }  // namespace
-}  // namespace kukri::test
+}  // namespace kukri::test::memory_test

@@ -5,7 +5,7 @@
 
 #include "support/launch.h"
 
-namespace kukri::test {
+namespace kukri::test::thread_test {
 namespace {
 
 __global__ void number_threads(int* out) {
@@ -80,4 +80,4 @@ TEST(Thread, WarpgroupsTradeRegisters) {
 }
 
 }  // namespace
-}  // namespace kukri::test
+}  // namespace kukri::test::thread_test

@@ -8,7 +8,7 @@
 #include "support/launch.h"
 #include "support/matrix.h"
 
-namespace kukri::test {
+namespace kukri::test::tma_test {
 namespace {
 
 constexpr MatrixType kType{DataType::F16, RowMajor};
@@ -18,7 +18,7 @@ cf64 numbered(s64 row, s64 column, s64 batch) { return {static_cast<double>(1 + 
 
 Slot mapped(const Matrix& matrix, const TileLayout& layout) {
   Slot slot = detail::make_slot(matrix.view());
-  util::throw_if_failed(detail::add_tensor_map(slot, matrix.view(), layout, layout.lines));
+  util::throw_if_failed(detail::add_tensor_map(slot, matrix.view(), {layout, layout.lines}));
   return slot;
 }
 
@@ -90,4 +90,4 @@ TEST_P(Tma, StoresWhatLiesInside) {
 INSTANTIATE_TEST_SUITE_P(Widths, Tma, testing::Values(16, 32, 64, 128));
 
 }  // namespace
-}  // namespace kukri::test
+}  // namespace kukri::test::tma_test

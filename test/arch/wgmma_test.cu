@@ -4,13 +4,11 @@
 #include <kukri/arch/wgmma.h>
 
 #include <cmath>
-#include <cstring>
 
 #include "support/launch.h"
-#include "support/matrix.h"
-#include "tensor_core.h"
+#include "support/model.h"
 
-namespace kukri::test {
+namespace kukri::test::wgmma_test {
 namespace {
 
 constexpr int kSide = 64;
@@ -24,16 +22,16 @@ __device__ void fill_tile(SharedAddress address, const OperandTile& tile, const 
 }
 
 /// nvcc cannot launch a kernel that has a struct value as its own template argument.
-template <WgmmaOperation kOp>
+template <MmaOperation kOp>
 struct Form {
-  static constexpr WgmmaOperation kOperation = kOp;
+  static constexpr MmaOperation kOperation = kOp;
 };
 
 /// D += A B for the last 32 bytes of the tiles' depth.
 template <class Form>
 __global__ void multiply(OperandTile tile, const void* a, const void* b, void* d) {
-  constexpr WgmmaOperation kOp = Form::kOperation;
-  using Sum = ElementOf<kOp.accumulator>;
+  constexpr MmaOperation kOp = Form::kOperation;
+  using Sum = u32;
   const SharedAddress first = arch::shared_base();
   const SharedAddress second = first + 16384;
   fill_tile(first, tile, static_cast<const ElementOf<kOp.a>*>(a));
@@ -60,7 +58,7 @@ __global__ void multiply(OperandTile tile, const void* a, const void* b, void* d
   for (int i = 0; i < kSide / 2; ++i) held(i) = sums[i];
 }
 
-template <WgmmaOperation kOp>
+template <MmaOperation kOp>
 void run(const Matrix& a, const Matrix& b, const Matrix& d, int panel_bytes) {
   const auto depth = static_cast<int>(a.view().columns);
   const TileLayout layout{size_of(kOp.a), kOp.a_k_major ? kSide : depth, kOp.a_k_major ? depth : kSide, panel_bytes};
@@ -68,11 +66,11 @@ void run(const Matrix& a, const Matrix& b, const Matrix& d, int panel_bytes) {
                               const_cast<void*>(d.view().data));
 }
 
-constexpr WgmmaOperation kF16{.n = kSide};
-constexpr WgmmaOperation kBf16{.a = DataType::BF16, .b = DataType::BF16, .n = kSide};
-constexpr WgmmaOperation kTransposed{.n = kSide, .a_k_major = false, .b_k_major = false};
+constexpr MmaOperation kF16{.n = kSide};
+constexpr MmaOperation kBf16{.a = DataType::BF16, .b = DataType::BF16, .n = kSide};
+constexpr MmaOperation kTransposed{.n = kSide, .a_k_major = false, .b_k_major = false};
 
-template <WgmmaOperation kOp>
+template <MmaOperation kOp>
 void expect_every_swizzle() {
   const Matrix a({kOp.a, RowMajor}, kSide, 64, pattern_a);
   const Matrix b({kOp.b, ColumnMajor}, 64, kSide, pattern_b);
@@ -120,31 +118,24 @@ Values spread(u64 seed, double scale) {
   };
 }
 
-std::vector<emulator::Line> lines_of(const Matrix& matrix) {
-  std::vector<emulator::Line> lines(kSide);
-  util::throw_if_failed(
-      cudaMemcpy(lines.data(), matrix.view().data, sizeof(emulator::Line) * kSide, cudaMemcpyDeviceToHost));
-  return lines;
-}
-
 /// On a GPU, this holds the emulator's arithmetic to the hardware's.
-template <WgmmaOperation kOp>
+template <MmaOperation kOp>
 void expect_modelled_bits(double scale) {
   const Matrix a({kOp.a, RowMajor}, kSide, 32 / size_of(kOp.a), spread(1, scale));
   const Matrix b({kOp.b, ColumnMajor}, 32 / size_of(kOp.b), kSide, spread(2, scale));
   Matrix d({kOp.accumulator, RowMajor}, kSide, kSide, spread(3, scale * scale));
-  std::vector<ElementOf<kOp.accumulator>> model(std::size_t{kSide} * kSide);
-  util::throw_if_failed(
-      cudaMemcpy(model.data(), d.view().data, model.size() * sizeof model[0], cudaMemcpyDeviceToHost));
-  emulator::multiply({kOp.a, kOp.b, kOp.accumulator}, lines_of(a), lines_of(b), model.data());
+  const Values expected = modelled_sums(kOp, a, b, d);
   run<kOp>(a, b, d, 32);
-  EXPECT_TRUE(d.holds([&](s64 i, s64 j, s64) { return convert<cf64>(model[i * kSide + j]); })) << scale;
+  EXPECT_TRUE(d.holds(expected)) << name_of(kOp.a) << " at " << scale;
 }
 
 TEST(Wgmma, RoundsAsTheModelDoes) {
   for (const double scale : {1.0, 1e-5}) expect_modelled_bits<kF16>(scale);
   for (const double scale : {1.0, 1e-12}) expect_modelled_bits<kBf16>(scale);
+  expect_modelled_bits<MmaOperation{.a = DataType::F32, .b = DataType::F32, .n = kSide}>(1);
+  expect_modelled_bits<MmaOperation{.a = DataType::E4M3, .b = DataType::E5M2, .n = kSide}>(1);
+  expect_modelled_bits<MmaOperation{DataType::U8, DataType::S8, DataType::S32, true, kSide}>(4e4);
 }
 
 }  // namespace
-}  // namespace kukri::test
+}  // namespace kukri::test::wgmma_test

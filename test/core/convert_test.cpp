@@ -3,7 +3,7 @@
 
 #include <climits>
 
-namespace kukri::test {
+namespace kukri::test::convert_test {
 namespace {
 
 TEST(Convert, RoundsToNearestEven) {
@@ -26,4 +26,4 @@ TEST(Convert, IntegersAndFp8Saturate) {
 }
 
 }  // namespace
-}  // namespace kukri::test
+}  // namespace kukri::test::convert_test

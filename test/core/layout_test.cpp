@@ -5,7 +5,7 @@
 
 #include <set>
 
-namespace kukri::test {
+namespace kukri::test::layout_test {
 namespace {
 
 TEST(TileLayout, GivesEachElementItsOwnPlace) {
@@ -48,4 +48,4 @@ TEST(MatrixView, BlocksAndTransposesShareItsMemory) {
 }
 
 }  // namespace
-}  // namespace kukri::test
+}  // namespace kukri::test::layout_test

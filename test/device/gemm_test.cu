@@ -1,8 +1,9 @@
 #include <thread>
 
+#include "support/graph.h"
 #include "support/subjects.h"
 
-namespace kukri::test {
+namespace kukri::test::gemm_test {
 namespace {
 
 using A = MatrixView<const bf16, RowMajor>;
@@ -94,9 +95,67 @@ TEST_F(Call, NegativeSmLimit) {
   EXPECT_TRUE(is_refused("max_sms is -1"));
 }
 
-TEST_F(Call, UnalignedOperand) {
+TEST_F(Call, OutputSharesElementsWithAnOperand) {
+  a = {d.data + 39, 48, 256, 0};
+  EXPECT_TRUE(is_refused("D shares elements with A"));
+}
+
+TEST_F(Call, SizeWithoutAWorkspace) {
+  options.workspace_bytes = 9;
+  EXPECT_TRUE(is_refused("the workspace is null"));
+}
+
+TEST_F(Call, UnalignedOperandNeedsNoWorkspace) {
   a.ld = 255;
-  EXPECT_TRUE(is_refused("multiples of 16 bytes", StatusCode::NotSupported));
+  Plan plan;
+  ASSERT_TRUE(succeeded(plan_gemm(a, b, d, {.max_workspace_bytes = 0}, plan)));
+  EXPECT_EQ(plan.workspace_bytes, 0);
+  EXPECT_NE(std::string(plan.explanation).find("limited by"), std::string::npos);
+  ASSERT_TRUE(succeeded(gemm(a, b, d, {.max_workspace_bytes = 0})));
+  EXPECT_TRUE(output.holds(constant(256)));
+}
+
+TEST_F(Call, NamedKernelNeedsExactlyTheWorkspaceOfItsPlan) {
+  a.ld = 255;
+  const Gemm<A, B, D, Config{.tile = {64, 64}, .slices = 2}> kernel;
+  Plan plan;
+  ASSERT_TRUE(succeeded(kernel.plan(a, b, d, {}, plan)));
+  const util::DeviceBuffer<char> workspace(plan.workspace_bytes + 1);
+  options = {.workspace = workspace.data() + 1, .workspace_bytes = plan.workspace_bytes - 1};
+  EXPECT_TRUE(refused(kernel(a, b, d, options), StatusCode::InvalidArgument, "to repack A"));
+  EXPECT_TRUE(output.holds(constant(7)));
+  ++options.workspace_bytes;
+  ASSERT_TRUE(succeeded(kernel(a, b, d, options)));
+  EXPECT_TRUE(output.holds(constant(256)));
+
+  // Repacking this would take 400 GiB.
+  const s64 depth = s64{1} << 20;
+  const util::DeviceBuffer<bf16> line(depth);
+  const util::DeviceBuffer<bf16> tall(200000);
+  EXPECT_TRUE(refused(kernel({line.data(), 200000, depth, 0}, {line.data(), depth, 1}, {tall.data(), 200000, 1}),
+                      StatusCode::CudaError, "could not allocate a workspace"));
+}
+
+TEST_F(Call, SmLimitBoundsTheGrid) {
+  Plan plan;
+  ASSERT_TRUE(succeeded(plan_gemm(a, b, d, {.max_sms = 1}, plan)));
+  EXPECT_EQ(plan.resident_clusters, 1);
+  EXPECT_EQ(plan.config.cluster, (TileShape{1, 1, 1}));
+}
+
+TEST(Gemm, PointerArrays) {
+  const std::array as{Matrix(A::kType, 150, 70, pattern_a, {.offset = 1}), Matrix(A::kType, 150, 70, pattern_c)};
+  const Matrix b(B::kType, 70, 72, pattern_b, kAligned);
+  for (const bool named : {false, true}) {
+    std::array ds{Matrix(D::kType, 150, 72), Matrix(D::kType, 150, 72, {}, {.offset = 3})};
+    const util::DeviceBuffer<const bf16*> from(std::vector{Matrix::typed<A>(as[0].view()).data, Matrix::typed<A>(as[1].view()).data});
+    const util::DeviceBuffer<bf16*> to(std::vector{Matrix::typed<D>(ds[0].view()).data, Matrix::typed<D>(ds[1].view()).data});
+    const A a = pointer_array<RowMajor>(from.data(), 150, 70, 70, 2);
+    const D d = pointer_array<RowMajor>(to.data(), 150, 72, 72, 2);
+    const Gemm<A, B, D, Config{.tile = {64, 64}, .slices = 2}> repacking;
+    ASSERT_TRUE(succeeded(named ? repacking(a, Matrix::typed<B>(b.view()), d) : gemm(a, Matrix::typed<B>(b.view()), d, {.max_workspace_bytes = 0})));
+    for (int i = 0; i < 2; ++i) EXPECT_TRUE(ds[i].holds(product(as[i], b)));
+  }
 }
 
 TEST_F(Call, EmptyOutputNeedsNoMemory) { EXPECT_TRUE(succeeded(gemm(A{nullptr, 0, 256}, b, D{nullptr, 0, 40}))); }
@@ -107,25 +166,12 @@ TEST_F(Call, EmptySumNeedsNoOperands) {
 }
 
 TEST_F(Call, IsCapturedAndReplayed) {
-  cudaStream_t stream = nullptr;
-  cudaGraph_t graph = nullptr;
-  cudaGraphExec_t executable = nullptr;
-  ASSERT_EQ(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);
-  ASSERT_EQ(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), cudaSuccess);
-  EXPECT_TRUE(succeeded(gemm(a, b, d, {.stream = stream})));
-  ASSERT_EQ(cudaStreamEndCapture(stream, &graph), cudaSuccess);
+  const Graph graph([&](cudaStream_t stream) { EXPECT_TRUE(succeeded(gemm(a, b, d, {.stream = stream}))); });
   EXPECT_TRUE(output.holds(constant(7)));
-
   const Matrix twos(A::kType, 48, 256, constant(2));
-  ASSERT_EQ(cudaMemcpyAsync(const_cast<bf16*>(a.data), twos.view().data, sizeof(bf16) * 48 * 256,
-                            cudaMemcpyDeviceToDevice, stream),
-            cudaSuccess);
-  ASSERT_EQ(cudaGraphInstantiate(&executable, graph, 0), cudaSuccess);
-  ASSERT_EQ(cudaGraphLaunch(executable, stream), cudaSuccess);
+  ASSERT_EQ(cudaMemcpy(const_cast<bf16*>(a.data), twos.view().data, sizeof(bf16) * 48 * 256, cudaMemcpyDeviceToDevice), cudaSuccess);
+  graph.launch();
   EXPECT_TRUE(output.holds(constant(512)));
-  cudaGraphExecDestroy(executable);
-  cudaGraphDestroy(graph);
-  cudaStreamDestroy(stream);
 }
 
 TEST(Gemm, ReadsWhatTheCallBeforeWrote) {
@@ -151,4 +197,4 @@ TEST(Gemm, ThreadsCallAtOnce) {
 }
 
 }  // namespace
-}  // namespace kukri::test
+}  // namespace kukri::test::gemm_test

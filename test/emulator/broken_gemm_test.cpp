@@ -4,7 +4,7 @@
 
 #include "support/subjects.h"
 
-namespace kukri::test {
+namespace kukri::test::broken_gemm_test {
 namespace {
 
 using testing::HasSubstr;
@@ -87,4 +87,4 @@ TEST_P(BrokenGemm, StoreOutOfBounds) {
 INSTANTIATE_TEST_SUITE_P(Seeds, BrokenGemm, testing::Values(1, 2, 3));
 
 }  // namespace
-}  // namespace kukri::test
+}  // namespace kukri::test::broken_gemm_test

@@ -4,7 +4,7 @@
 #include "support/launch.h"
 #include "support/subjects.h"
 
-namespace kukri::test {
+namespace kukri::test::fault_test {
 namespace {
 
 using testing::HasSubstr;
@@ -54,7 +54,7 @@ TEST(Fault, UnencodedTensorMap) {
 
 class TmaFault : public testing::Test {
  protected:
-  TmaFault() { util::throw_if_failed(detail::add_tensor_map(slot, matrix.view(), {2, 8, 8, 16}, 8)); }
+  TmaFault() { util::throw_if_failed(detail::add_tensor_map(slot, matrix.view(), {{2, 8, 8, 16}, 8})); }
 
   Matrix matrix{Rows<f16>::kType, 8, 5, constant(1), {.padding = 3}};
   Slot slot = detail::make_slot(matrix.view());
@@ -62,7 +62,7 @@ class TmaFault : public testing::Test {
 
 TEST_F(TmaFault, IllegalMapIsRefusedWithItsRule) {
   testing::internal::CaptureStderr();
-  EXPECT_FALSE(detail::add_tensor_map(slot, matrix.view(), {2, 8, 8, 16}, 300).ok());
+  EXPECT_FALSE(detail::add_tensor_map(slot, matrix.view(), {{2, 8, 8, 16}, 300}).ok());
   EXPECT_THAT(testing::internal::GetCapturedStderr(), HasSubstr("a side of the box is 300"));
 }
 
@@ -106,5 +106,22 @@ TEST(Devices, EachIsPreparedOnItsOwn) {
   ASSERT_EQ(cudaSetDevice(0), cudaSuccess);
 }
 
+TEST(Devices, OlderOnesGetTheMultistageMainloopOrANamedRefusal) {
+  using A = MatrixView<const bf16, RowMajor>;
+  const Subject chosen{"", A::kType, Columns<bf16>::kType, A::kType, [](const Arguments& x) {
+                         return gemm(Matrix::typed<A>(x.a), Matrix::typed<Columns<bf16>>(x.b), Matrix::typed<Rows<bf16>>(x.d));
+                       }};
+  const Subject fp8 = plain<Rows<e4m3>, Columns<e4m3>, Rows<f32>, Config{.mainloop = Loop::Multistage, .tile = {64, 64}, .stages = 16}>("");
+  for (const int arch : {80, 86, 89, 100, 120}) {
+    ASSERT_EQ(cudaSetDevice(emulator::add_device({.arch = arch, .sm_count = 2})), cudaSuccess);
+    EXPECT_TRUE(computes(chosen, {.m = 200, .n = 200, .k = 96}));
+    const char* const words = arch < 89 ? "multiplying e4m3 needs sm_89" : arch == 100 ? "" : "bytes of shared memory";
+    const testing::AssertionResult result = computes(fp8, {.m = 64, .n = 64, .k = 64});
+    EXPECT_EQ(static_cast<bool>(result), arch == 100);
+    EXPECT_THAT(result.message(), HasSubstr(words));
+  }
+  ASSERT_EQ(cudaSetDevice(0), cudaSuccess);
+}
+
 }  // namespace
-}  // namespace kukri::test
+}  // namespace kukri::test::fault_test

@@ -2,7 +2,7 @@
 
 #include "support/subjects.h"
 
-namespace kukri::test {
+namespace kukri::test::fused_test {
 
 struct AddBias {
   __host__ __device__ float operator()(float sum, float bias) const { return sum + bias; }
@@ -64,4 +64,4 @@ TEST(Fused, EveryKindOfPortAtOnce) {
 }
 
 }  // namespace
-}  // namespace kukri::test
+}  // namespace kukri::test::fused_test

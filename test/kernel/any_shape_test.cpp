@@ -22,6 +22,22 @@ TEST_P(AnyShape, UnalignedOutput) {
   EXPECT_TRUE(computes(GetParam(), {.m = 67, .n = 131, .k = 16, .d = {.offset = 1, .padding = 2}}));
 }
 
+TEST_P(AnyShape, UnalignedOperandsInABatch) {
+  EXPECT_TRUE(computes(GetParam(), {.m = 33, .n = 75, .k = 37, .batch_count = 2, .a = {.offset = 1}, .b = {3, 2, 1}}));
+}
+
+TEST_P(AnyShape, ZeroStridesRepeatALineAndAMatrix) {
+  const Subject& subject = GetParam();
+  const Matrix a(subject.a, 64, 64, constant(1));
+  const Matrix b(subject.b, 64, 24, constant(1));
+  Matrix d(subject.d, 64, 24, {}, {}, 2);
+  AnyView repeated = a.view();
+  repeated.ld = repeated.batch_stride = 0;
+  repeated.batch_count = 2;
+  ASSERT_TRUE(succeeded(subject.run({repeated, b.view(), d.view(), d.view(), {}})));
+  EXPECT_TRUE(d.holds(constant(64)));
+}
+
 TEST_P(AnyScalars, AlphaAndBeta) {
   EXPECT_TRUE(computes(GetParam(), {.m = 200, .n = 273, .k = 40, .alpha = 2, .beta = -3, .options = {.max_sms = 2}}));
 }

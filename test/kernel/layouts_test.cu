@@ -1,6 +1,6 @@
 #include "support/subjects.h"
 
-namespace kukri::test {
+namespace kukri::test::layouts_test {
 namespace {
 
 constexpr Config kConfig{.tile = {128, 128, 64}, .cluster = {2, 1}};
@@ -19,4 +19,4 @@ const Subject kSubjects[] = {
 INSTANTIATE_TEST_SUITE_P(Layouts, AnyShape, testing::ValuesIn(kSubjects), testing::PrintToStringParamName());
 
 }  // namespace
-}  // namespace kukri::test
+}  // namespace kukri::test::layouts_test

@@ -1,6 +1,6 @@
 #include "support/subjects.h"
 
-namespace kukri::test {
+namespace kukri::test::warp_specialized_test {
 namespace {
 
 template <Config kConfig>
@@ -27,4 +27,4 @@ const Subject kSubjects[] = {
 INSTANTIATE_TEST_SUITE_P(WarpSpecialized, AnyShape, testing::ValuesIn(kSubjects), testing::PrintToStringParamName());
 
 }  // namespace
-}  // namespace kukri::test
+}  // namespace kukri::test::warp_specialized_test

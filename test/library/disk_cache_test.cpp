@@ -5,7 +5,7 @@
 #include "files.h"
 #include "support/temporary_folder.h"
 
-namespace kukri::test {
+namespace kukri::test::disk_cache_test {
 namespace {
 
 namespace fs = std::filesystem;
@@ -62,4 +62,4 @@ TEST_F(Cache, WarnsOnceIfItCannotWrite) {
 }
 
 }  // namespace
-}  // namespace kukri::test
+}  // namespace kukri::test::disk_cache_test

@@ -4,7 +4,7 @@
 #include "platform.h"
 #include "support/matrix.h"
 
-namespace kukri::test {
+namespace kukri::test::reference_test {
 namespace {
 
 using namespace profiler;
@@ -18,12 +18,12 @@ class Verification : public testing::Test {
     views = operands->views(0);
     compute_reference(problem, views, expected.data());
     views.a.columns = views.b.rows = multiplied_depth;
-    ASSERT_TRUE(succeeded(library::gemm(library::make_operation(views.a, views.b, views.d))));
+    ASSERT_TRUE(succeeded(library::gemm(library::make_operation(views.a, views.b, views.d), {}, {.math = problem.math, .tile = {64, 64}})));
   }
 
   Comparison verdict() const { return compare(error_model(problem), views.d, expected.data()); }
 
-  Problem problem;
+  profiler::Problem problem;
   std::optional<Operands> operands;
   Views views;
   util::DeviceBuffer<Expected> expected{std::size_t{24} * 40};
@@ -37,10 +37,15 @@ TEST_F(Verification, PassesALongSumAndFindsAPlantedNan) {
   EXPECT_EQ(verdict().first_wrong, 77);
 }
 
+TEST_F(Verification, AllowsForF16Sums) {
+  run({.a = "f16", .d = "f32", .accumulator = "f16"}, 8192, 8192);
+  EXPECT_EQ(verdict().wrong, 0);
+}
+
 TEST_F(Verification, FindsOneMissingProductInALongSum) {
   run({.a = "f16", .d = "f32"}, 8192, 8191);
   EXPECT_GT(verdict().wrong, 24 * 40 / 2);
 }
 
 }  // namespace
-}  // namespace kukri::test
+}  // namespace kukri::test::reference_test

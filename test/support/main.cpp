@@ -3,6 +3,14 @@
 
 #include <cstdio>
 
+#include "support/platform.h"
+
+namespace kukri::emulator {
+[[gnu::weak]] void set_seed(unsigned long long seed);
+}  // namespace kukri::emulator
+
+bool kukri::test::emulated() { return &emulator::set_seed != nullptr; }
+
 int main(int count, char** arguments) {
   testing::InitGoogleTest(&count, arguments);
   int devices = 0;

@@ -50,12 +50,12 @@ class Matrix {
 
   template <class View>
   static View typed(const AnyView& view) {
-    return {static_cast<typename View::Element*>(const_cast<void*>(view.data)),
-            view.rows,
-            view.columns,
-            view.ld,
-            view.batch_count,
-            view.batch_stride};
+    if constexpr (View::kType.conjugate) {
+      return {typed<decltype(View::view)>(view)};
+    } else {
+      return {static_cast<typename View::Element*>(const_cast<void*>(view.data)), view.rows, view.columns, view.ld,
+              view.batch_count, view.batch_stride};
+    }
   }
 
   /// The host's copy of an element.

@@ -12,13 +12,15 @@ KUKRI_DEVICE void prefetch_tensor_map(const TensorMap& map) {
 }
 
 /// Starts loading the box at (`position`, `line`, `batch`), with zeros for elements outside the tensor. The whole
-/// box's bytes are counted on `barrier`.
+/// box's bytes are counted on `barrier`. With `last_use`, L2 gives up the data before any other.
 KUKRI_DEVICE void tma_load(SharedAddress destination, const TensorMap& map, int position, int line, int batch,
-                           SharedAddress barrier) {
+                           SharedAddress barrier, bool last_use = false) {
+  constexpr u64 kEvictNormal = 0x1000000000000000;
+  constexpr u64 kEvictFirst = 0x12F0000000000000;
   asm volatile(
-      "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
-      " [%0], [%1, {%2, %3, %4}], [%5];" ::"r"(destination),
-      "l"(&map), "r"(position), "r"(line), "r"(batch), "r"(barrier)
+      "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint"
+      " [%0], [%1, {%2, %3, %4}], [%5], %6;" ::"r"(destination),
+      "l"(&map), "r"(position), "r"(line), "r"(batch), "r"(barrier), "l"(last_use ? kEvictFirst : kEvictNormal)
       : "memory");
 }
 

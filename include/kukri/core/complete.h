@@ -57,6 +57,8 @@ constexpr GridShape default_tile(const Config& config, const Signature& signatur
 
 constexpr int default_depth(const Config& config, const Signature& signature) {
   const int bytes = size_of(signature.a.element);
+  // Releasing a stage makes a warp wait for its loads, so those that read it into registers take deep ones.
+  if (config.mainloop == Loop::WarpSpecialized && config.instruction != Instruction::Wgmma) return larger(bytes > 8 ? 16 : 32, 32 / bytes);
   if (config.instruction == Instruction::Fma) return larger(bytes > 4 ? 8 : 16, 32 / bytes);
   return (config.mainloop == Loop::Multistage && bytes <= 4 ? 64 : 128) / bytes;
 }
@@ -75,15 +77,14 @@ constexpr bool needs_transposing(Operand operand, const Config& config, const Si
          (bytes == 1 && oriented(config.tile, config.swap).n > 64);
 }
 
-constexpr Transpose default_transpose(const Config& config, const Signature& signature) {
-  const bool b = needs_transposing(Operand::B, config, signature);
-  if (needs_transposing(Operand::A, config, signature)) return b ? Transpose::Both : Transpose::A;
+constexpr Transpose transposing(bool a, bool b) {
+  if (a) return b ? Transpose::Both : Transpose::A;
   return b ? Transpose::B : Transpose::None;
 }
 
 /// The inner loop of the FMA kernels is unrolled in full up to this many multiply-adds. Much longer code would not
 /// stay in the instruction cache.
-inline constexpr int kMostUnrolled = 1024;
+inline constexpr int kMostUnrolled = 2048;
 
 /// Derives those of `warps`, `thread_tile` and `unroll` that follow from the others.
 constexpr void complete_fma(Config& config, const Signature& signature) {
@@ -165,7 +166,7 @@ constexpr Config complete(Config config, const Signature& signature) {
   set_default(config.tile.m, tile.m);
   set_default(config.tile.n, tile.n);
   set_default(config.tile.k, default_depth(config, signature));
-  set_default(config.transpose, default_transpose(config, signature));
+  set_default(config.transpose, transposing(needs_transposing(Operand::A, config, signature), needs_transposing(Operand::B, config, signature)));
 
   complete_fma(config, signature);
   if (config.warps.m == 0 || config.warps.n == 0) config.warps = default_warps(config, signature);

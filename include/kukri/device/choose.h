@@ -18,6 +18,7 @@ struct Choice {
   int index = -1;
   int slices = 1;
   int resident = 0;
+  bool starts_early = true;
 };
 
 /// How many of a blueprint's clusters run at once. Clusters do not span the GPU's groups of SMs, so only the device
@@ -60,7 +61,7 @@ class Contest {
       return;
     }
     const auto consider = [&](int slices) {
-      const Choice choice{index, slices, resident};
+      Choice choice{index, slices, resident};
       if (const double time = weigh(blueprint, choice); time > 0) observe(choice, time);
     };
     const bool streams = config.partition == Partition::StreamK;
@@ -86,7 +87,7 @@ class Contest {
 
  private:
   /// Returns the estimated time, or 0 if the choice is not feasible.
-  double weigh(const Blueprint& blueprint, const Choice& choice) {
+  double weigh(const Blueprint& blueprint, Choice& choice) {
     LaunchPlan plan;
     if (!make_plan(blueprint, choice.slices, call_, options_, choice.resident, plan)) {
       refusal_ = {StatusCode::NotSupported, "in tiles of %d x %d, the problem has more than %lld pieces of work",
@@ -102,6 +103,9 @@ class Contest {
       return 0;
     }
     const double time = Estimator({}, blueprint, plan, call_, device_).estimate().microseconds;
+    // Starting early saves half a microsecond, but a long single wave that is bound by arithmetic measures a few
+    // percent slower with it.
+    choice.starts_early = time < 70 || plan.schedule.items() > plan.resident || plan.prepares() || blueprint.cluster_size > 1;
     if (best_.index < 0 || time < least_time_) {
       best_ = choice;
       least_time_ = time;

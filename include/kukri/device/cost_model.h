@@ -14,6 +14,11 @@ namespace kukri::detail {
 #define KUKRI_COST_CONSTANTS(X) \
   X(launch, 2.5) \
   X(cluster_launch, 0.3) \
+  X(partition_start, 0.1) \
+  X(co_residence, 0.1) \
+  X(per_layer, 0.05) \
+  X(multicast_cycles, 10) \
+  X(streaming_gain, 0.01) \
   X(cycle, 0.00057) \
   X(busy_slowdown, 0.1) \
   X(step_cycles, 10) \
@@ -80,7 +85,7 @@ class Estimator {
     } bounds[] = {{math_time(), "arithmetic"},
                   {steps_ * step_bytes(1, 1) / c_.sm_bytes, "the bandwidth of an SM"},
                   {total_l2_bytes() / c_.l2_bytes, "L2"},
-                  {total_dram_bytes() / c_.dram_bytes, "DRAM"},
+                  {total_dram_bytes() / c_.dram_bytes * (1 + c_.streaming_gain * (1 - parallelism())), "DRAM"},
                   {steps_ / together_ * c_.latency / larger(1, config_.stages - 1), "memory latency"}};
     Estimate estimate;
     double largest = 0;
@@ -128,12 +133,18 @@ class Estimator {
       const bool waits = config_.instruction != Instruction::Wgmma || blueprint_.arithmetic.promoted || (element_bytes() != 2 && !first.k_major);
       cycles += c_.lone_warpgroup_cycles + (waits ? 0.3 * cycles : 0);
     }
+    if (config_.cluster.m * config_.cluster.n > 1) cycles += c_.multicast_cycles;
+    // FMA operands from lines along K meet in the same register banks.
+    if (config_.instruction == Instruction::Fma && (blueprint_.a.k_major || blueprint_.b.k_major)) cycles *= 1.2;
     if (!blueprint_.specialized()) cycles += c_.block_barrier_cycles / together_;
     if (config_.copy == Copy::Registers) cycles += c_.register_copy_cycles * blueprint_.stage_bytes;
     // The clock falls as the tensor cores draw power.
-    const double busy = total_steps() / (steps_ * device_.sm_count) * multiplying / cycles;
+    const double busy = parallelism() * multiplying / cycles;
     return steps_ * cycles * c_.cycle * (1 + c_.busy_slowdown * busy);
   }
+
+  /// The share of the GPU's SMs that are at work, on average.
+  double parallelism() const { return smaller(1.0, total_steps() / (steps_ * device_.sm_count)); }
 
   double total_steps() const { return units_ * config_.cluster.m * config_.cluster.n * unit_steps_; }
 
@@ -174,7 +185,9 @@ class Estimator {
 
   double fixed_time() const {
     const auto repacked = static_cast<double>(plan_.a.packed_bytes + plan_.b.packed_bytes);
-    return c_.launch + (blueprint_.cluster_size > 1 ? c_.cluster_launch : 0) +
+    // A block that leaves no room on its SM keeps the next kernel from starting early.
+    return c_.launch + (blueprint_.cluster_size > 1 ? c_.cluster_launch + c_.per_layer * blueprint_.cluster_size : 0) +
+           (config_.partition != Partition::Whole ? c_.partition_start : 0) + (together_ >= config_.blocks_per_sm ? c_.co_residence : 0) +
            (repacked > 0 ? c_.repack_launch + 2 * repacked / c_.repack_bytes : 0);
   }
 

@@ -16,10 +16,16 @@ inline AnyView placeholder(const AnyView& operand, const Call& call) {
   return {.type = operand.type, .data = d - reinterpret_cast<u64>(d) % 16, .rows = 1, .columns = 1};
 }
 
-KUKRI_HIDDEN inline Status bind_operand(Slot& slot, const AnyView& operand, const OperandTile& tile, const Blueprint& blueprint, const Call& call) {
-  const bool read = call.shape().k > 0;
-  const AnyView view = read ? operand : placeholder(operand, call);
+KUKRI_HIDDEN inline Status bind_operand(Slot& slot, Operand operand, const LaunchPlan& plan, const Blueprint& blueprint, const Call& call, const DeviceInfo& device) {
+  const bool is_a = operand == Operand::A;
+  const AnyView& planned = is_a ? plan.a.view : plan.b.view;
+  const AnyView view = call.shape().k > 0 ? planned : placeholder(planned, call);
+  const OperandTile& tile = blueprint.tile(operand);
   slot = make_slot(view);
+  // A smaller operand may well be in L2 for the caller's next use.
+  const bool own_matrices = slot.batch_stride != 0 || call.batch_count() == 1;
+  slot.read_once = (is_a ? plan.schedule.grid.n : plan.schedule.grid.m) == 1 && own_matrices &&
+                   span(view) * size_of(view.type.element) > device.l2_bytes / 4;
   if (blueprint.config.copy != Copy::Tma) return {};
   if (!tma_can_reach(view)) return {StatusCode::NotSupported, "a line of %lld elements is too long for TMA", view.line_length()};
   const Box box{tile.layout, tile.lines_per_sharer(), blueprint.arithmetic.rounds_to_tf32};
@@ -68,7 +74,7 @@ inline Config settle(Config config, const Choice& choice, const ProblemShape& pr
   // One wave of large tiles covers about 2048 x 2048 elements, so this makes it square.
   constexpr int kBandElements = 2048;
   if (config.band == 0) config.band = kBandElements / (config.raster == Raster::AlongM ? config.tile.m : config.tile.n);
-  if (config.early_start == Toggle::Auto) config.early_start = Toggle::On;
+  if (config.early_start == Toggle::Auto) config.early_start = choice.starts_early ? Toggle::On : Toggle::Off;
   return config;
 }
 
@@ -112,8 +118,8 @@ struct Launch {
     preparation.counter_count = planned.counters;
 
     Operands operands{};
-    KUKRI_TRY(bind_operand(operands.a, planned.a.view, blueprint.a, blueprint, call));
-    KUKRI_TRY(bind_operand(operands.b, planned.b.view, blueprint.b, blueprint, call));
+    KUKRI_TRY(bind_operand(operands.a, Operand::A, planned, blueprint, call, device));
+    KUKRI_TRY(bind_operand(operands.b, Operand::B, planned, blueprint, call, device));
     Slot ports[kMaxPorts]{};
     for (int port = 0; port < call.signature.port_count; ++port) KUKRI_TRY(bind_port(ports[port], port, blueprint, call));
 

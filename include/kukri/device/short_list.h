@@ -46,6 +46,11 @@ constexpr bool prefers_swap(const Config& request, const Signature& signature) {
   return default_swap(config, signature) == Toggle::On;
 }
 
+/// Makes the lines of both operands run across K, as the fastest FMA kernels read them.
+constexpr Transpose across_k(const Signature& signature) {
+  return transposing(stored_k_major(Operand::A, signature), stored_k_major(Operand::B, signature));
+}
+
 /// Complete, legal and distinct Configs.
 class ShortList {
  public:
@@ -85,9 +90,9 @@ class ShortList {
     const Arithmetic arithmetic = arithmetic_of({.math = request_.math, .instruction = Instruction::Wgmma}, signature_.a.element);
     add_oriented(arithmetic.promoted ? Config{.tile = {256, 128}, .cluster = {1, 2}} : Config{.tile = {128, 256}, .cluster = {2, 1}});
     add_oriented({.tile = {128, 128}, .teams = arithmetic.promoted ? 1 : 2});
-    add_oriented({.tile = {128, 128}, .cluster = {1, 1, 2}, .partition = kSplit});
-    add_oriented({.tile = {64, 128}, .partition = kSplit});
-    add({.tile = {64, 64}, .cluster = {1, 1, 2}, .blocks_per_sm = 2, .partition = kSplit});
+    add_oriented({.tile = {128, 192}, .partition = kSplit});
+    add_oriented({.tile = {128, 64}, .cluster = {1, 1, 2}, .partition = kSplit});
+    add_oriented({.tile = {64, 128}});
     add({.tile = {16, 64}, .blocks_per_sm = 2, .partition = kSplit});
     add({.tile = {64, 16}, .blocks_per_sm = 2, .partition = kSplit});
   }
@@ -98,7 +103,8 @@ class ShortList {
     const int bytes = size_of(sum_type(signature_.a.element));
     const int sums = instruction == Instruction::Fma && request_.math == Math::Saturating ? 8192 : 131072 / bytes;
     const int rows = sums >= 16384 ? 128 : 64;
-    add_oriented({.mainloop = kLoop, .tile = {rows, sums / rows}});
+    const Transpose across = instruction == Instruction::Fma ? across_k(signature_) : Transpose::Auto;
+    add_oriented({.mainloop = kLoop, .tile = {rows, sums / rows}, .transpose = across, .partition = Partition::StreamK});
     add_oriented({.mainloop = kLoop, .tile = {64, sums / 256}, .partition = Partition::SplitK});
   }
 

@@ -41,7 +41,7 @@ namespace detail {
 
 /// The scalars for an output of type `T`: its own, widened. An integer output may be scaled by fractions.
 template <class T, class... Given>
-using ScalarFor = Select<!Integer<T> || (Integer<Given> && ...), Widened<T>, Select<sizeof(T) == 4, f64, f32>>;
+using ScalarFor = Select<!Integer<T> || !(!Integer<Given> || ...), Widened<T>, Select<sizeof(T) == 4, f64, f32>>;
 
 }  // namespace detail
 

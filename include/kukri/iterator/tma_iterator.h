@@ -56,7 +56,7 @@ class TmaIterator {
       if constexpr (tile.sharers > 1) {
         arch::tma_multicast(box, slot_.map, position, line, batch_, barrier, ranks_);
       } else {
-        arch::tma_load(box, slot_.map, position, line, batch_, barrier);
+        arch::tma_load(box, slot_.map, position, line, batch_, barrier, slot_.read_once);
       }
     }
     k_ += kDepth;

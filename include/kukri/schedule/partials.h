@@ -151,7 +151,7 @@ class WorkspacePartials {
 
     sums = {};
     // Each pass waits for L2 once, so small tiles read several slices in it.
-    constexpr int kPerPass = larger(1, 8 / Parts::kCount);
+    [[maybe_unused]] constexpr int kPerPass = larger(1, 8 / Parts::kCount);
     KUKRI_UNROLL_BY(kPerPass)
     for (int index = 0; index < slice.count; ++index) {
       KUKRI_UNROLL

@@ -4,6 +4,7 @@
 
 #include <kukri/arch/barrier.h>
 #include <kukri/arch/thread.h>
+#include <kukri/arch/tma.h>
 #include <kukri/core/blueprint.h>
 
 namespace kukri {
@@ -80,8 +81,12 @@ class StagePipeline {
 
   /// Tells the producers that this warp has finished reading a stage. For every thread of a team.
   KUKRI_DEVICE void release(const Position& at, int lane) const {
-    // wgmma's wait has brought the lanes together already.
-    if constexpr (Traits::kBlueprint.config.instruction != Instruction::Wgmma) arch::sync_warp();
+    // An arrival can overtake ordinary loads that are still queued, and TMA would then overwrite what they read.
+    // After wgmma's wait, nothing is queued.
+    if constexpr (Traits::kBlueprint.config.instruction != Instruction::Wgmma) {
+      arch::fence_async_proxy();
+      arch::sync_warp();
+    }
     if constexpr (kPeers > 1) {
       if (lane < kPeers) arch::barrier_arrive_at(empty(at.stage), peer_);
     } else {

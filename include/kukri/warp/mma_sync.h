@@ -33,6 +33,16 @@ class MmaSync {
   static constexpr int kK = kOperation.k();
   static constexpr int kSlices = Factors::kFirstTile.depth() / kK;
 
+  /// One instruction's depth of the warp's operands.
+  struct Fragments {
+    Array<Array<Word, 4>, kStrips> a;
+    Array<Array<Word, 4>, kAtoms / 2> b;
+  };
+
+  /// Where the registers hold two sets of fragments, each is multiplied only once the next has been asked for. The last
+  /// of a stage then fills the wait for the next stage.
+  static constexpr bool kLags = Traits::kBlueprint.sum_registers + 2 * sizeof(Fragments) / 4 + 40 <= Traits::kBlueprint.consumer_registers;
+
  public:
   static constexpr int kStagesInFlight = 0;
 
@@ -52,29 +62,22 @@ class MmaSync {
   }
 
   template <class Meanwhile>
-  KUKRI_DEVICE void step(SharedAddress stage, bool /*first*/, Meanwhile meanwhile) {
+  KUKRI_DEVICE void step(SharedAddress stage, bool first, Meanwhile meanwhile) {
     KUKRI_UNROLL
-    for (int slice = 0; slice < kSlices; ++slice) {
-      Array<Array<Word, 4>, kAtoms / 2> b;
-      Array<Array<Word, 4>, kStrips> a;
-      KUKRI_UNROLL
-      for (int j = 0; j < kAtoms / 2; ++j) b[j] = prepared(second_.load(stage, 16 * j, slice * kK));
-      KUKRI_UNROLL
-      for (int i = 0; i < kStrips; ++i) a[i] = prepared(first_.load(stage, i * kStripRows, slice * kK));
-      meanwhile(slice, kSlices);
-      KUKRI_UNROLL
-      for (int i = 0; i < kStrips; ++i) {
-        KUKRI_UNROLL
-        for (int turn = 0; turn < kAtoms; ++turn) {
-          // Going to and fro, each instruction shares an operand with the one before.
-          const int j = i % 2 == 0 ? turn : kAtoms - 1 - turn;
-          multiply(4 * (i * kAtoms + j), &a[i][0], &b[j / 2][j % 2 * 2]);
-        }
+    for (int index = 0; index < kSlices; ++index) {
+      const Fragments loaded = load(stage, index * kK);
+      meanwhile(index, kSlices);
+      if constexpr (kLags) {
+        if (index > 0 || !first) multiply(waiting_);
+        waiting_ = loaded;
+      } else {
+        multiply(loaded);
       }
     }
   }
 
-  KUKRI_DEVICE Sums<Traits> finish() const {
+  KUKRI_DEVICE Sums<Traits> finish() {
+    if constexpr (kLags) multiply(waiting_);
     if constexpr (kComplex) {
       Sums<Traits> sums;
       KUKRI_UNROLL
@@ -101,22 +104,33 @@ class MmaSync {
     return fragment;
   }
 
-  /// Adds to the atom whose first accumulator is `index`.
-  KUKRI_DEVICE void multiply(int index, const Word* a, const Word* b) {
+  KUKRI_DEVICE Fragments load(SharedAddress stage, int k) const {
+    Fragments fragments;
+    KUKRI_UNROLL
+    for (int j = 0; j < kAtoms / 2; ++j) fragments.b[j] = prepared(second_.load(stage, 16 * j, k));
+    KUKRI_UNROLL
+    for (int i = 0; i < kStrips; ++i) fragments.a[i] = prepared(first_.load(stage, i * kStripRows, k));
+    return fragments;
+  }
+
+  KUKRI_DEVICE void multiply(const Fragments& fragments) {
     if constexpr (kComplex) {
-      constexpr f64 kSignA = Factors::kFirstType.conjugate ? -1 : 1;
-      constexpr f64 kSignB = Factors::kSecondType.conjugate ? -1 : 1;
-      const f64 real_a[] = {a[0].x, a[1].x, a[2].x, a[3].x};
-      const f64 imaginary_a[] = {a[0].y, a[1].y, a[2].y, a[3].y};
-      const auto add = [&](int part, const f64* first, f64 sign, f64 second_0, f64 second_1) {
-        const f64 second[] = {sign < 0 ? -second_0 : second_0, sign < 0 ? -second_1 : second_1};
-        arch::mma<kOperation>(sums_[part].at(index), first, second);
-      };
-      add(0, real_a, 1, b[0].x, b[1].x);
-      add(1, real_a, kSignB, b[0].y, b[1].y);
-      add(0, imaginary_a, -kSignA * kSignB, b[0].y, b[1].y);
-      add(1, imaginary_a, kSignA, b[0].x, b[1].x);
-    } else if constexpr (kArithmetic.promoted) {
+      KUKRI_UNROLL
+      for (int i = 0; i < 2 * kStrips; ++i) multiply_complex(fragments, i % kStrips, i / kStrips);
+    } else {
+      KUKRI_UNROLL
+      for (int i = 0; i < kStrips * kAtoms; ++i) {
+        // Going to and fro, each instruction shares an operand with the one before.
+        const int strip = i / kAtoms;
+        const int j = strip % 2 == 0 ? i % kAtoms : kAtoms - 1 - i % kAtoms;
+        multiply_atom(4 * (strip * kAtoms + j), &fragments.a[strip][0], &fragments.b[j / 2][j % 2 * 2]);
+      }
+    }
+  }
+
+  /// Adds to the atom whose first accumulator is `index`.
+  KUKRI_DEVICE void multiply_atom(int index, const Word* a, const Word* b) {
+    if constexpr (kArithmetic.promoted) {
       detail::Accumulators<Accumulator, 4> part{};
       arch::mma<kOperation>(part.at(0), a, b);
       sums_[0].promote(index, part);
@@ -125,7 +139,29 @@ class MmaSync {
     }
   }
 
+  /// Multiplies one half of the fragments' depth. The instruction takes the real and imaginary parts of four elements
+  /// as eight steps of K, so the second operand's registers serve as they were loaded.
+  KUKRI_DEVICE void multiply_complex(const Fragments& fragments, int strip, int half) {
+    // Adding zero gives each value a register of its own. The assembler would otherwise copy it for every instruction.
+    const auto negated_if = [](bool negate, f64 value) { return negate ? 0.0 - value : 0.0 + value; };
+    constexpr bool kConjugateA = Factors::kFirstType.conjugate;
+    constexpr bool kConjugateB = Factors::kSecondType.conjugate;
+    const Word upper = fragments.a[strip][2 * half];
+    const Word lower = fragments.a[strip][2 * half + 1];
+    const f64 a[2][4] = {
+        {negated_if(false, upper.x), negated_if(false, lower.x), negated_if(kConjugateA == kConjugateB, upper.y), negated_if(kConjugateA == kConjugateB, lower.y)},
+        {negated_if(kConjugateA, upper.y), negated_if(kConjugateA, lower.y), negated_if(kConjugateB, upper.x), negated_if(kConjugateB, lower.x)}};
+    KUKRI_UNROLL
+    for (int i = 0; i < 2 * kAtoms; ++i) {
+      const int j = i % kAtoms;
+      const Word element = fragments.b[j / 2][j % 2 * 2 + half];
+      const f64 b[] = {element.x, element.y};
+      arch::mma<kOperation>(sums_[i / kAtoms].at(4 * (strip * kAtoms + j)), a[i / kAtoms], b);
+    }
+  }
+
   Array<detail::Accumulators<Accumulator, kSize>, kComplex ? 2 : 1> sums_{};  ///< Real and imaginary parts.
+  Fragments waiting_{};
   FirstLoader first_;
   SecondLoader second_;
 };

@@ -20,7 +20,7 @@ class Space {
       add_medium();
       add_narrow();
     } else {
-      add_for_registers();
+      add_for_registers(best == Instruction::Fma ? across_k(signature) : Transpose::Auto);
     }
     add_in_place();
   }
@@ -79,6 +79,9 @@ class Space {
     add_oriented({.tile = {128, 128}, .cluster = {2, 1, 2}});
     add_oriented({.tile = {128, 256}, .cluster = {2, 1}, .partition = Partition::SplitK});
     add_oriented({.tile = {128, 64}, .cluster = {1, 2}});
+    add_oriented({.tile = {64, 128}, .cluster = {1, 2}});
+    add_oriented({.tile = {64, 64}});
+    add_oriented({.tile = {64, 32}});
     add_oriented({.tile = {64, 256}, .partition = Partition::SplitK});
     add_oriented({.tile = {64, 64}, .cluster = {1, 1, 8}, .blocks_per_sm = 2, .partition = Partition::SplitK});
     // One side that is a little over a multiple of 64 goes along the instruction's width.
@@ -92,19 +95,24 @@ class Space {
         add_both_ways({.tile = {64, width}, .cluster = {1, 1, layers}, .blocks_per_sm = 2, .partition = Partition::SplitK});
       }
       add_both_ways({.tile = {64, width, depth(256)}, .blocks_per_sm = 2, .partition = Partition::SplitK});
-      add_both_ways({.tile = {128, width}, .partition = Partition::SplitK});
+      add_both_ways({.tile = {128, width}, .blocks_per_sm = 2, .partition = Partition::SplitK});
+      if (width <= 16) add_both_ways({.tile = {64, width}, .blocks_per_sm = 2});
     }
     add_both_ways({.tile = {64, 16}, .cluster = {1, 1, 8}, .blocks_per_sm = 2, .partition = Partition::SplitK});
   }
 
   /// For FMA and `mma.sync`, whose tiles the registers limit.
-  void add_for_registers() {
+  void add_for_registers(Transpose fastest) {
     constexpr Loop kLoop = Loop::WarpSpecialized;
     for (const GridShape tile : {GridShape{128, 256}, {128, 128}, {128, 64}, {64, 64}, {32, 64}}) {
       for (const Partition partition : {Partition::Whole, Partition::StreamK}) {
         add_oriented({.mainloop = kLoop, .tile = {tile.m, tile.n}, .partition = partition});
+        add_oriented({.mainloop = kLoop, .tile = {tile.m, tile.n}, .transpose = fastest, .partition = partition});
       }
     }
+    add_oriented({.mainloop = kLoop, .tile = {128, 64}, .warps = {4, 2}});
+    add_oriented({.mainloop = kLoop, .tile = {128, 64}, .warps = {4, 2}, .transpose = fastest});
+    add_oriented({.mainloop = kLoop, .tile = {64, 64}, .warps = {4, 2}});
     for (const GridShape tile : {GridShape{128, 16}, {64, 16}, {64, 32}}) {
       add_both_ways({.mainloop = kLoop, .tile = {tile.m, tile.n}, .blocks_per_sm = 2, .partition = Partition::SplitK});
     }

@@ -1,0 +1,169 @@
+// Fits the constants of kukri/device/cost_model.h to measurements. docs/kernel-choice.md has the procedure.
+#include <fmt/format.h>
+#include <kukri/device/cost_model.h>
+#include <kukri/library/gemm.h>
+#include <libfccp/csv.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <random>
+
+#include "problem.h"
+
+namespace kukri::fit {
+namespace {
+
+using detail::CostModel;
+
+/// Prints a workload table of log-uniform sizes. Half are multiples of 64 and the rest of 8, or of 1 along M.
+void print_sample(int count, u64 seed) {
+  std::mt19937_64 random(seed);
+  fmt::print("suite,name,m,n,k,batch,A,B,D,accumulator\n");
+  for (int i = 0; i < count; ++i) {
+    const bool round = i % 2 == 0;
+    const bool row_major_a = i % 6 < 4;
+    const auto draw = [&](s64 multiple) {
+      return detail::round_up<s64>(std::llround(std::exp2(14 * std::generate_canonical<double, 53>(random))), round ? 64 : multiple);
+    };
+    const s64 m = draw(row_major_a ? 1 : 8);
+    const s64 n = draw(8);
+    const s64 k = draw(8);
+    fmt::print("random,{},{},{},{},1,{},f32\n", i, m, n, k, row_major_a ? "bf16:row,bf16:column,bf16:row" : "f16:column,f16:row,f32:row");
+  }
+}
+
+/// One kernel on one problem.
+struct Measurement {
+  Blueprint blueprint;
+  detail::LaunchPlan plan;
+  double microseconds;
+};
+
+struct Search {
+  detail::Call call;
+  std::vector<Measurement> measurements;
+};
+
+/// A packed matrix at an aligned address, which is never read.
+AnyView packed(MatrixType type, s64 rows, s64 columns, s64 count) {
+  return {type, nullptr, rows, columns, type.layout == RowMajor ? columns : rows, count, rows * columns};
+}
+
+/// The profiler quotes only names, which samples do not need.
+std::vector<std::string> cells_of(const char* line) {
+  std::vector<std::string> cells(1);
+  for (; *line != '\0'; ++line) *line == ',' ? static_cast<void>(cells.emplace_back()) : cells.back().push_back(*line);
+  return cells;
+}
+
+void add_row(const std::map<std::string, std::string>& row, Search& search) {
+  profiler::Problem problem;
+  profiler::set_types(problem, {.a = row.at("A"), .b = row.at("B"), .d = row.at("D")});
+  const auto number = [&](const char* column) { return profiler::parse_integer(column, row.at(column)); };
+  const s64 count = number("batch_count");
+  search.call = library::make_operation(packed(problem.a, number("m"), number("k"), count), packed(problem.b, number("k"), number("n"), count),
+                                        packed(problem.d, number("m"), number("n"), count)).call();
+  Config config;
+  for (const library::ConfigField& field : library::config_fields()) {
+    if (!field.parse(row.at(field.name), config)) throw std::runtime_error(fmt::format("a bad value of {}", field.name));
+  }
+  Measurement& measurement = search.measurements.emplace_back(make_blueprint(config, search.call.signature));
+  detail::make_plan(measurement.blueprint, config.slices, search.call, {}, static_cast<int>(number("resident_clusters")), measurement.plan);
+  measurement.microseconds = 1000 * std::stod(row.at("Screened_Runtime"));
+}
+
+void read_searches(const std::string& path, std::vector<Search>& searches) {
+  io::LineReader reader(path);
+  const char* line = reader.next_line();
+  const std::vector<std::string> header = cells_of(line != nullptr ? line : "");
+  std::string problem;
+  while ((line = reader.next_line()) != nullptr) {
+    const std::vector<std::string> cells = cells_of(line);
+    if (cells.size() != header.size()) throw std::runtime_error(fmt::format("{}, line {}: it does not match the header", path, reader.get_file_line()));
+    std::map<std::string, std::string> row;
+    for (std::size_t i = 0; i < cells.size(); ++i) row[header[i]] = cells[i];
+    if (row.at("Screened_Runtime").empty()) continue;
+    if (std::exchange(problem, row.at("Problem")) != row.at("Problem")) searches.emplace_back();
+    add_row(row, searches.back());
+  }
+}
+
+struct Score {
+  double loss = 0;
+  double excess = 0;  ///< The mean time of the model's choice over the best.
+};
+
+/// The loss is the logarithm of the time lost by a choice that is slightly random, which is smooth in the constants,
+/// plus a little of the error in the times of the fast kernels, which keeps the constants physical.
+Score score(const CostModel& model, const std::vector<Search>& searches) {
+  constexpr detail::DeviceInfo kH100{.sm_count = 132, .arch = 90, .shared_bytes = 227 << 10, .l2_bytes = 50 << 20};
+  constexpr double kSharpness = 60;
+  Score total;
+  for (const auto& [call, measurements] : searches) {
+    const double best = std::ranges::min_element(measurements, {}, &Measurement::microseconds)->microseconds;
+    double weights = 0;
+    double lost = 0;
+    double errors = 0;
+    double error_weights = 0;
+    std::pair<double, double> chosen{INFINITY, 0};
+    for (const auto& [blueprint, plan, microseconds] : measurements) {
+      const double estimate = detail::Estimator(model, blueprint, plan, call, kH100).estimate().microseconds;
+      const double weight = std::exp(-kSharpness * std::clamp(std::log(estimate / best), -5.0, 5.0));
+      const double relevance = best / microseconds * best / microseconds;
+      weights += weight;
+      lost += weight * std::log(microseconds / best);
+      errors += relevance * std::abs(std::log(estimate / microseconds));
+      error_weights += relevance;
+      if (estimate < chosen.first) chosen = {estimate, microseconds};
+    }
+    total.loss += (lost / weights + 0.5 * errors / error_weights) / static_cast<double>(searches.size());
+    total.excess += chosen.second / best / static_cast<double>(searches.size());
+  }
+  return total;
+}
+
+/// Scales a few constants at a time at random, and keeps what helps.
+void print_fit(const std::vector<Search>& searches, int trials) {
+#define KUKRI_X(name, value) {#name, &CostModel::name},
+  const std::vector<std::pair<const char*, double CostModel::*>> constants = {KUKRI_COST_CONSTANTS(KUKRI_X)};
+#undef KUKRI_X
+  std::mt19937_64 random(1);
+  CostModel model;
+  Score best = score(model, searches);
+  const double before = best.excess;
+  for (int trial = 0; trial < trials; ++trial) {
+    CostModel candidate = model;
+    std::normal_distribution<> step(0, trial % 2 == 0 ? 0.4 : 0.08);
+    for (int i = 0; i <= trial % 3; ++i) candidate.*constants[random() % constants.size()].second *= std::exp(step(random));
+    if (const Score found = score(candidate, searches); found.loss < best.loss) {
+      best = found;
+      model = candidate;
+    }
+  }
+  for (const auto& [name, member] : constants) fmt::print("  X({}, {:.3g}) \\\n", name, model.*member);
+  fmt::print(stderr, "On {} problems, the choice took {:.3f}x the best time before and takes {:.3f}x now.\n", searches.size(), before, best.excess);
+}
+
+}  // namespace
+}  // namespace kukri::fit
+
+int main(int count, char** arguments) {
+  using namespace kukri;
+  const std::vector<std::string> words(arguments + 1, arguments + count);
+  try {
+    if (words.size() == 3 && words[0] == "sample") {
+      fit::print_sample(static_cast<int>(profiler::parse_integer("COUNT", words[1])), profiler::parse_integer("SEED", words[2]));
+    } else if (words.size() >= 3 && words[0] == "fit") {
+      std::vector<fit::Search> searches;
+      for (std::size_t i = 2; i < words.size(); ++i) fit::read_searches(words[i], searches);
+      if (searches.empty()) throw std::runtime_error("the files hold no timed rows");
+      fit::print_fit(searches, static_cast<int>(profiler::parse_integer("TRIALS", words[1])));
+    } else {
+      throw std::runtime_error("use \"sample COUNT SEED\" or \"fit TRIALS FILE.gemm.csv...\"");
+    }
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "kukri_fit_cost_model: %s\n", error.what());
+    return 1;
+  }
+}
