@@ -45,9 +45,10 @@ KUKRI_DEVICE u32 count_arrival(u32* counter) {
   return before;
 }
 
-/// Starts filling 16 bytes of shared memory with `bytes` bytes from global memory and then zeros (`cp.async`).
-KUKRI_DEVICE void copy_async(SharedAddress destination, const void* source, int bytes = 16) {
-  asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(destination), "l"(source), "r"(bytes) : "memory");
+/// Starts copying 16 bytes from global to shared memory (`cp.async`). Unless `inside`, it reads nothing and writes zeros.
+KUKRI_DEVICE void copy_async(SharedAddress destination, const void* source, bool inside = true) {
+  asm volatile("{ .reg .pred skip; setp.eq.u32 skip, %2, 0; cp.async.cg.shared.global [%0], [%1], 16, skip; }" ::"r"(destination),
+               "l"(source), "r"(u32{inside}) : "memory");
 }
 
 /// Closes a group of this thread's `copy_async` calls, even an empty one.

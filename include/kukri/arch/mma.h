@@ -51,4 +51,11 @@ KUKRI_DEVICE void mma(f64* d, const f64* a, const f64* b) {
 #endif
 }
 
+/// The value, in a register of its own. An operand of `mma()` takes consecutive registers, and if one of them has a
+/// place in another operand too, the assembler copies them all for every instruction. It cannot merge copy 0 and copy 1.
+template <int kCopy>
+KUKRI_DEVICE f64 fresh_copy(f64 value) {
+  return kCopy == 0 ? __dadd_rn(value, 0) : __dadd_rz(value, 0);
+}
+
 }  // namespace kukri::arch

@@ -13,7 +13,7 @@ class ChoiceMemo {
   ChoiceMemo(const void* list, const Call& call, const Options& options, const DeviceInfo& device) {
     const auto [m, n, k, batch_count] = call.shape();
     const auto traits = [](const AnyView& view) {
-      return u64{is_aligned(view)} | u64{tma_can_reach(view)} << 1 | u64{view.indirect} << 2 | u64{view.batch_count > 1} << 3 | u64{view.batch_stride != 0} << 4;
+      return u64{async_can_reach(view)} | u64{tma_can_reach(view)} << 1 | u64{view.indirect} << 2 | u64{view.batch_count > 1} << 3 | u64{view.batch_stride != 0} << 4;
     };
     const auto pair = [](u64 high, u64 low) { return high << 32 | low; };
     key_ = {{reinterpret_cast<u64>(list), pair(m, n), pair(k, batch_count),

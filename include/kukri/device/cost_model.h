@@ -12,37 +12,37 @@ namespace kukri::detail {
 /// Calls `X(name, value)` for each constant of the model. Times are in microseconds and rates per microsecond.
 /// `kukri_fit_cost_model` fits them to an H100 and prints this list.
 #define KUKRI_COST_CONSTANTS(X) \
-  X(launch, 2.5) \
-  X(cluster_launch, 0.3) \
-  X(partition_start, 0.1) \
-  X(co_residence, 0.1) \
-  X(per_layer, 0.05) \
+  X(launch, 1.6) \
+  X(cluster_launch, 0.1) \
+  X(partition_start, 0.4) \
+  X(co_residence, 0.2) \
+  X(per_layer, 0.02) \
   X(multicast_cycles, 10) \
-  X(streaming_gain, 0.01) \
-  X(cycle, 0.00057) \
-  X(busy_slowdown, 0.1) \
-  X(step_cycles, 10) \
+  X(streaming_gain, 0.1) \
+  X(cycle, 0.00053) \
+  X(busy_slowdown, 0.2) \
+  X(step_cycles, 30) \
   X(lone_warpgroup_cycles, 30) \
   X(block_barrier_cycles, 100) \
-  X(register_copy_cycles, 0.03) \
+  X(register_copy_cycles, 0.06) \
   X(gather_cycles, 0.03) \
-  X(sm_bytes, 100000) \
-  X(l2_bytes, 5500000) \
+  X(sm_bytes, 150000) \
+  X(l2_bytes, 9000000) \
   X(l2_energy, 0.05) \
   X(shared_energy, 0.05) \
-  X(dram_bytes, 3000000) \
-  X(latency, 0.8) \
-  X(softness, 6) \
-  X(tile_start, 0.3) \
-  X(store_bytes, 60000) \
-  X(unaligned_store, 0.0001) \
-  X(hidden_epilogue, 0.2) \
-  X(layer_latency, 0.5) \
-  X(layer_bytes, 50000) \
-  X(slice_latency, 1.5) \
-  X(slice_bytes, 50000) \
-  X(slice_pass, 0.3) \
-  X(repack_launch, 2) \
+  X(dram_bytes, 3100000) \
+  X(latency, 0.5) \
+  X(softness, 4) \
+  X(tile_start, 0.2) \
+  X(store_bytes, 45000) \
+  X(unaligned_store, 0.0002) \
+  X(hidden_epilogue, 0.3) \
+  X(layer_latency, 0.2) \
+  X(layer_bytes, 25000) \
+  X(slice_latency, 2.4) \
+  X(slice_bytes, 40000) \
+  X(slice_pass, 0.1) \
+  X(repack_launch, 3) \
   X(repack_bytes, 2800000)
 // clang-format on
 

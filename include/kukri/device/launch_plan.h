@@ -38,7 +38,7 @@ struct LaunchPlan {
 inline OperandPlan plan_operand(Operand operand, const Blueprint& blueprint, const Call& call) {
   const Config& config = blueprint.config;
   AnyView view = call.operand(operand);
-  const bool readable = config.copy == Copy::Registers || (config.copy == Copy::Async ? is_aligned(view) : tma_can_reach(view));
+  const bool readable = config.copy == Copy::Registers || (config.copy == Copy::Async ? async_can_reach(view) : tma_can_reach(view));
   const bool transposes = includes(config.transpose, operand);
   if (call.shape().k == 0 || (readable && !transposes && !blueprint.arithmetic.split)) return {view};
 

@@ -21,11 +21,14 @@ inline Slot make_slot(const AnyView& view) {
           .indirect = view.indirect};
 }
 
-/// Whether every line is known to start on a multiple of 16 bytes, as `cp.async` needs.
+/// Whether every line is known to start on a multiple of 16 bytes.
 inline bool is_aligned(const AnyView& view) {
   const Slot slot = make_slot(view);
   return !view.indirect && (reinterpret_cast<u64>(view.data) | slot.line_stride | slot.batch_stride) % 16 == 0;
 }
+
+/// Whether whole copies of 16 bytes make up the view.
+inline bool async_can_reach(const AnyView& view) { return is_aligned(view) && view.line_length() * size_of(view.type.element) % 16 == 0; }
 
 /// Whether a tensor map can describe the view.
 inline bool tma_can_reach(const AnyView& view) {

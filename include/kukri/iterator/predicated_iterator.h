@@ -80,7 +80,8 @@ class PieceWalk {
 
 }  // namespace detail
 
-/// A `BlockTileIterator` that copies with `cp.async`. Lines must start on multiples of 16 bytes.
+/// A `BlockTileIterator` that copies with `cp.async`. Lines must start on multiples of 16 bytes, and either end on
+/// one or be padded to it with zeros: copies of a variable size cost a twentieth of the kernel's speed.
 template <class Traits, Operand kOperand>
 class AsyncIterator : public detail::PieceWalk<Traits, kOperand> {
  public:
@@ -88,7 +89,7 @@ class AsyncIterator : public detail::PieceWalk<Traits, kOperand> {
 
   KUKRI_DEVICE void start(SharedAddress stage, int part, int parts) const {
     this->for_each_piece(part, parts, [&](int /*i*/, const char* source, int bytes, u32 offset) {
-      arch::copy_async(stage + offset, source, bytes);
+      arch::copy_async(stage + offset, source, bytes > 0);
     });
   }
 

@@ -18,6 +18,9 @@ class TmaIterator {
   static constexpr int kClusterM = Traits::kBlueprint.config.cluster.m;
   static constexpr int kClusterN = Traits::kBlueprint.config.cluster.n;
 
+  /// Beside the largest tiles, the producer has no registers to spare for a cache hint, which they gain little from.
+  static constexpr bool kHints = Traits::kBlueprint.producer_registers != 24;
+
  public:
   using Params = NoParams;
 
@@ -56,7 +59,7 @@ class TmaIterator {
       if constexpr (tile.sharers > 1) {
         arch::tma_multicast(box, slot_.map, position, line, batch_, barrier, ranks_);
       } else {
-        arch::tma_load(box, slot_.map, position, line, batch_, barrier, slot_.read_once);
+        arch::tma_load(box, slot_.map, position, line, batch_, barrier, kHints && slot_.read_once);
       }
     }
     k_ += kDepth;

@@ -66,13 +66,14 @@ class MmaSync {
     KUKRI_UNROLL
     for (int index = 0; index < kSlices; ++index) {
       const Fragments loaded = load(stage, index * kK);
-      meanwhile(index, kSlices);
       if constexpr (kLags) {
         if (index > 0 || !first) multiply(waiting_);
         waiting_ = loaded;
       } else {
         multiply(loaded);
       }
+      // A copy into shared memory waits for the loads from it that come before, which by now have landed.
+      meanwhile(index, kSlices);
     }
   }
 
@@ -142,15 +143,16 @@ class MmaSync {
   /// Multiplies one half of the fragments' depth. The instruction takes the real and imaginary parts of four elements
   /// as eight steps of K, so the second operand's registers serve as they were loaded.
   KUKRI_DEVICE void multiply_complex(const Fragments& fragments, int strip, int half) {
-    // Adding zero gives each value a register of its own. The assembler would otherwise copy it for every instruction.
-    const auto negated_if = [](bool negate, f64 value) { return negate ? 0.0 - value : 0.0 + value; };
     constexpr bool kConjugateA = Factors::kFirstType.conjugate;
     constexpr bool kConjugateB = Factors::kSecondType.conjugate;
     const Word upper = fragments.a[strip][2 * half];
     const Word lower = fragments.a[strip][2 * half + 1];
-    const f64 a[2][4] = {
-        {negated_if(false, upper.x), negated_if(false, lower.x), negated_if(kConjugateA == kConjugateB, upper.y), negated_if(kConjugateA == kConjugateB, lower.y)},
-        {negated_if(kConjugateA, upper.y), negated_if(kConjugateA, lower.y), negated_if(kConjugateB, upper.x), negated_if(kConjugateB, lower.x)}};
+    const auto for_real = [](bool negate, f64 value) { return arch::fresh_copy<0>(negate ? -value : value); };
+    const auto for_imaginary = [](bool negate, f64 value) { return arch::fresh_copy<1>(negate ? -value : value); };
+    const f64 a[2][4] = {{for_real(false, upper.x), for_real(false, lower.x), for_real(kConjugateA == kConjugateB, upper.y),
+                          for_real(kConjugateA == kConjugateB, lower.y)},
+                         {for_imaginary(kConjugateA, upper.y), for_imaginary(kConjugateA, lower.y),
+                          for_imaginary(kConjugateB, upper.x), for_imaginary(kConjugateB, lower.x)}};
     KUKRI_UNROLL
     for (int i = 0; i < 2 * kAtoms; ++i) {
       const int j = i % kAtoms;

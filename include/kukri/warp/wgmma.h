@@ -74,7 +74,13 @@ class Wgmma {
       KUKRI_UNROLL
       for (int k = 0; k < kDepth; k += kBurst) {
         KUKRI_UNROLL
-        for (int strip = 0; strip < kStrips; ++strip) multiply_strip(stage, strip, k);
+        for (int strip = 0; strip < kStrips; ++strip) {
+          if (kArithmetic.split && k == 0 && first) {
+            multiply_strip<true>(stage, strip, k);
+          } else {
+            multiply_strip<false>(stage, strip, k);
+          }
+        }
       }
     }
     meanwhile(0, 1);
@@ -106,18 +112,22 @@ class Wgmma {
     return wgmma_descriptor(tile, stage + second_offset_) + tile.plain_offset(0, k) / 16;
   }
 
+  /// A very short f32 sum has so little rounding error that the products of split operands' low parts would show
+  /// beside it, so the first burst adds them, `kInFull`.
+  template <bool kInFull>
   KUKRI_DEVICE void multiply_strip(SharedAddress stage, int strip, int k) {
     if constexpr (kArithmetic.promoted) {
       detail::Accumulators<Accumulator, kStripValues> part;
-      burst(part.at(0), stage, strip, k, false);
+      burst<kInFull>(part.at(0), stage, strip, k, false);
       arch::pin_registers(part.registers);
       sums_.promote(strip * kStripValues, part);
     } else {
-      burst(sums_.at(strip * kStripValues), stage, strip, k, true);
+      burst<false>(sums_.at(strip * kStripValues), stage, strip, k, true);
     }
   }
 
   /// Multiplies up to four instructions' depth of one strip, and waits for the result.
+  template <bool kInFull>
   KUKRI_DEVICE void burst(u32* d, SharedAddress stage, int strip, int k, bool accumulate) const {
     const int count = detail::smaller(kDepth - k, kBurst) / kK;
     Array<decltype(first_at(0, 0, 0)), 4> first{};
@@ -129,7 +139,9 @@ class Wgmma {
     };
     arch::wgmma_fence();
     if constexpr (kArithmetic.split) {
-      // The small cross terms go first, since each instruction truncates the sum at its own size.
+      // Small terms go first, since each instruction truncates the sum at its own size.
+      KUKRI_UNROLL
+      for (int i = 1; kInFull && i < count; i += 2) multiply(i, i);
       KUKRI_UNROLL
       for (int i = 0; i < count; ++i) multiply(i, i ^ 1);
     }

@@ -88,8 +88,8 @@ u32 count_arrival(u32* counter) {
   return (*counter)++;
 }
 
-void copy_async(SharedAddress destination, const void* source, int bytes) {
-  if (bytes < 0 || bytes > 16) fail("illegal instruction: copy_async of {} bytes", bytes);
+void copy_async(SharedAddress destination, const void* source, bool inside) {
+  const int bytes = inside ? 16 : 0;
   Thread& thread = this_thread();
   SharedMemory& shared = thread.block->shared;
   if (bytes > 0) check_global("copy_async", source, bytes, 16);

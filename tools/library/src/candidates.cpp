@@ -113,6 +113,7 @@ class Space {
     add_oriented({.mainloop = kLoop, .tile = {128, 64}, .warps = {4, 2}});
     add_oriented({.mainloop = kLoop, .tile = {128, 64}, .warps = {4, 2}, .transpose = fastest});
     add_oriented({.mainloop = kLoop, .tile = {64, 64}, .warps = {4, 2}});
+    add_oriented({.mainloop = kLoop, .tile = {64, 128}, .warps = {4, 2}, .partition = Partition::StreamK});
     for (const GridShape tile : {GridShape{128, 16}, {64, 16}, {64, 32}}) {
       add_both_ways({.mainloop = kLoop, .tile = {tile.m, tile.n}, .blocks_per_sm = 2, .partition = Partition::SplitK});
     }

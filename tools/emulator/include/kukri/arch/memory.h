@@ -58,7 +58,7 @@ void store_global(void* address, const T& value) {
 inline void prefetch_global(const void* /*address*/) {}
 
 u32 count_arrival(u32* counter);
-void copy_async(SharedAddress destination, const void* source, int bytes = 16);
+void copy_async(SharedAddress destination, const void* source, bool inside = true);
 void copy_async_commit();
 
 template <int kPending>

@@ -17,4 +17,9 @@ void mma(Register* d, const Register* a, const Register* b) {
   emulator::mma(kOp, d, a, b);
 }
 
+template <int kCopy>
+f64 fresh_copy(f64 value) {
+  return value + 0;
+}
+
 }  // namespace kukri::arch
