@@ -64,7 +64,8 @@ __global__ void send_to_other_block(u32* out) {
     arch::fence_barrier_init();
   }
   arch::sync_cluster();
-  arch::send_to(arch::block_index() ^ 1, arch::shared_base() + 16 * lane, {{{0, 0, 0, 32 * arch::block_index() + lane}}}, barrier);
+  arch::send_to(arch::block_index() ^ 1, arch::shared_base() + 16 * lane,
+                {{{0, 0, 0, 32 * arch::block_index() + lane}}}, barrier);
   arch::barrier_wait_for_cluster(barrier, 0);
   out[32 * arch::block_index() + lane] = arch::load_shared<u32>(arch::shared_base() + 16 * lane + 12);
 }

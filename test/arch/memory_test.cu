@@ -99,7 +99,8 @@ TEST(Memory, SkippedCopiesGiveZerosAndArrivalsAreNumbered) {
   const DeviceBuffer<u8> in(std::vector<u8>(16, 9));
   const DeviceBuffer<u8> out(512);
   const DeviceBuffer<u32> counter(std::vector<u32>(33));
-  launch<copy_partly_and_count>({}, reinterpret_cast<const Unit*>(in.data()), reinterpret_cast<Unit*>(out.data()), counter.data());
+  launch<copy_partly_and_count>({}, reinterpret_cast<const Unit*>(in.data()), reinterpret_cast<Unit*>(out.data()),
+                                counter.data());
   const auto bytes = out.to_host();
   for (int i = 0; i < 512; ++i) EXPECT_EQ(bytes[i], i / 16 % 3 == 0 ? 9 : 0);
   std::vector<u32> expected(33, 1);

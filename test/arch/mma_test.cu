@@ -21,7 +21,9 @@ __global__ void multiply(const void* a, const void* b, void* d) {
   constexpr int kEach = kPerRow / 4;
   const int g = arch::thread_index() / 4;
   const int t = arch::thread_index() % 4;
-  const auto held = [&](int i) -> Register& { return static_cast<Register*>(d)[(g + i / kEach * 8) * kPerRow + t * kEach + i % kEach]; };
+  const auto held = [&](int i) -> Register& {
+    return static_cast<Register*>(d)[(g + i / kEach * 8) * kPerRow + t * kEach + i % kEach];
+  };
   Register rows[4];
   Register column[2];
   Register sums[4]{};
@@ -41,7 +43,9 @@ void expect_product(bool modelled = true) {
     const Matrix a({kOp.a, RowMajor}, 16, kOp.k(), exact ? pattern_a : normal(1, 9));
     const Matrix b({kOp.b, ColumnMajor}, kOp.k(), 8, exact ? pattern_b : normal(2, 9));
     Matrix d({kOp.accumulator, RowMajor}, 16, 8, exact ? pattern_c : normal(3, kOp.saturating ? 4e9 : 99));
-    const Values expected = exact ? [sums = product(a, b)](s64 i, s64 j, s64) { return cf64{sums(i, j, 0).x + pattern_c(i, j, 0).x, 0}; } : modelled_sums(kOp, a, b, d);
+    const Values expected =
+        exact ? [sums = product(a, b)](s64 i, s64 j, s64) { return cf64{sums(i, j, 0).x + pattern_c(i, j, 0).x, 0}; }
+              : modelled_sums(kOp, a, b, d);
     launch<multiply<Form>>({}, a.view().data, b.view().data, const_cast<void*>(d.view().data));
     EXPECT_TRUE(d.holds(expected)) << name_of(kOp.a) << " into " << name_of(kOp.accumulator);
   }

@@ -13,7 +13,7 @@ std::string report_of(const std::string& build, bool named) {
   void* const library = dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL);
   if (library == nullptr) return dlerror();
   char report[600];
-  reinterpret_cast<void (*)(bool, char (&)[600])>(dlsym(library, "multiply_ones"))(named, report);
+  reinterpret_cast<void (*)(bool, char(&)[600])>(dlsym(library, "multiply_ones"))(named, report);
   return report;
 }
 

@@ -29,27 +29,22 @@ def test_an_older_standard(nvcc):
     assert "-std=c++20" in only_error(nvcc("#include <kukri/gemm.h>", std="c++17"))
 
 
-@pytest.mark.parametrize(
-    ("body", "complaint"),
-    [
-        ('if (sum < 0) printf("negative"); return sum;', "serialized"),
-        ("float v[200]; fill(v, sum); return mix(v);", "spill"),
-    ],
-)
-def test_the_build_refuses_slow_code(nvcc, body, complaint):
-    declarations = f"""
-    __device__ void fill(float (&v)[200], float x) {{
-      KUKRI_UNROLL for (int i = 0; i < 200; ++i) asm volatile("add.f32 %0, %1, %1;" : "=f"(v[i]) : "f"(x + i));
-    }}
-    __device__ float mix(float (&v)[200]) {{
-      KUKRI_UNROLL for (int i = 0; i < 199; ++i) asm volatile("mul.f32 %0, %0, %1;" : "+f"(v[199]) : "f"(v[i]));
-      return v[199];
-    }}
-    struct Slow {{ __device__ float operator()(float sum) const {{ {body} }} }};
-    """
-    source = nvcc.program(
-        ".tile = {64, 8}, .blocks_per_sm = 2", "Fused{Slow{}, inputs(), outputs(Store{d})}", declarations
-    )
+def refusal(nvcc, source):
     result = nvcc(source, launcher=[nvcc.root / "cmake" / "refuse_slow_code.sh"])
     assert result.returncode != 0
-    assert complaint in result.stdout
+    return result.stdout
+
+
+def test_the_build_refuses_serialised_wgmma(nvcc):
+    chatty = 'struct Chatty { __device__ float operator()(float x) const { printf("%f", x); return x; } };'
+    source = nvcc.program(".tile = {64, 8}", "Fused{Chatty{}, inputs(), outputs(Store{d})}", chatty)
+    assert "serialized" in refusal(nvcc, source)
+
+
+def test_the_build_refuses_spills(nvcc):
+    source = """__global__ void __launch_bounds__(1024) reverse(volatile float* data) {
+      float held[100];
+      _Pragma("unroll") for (int i = 0; i < 100; ++i) held[i] = data[i];
+      _Pragma("unroll") for (int i = 0; i < 100; ++i) data[i] = held[99 - i];
+    }"""
+    assert "spilled" in refusal(nvcc, source)

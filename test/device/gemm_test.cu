@@ -148,12 +148,15 @@ TEST(Gemm, PointerArrays) {
   const Matrix b(B::kType, 70, 72, pattern_b, kAligned);
   for (const bool named : {false, true}) {
     std::array ds{Matrix(D::kType, 150, 72), Matrix(D::kType, 150, 72, {}, {.offset = 3})};
-    const util::DeviceBuffer<const bf16*> from(std::vector{Matrix::typed<A>(as[0].view()).data, Matrix::typed<A>(as[1].view()).data});
-    const util::DeviceBuffer<bf16*> to(std::vector{Matrix::typed<D>(ds[0].view()).data, Matrix::typed<D>(ds[1].view()).data});
+    const util::DeviceBuffer<const bf16*> from(
+        std::vector{Matrix::typed<A>(as[0].view()).data, Matrix::typed<A>(as[1].view()).data});
+    const util::DeviceBuffer<bf16*> to(
+        std::vector{Matrix::typed<D>(ds[0].view()).data, Matrix::typed<D>(ds[1].view()).data});
     const A a = pointer_array<RowMajor>(from.data(), 150, 70, 70, 2);
     const D d = pointer_array<RowMajor>(to.data(), 150, 72, 72, 2);
     const Gemm<A, B, D, Config{.tile = {64, 64}, .slices = 2}> repacking;
-    ASSERT_TRUE(succeeded(named ? repacking(a, Matrix::typed<B>(b.view()), d) : gemm(a, Matrix::typed<B>(b.view()), d, {.max_workspace_bytes = 0})));
+    ASSERT_TRUE(succeeded(named ? repacking(a, Matrix::typed<B>(b.view()), d)
+                                : gemm(a, Matrix::typed<B>(b.view()), d, {.max_workspace_bytes = 0})));
     for (int i = 0; i < 2; ++i) EXPECT_TRUE(ds[i].holds(product(as[i], b)));
   }
 }
@@ -169,7 +172,8 @@ TEST_F(Call, IsCapturedAndReplayed) {
   const Graph graph([&](cudaStream_t stream) { EXPECT_TRUE(succeeded(gemm(a, b, d, {.stream = stream}))); });
   EXPECT_TRUE(output.holds(constant(7)));
   const Matrix twos(A::kType, 48, 256, constant(2));
-  ASSERT_EQ(cudaMemcpy(const_cast<bf16*>(a.data), twos.view().data, sizeof(bf16) * 48 * 256, cudaMemcpyDeviceToDevice), cudaSuccess);
+  ASSERT_EQ(cudaMemcpy(const_cast<bf16*>(a.data), twos.view().data, sizeof(bf16) * 48 * 256, cudaMemcpyDeviceToDevice),
+            cudaSuccess);
   graph.launch();
   EXPECT_TRUE(output.holds(constant(512)));
 }

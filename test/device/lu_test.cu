@@ -15,7 +15,8 @@ TEST(BlockedLu, UpdatesATrailingBlockInPlace) {
                                                        linear_combination(trailing, -1, 1, trailing))));
   EXPECT_TRUE(whole.holds([](s64 i, s64 j, s64) {
     cf64 value = pattern_a(i, j, 0);
-    for (s64 k = kFirst; k < kRest && i >= kRest && j >= kRest; ++k) value.x -= pattern_a(i, k, 0).x * pattern_a(k, j, 0).x;
+    for (s64 k = kFirst; k < kRest && i >= kRest && j >= kRest; ++k)
+      value.x -= pattern_a(i, k, 0).x * pattern_a(k, j, 0).x;
     return value;
   }));
 }

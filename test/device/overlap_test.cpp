@@ -13,7 +13,8 @@ std::set<const char*> bytes_of(const AnyView& view) {
   const int size = size_of(view.type.element);
   for (s64 i = 0; i < view.rows * view.columns * view.batch_count * size; ++i) {
     const s64 element = i / size;
-    const s64 offset = view.offset(element % view.rows, element / view.rows % view.columns, element / view.rows / view.columns);
+    const s64 offset =
+        view.offset(element % view.rows, element / view.rows % view.columns, element / view.rows / view.columns);
     bytes.insert(static_cast<const char*>(view.data) + offset * size + i % size);
   }
   return bytes;
@@ -25,7 +26,12 @@ TEST(Overlap, AgreesWithListingEveryByte) {
   const auto below = [&](int limit) { return static_cast<s64>(random() % limit); };
   const auto any_view = [&] {
     return AnyView{{below(2) == 0 ? DataType::S8 : DataType::F16, below(2) == 0 ? RowMajor : ColumnMajor},
-                   kMemory + below(40), 1 + below(3), 1 + below(3), 6 * below(4), 1 + below(3), 4 * below(10)};
+                   kMemory + below(40),
+                   1 + below(3),
+                   1 + below(3),
+                   6 * below(4),
+                   1 + below(3),
+                   4 * below(10)};
   };
   int overlapping = 0;
   for (int trial = 0; trial < 3000; ++trial) {

@@ -109,9 +109,12 @@ TEST(Devices, EachIsPreparedOnItsOwn) {
 TEST(Devices, OlderOnesGetTheMultistageMainloopOrANamedRefusal) {
   using A = MatrixView<const bf16, RowMajor>;
   const Subject chosen{"", A::kType, Columns<bf16>::kType, A::kType, [](const Arguments& x) {
-                         return gemm(Matrix::typed<A>(x.a), Matrix::typed<Columns<bf16>>(x.b), Matrix::typed<Rows<bf16>>(x.d));
+                         return gemm(Matrix::typed<A>(x.a), Matrix::typed<Columns<bf16>>(x.b),
+                                     Matrix::typed<Rows<bf16>>(x.d));
                        }};
-  const Subject fp8 = plain<Rows<e4m3>, Columns<e4m3>, Rows<f32>, Config{.mainloop = Loop::Multistage, .tile = {64, 64}, .stages = 16}>("");
+  const Subject fp8 =
+      plain<Rows<e4m3>, Columns<e4m3>, Rows<f32>, Config{.mainloop = Loop::Multistage, .tile = {64, 64}, .stages = 16}>(
+          "");
   for (const int arch : {80, 86, 89, 100, 120}) {
     ASSERT_EQ(cudaSetDevice(emulator::add_device({.arch = arch, .sm_count = 2})), cudaSuccess);
     EXPECT_TRUE(computes(chosen, {.m = 200, .n = 200, .k = 96}));

@@ -37,6 +37,15 @@ TEST(Fused, PerColumnInputMayBeUnaligned) {
   EXPECT_TRUE(d.holds([](s64, s64 j, s64) { return cf64{64.0 + static_cast<double>(j), 0}; }));
 }
 
+TEST(Fused, IntegerSumsTakeAFractionalAlpha) {
+  const Matrix ones(Rows<s8>::kType, 16, 16, constant(1));
+  Matrix d(Rows<f32>::kType, 16, 16);
+  const auto a = ones.as<s8, RowMajor>();
+  ASSERT_TRUE(succeeded(
+      gemm<Config{.tile = {64, 16}}>(a, a.transposed(), linear_combination(d.as<f32, RowMajor>(), 1.0 / 32))));
+  EXPECT_TRUE(d.holds(constant(0.5)));
+}
+
 TEST(Fused, EveryKindOfPortAtOnce) {
   const s64 m = 139;
   const s64 n = 150;

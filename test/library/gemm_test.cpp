@@ -2,6 +2,7 @@
 #include <kukri/library/gemm.h>
 
 #include "support/gemm_check.h"
+#include "support/platform.h"
 
 namespace kukri::test::library_test {
 namespace {
@@ -77,8 +78,22 @@ TEST_F(Library, RefusesFunctorBytesOfTheWrongSize) {
 }
 
 TEST_F(Library, RefusesAnIllegalConfigWithItsRule) {
-  EXPECT_TRUE(refused(library::gemm(plain, {}, {.tile = {128, 100}}), StatusCode::IllegalConfig,
-                      "(got 100)"));
+  EXPECT_TRUE(refused(library::gemm(plain, {}, {.tile = {128, 100}}), StatusCode::IllegalConfig, "(got 100)"));
+}
+
+TEST(Stages, AreNotRefilledWhileLoadsFromThemAreQueued) {
+  if (emulated()) GTEST_SKIP() << "Its loads are never queued.";
+  const s64 side = 2048;
+  const Matrix a(Columns<f64>::kType, side, side,
+                 [](s64 i, s64 k, s64) { return cf64{static_cast<double>(i + k), 0}; });
+  const Matrix b(Columns<f64>::kType, side, side, constant(1));
+  Matrix d(Columns<f64>::kType, side, side);
+  constexpr Config kConfig{
+      .mainloop = Loop::WarpSpecialized, .tile = {128, 128, 16}, .partition = Partition::StreamK, .slices = 2};
+  for (int run = 0; run < 10; ++run) {
+    ASSERT_TRUE(succeeded(library::gemm(library::make_operation(a.view(), b.view(), d.view()), {}, kConfig)));
+    ASSERT_TRUE(d.holds([](s64 i, s64, s64) { return cf64{2048.0 * static_cast<double>(i) + 1024 * 2047, 0}; }));
+  }
 }
 
 TEST(ConfigText, NamesTheFieldsThatAreSet) {

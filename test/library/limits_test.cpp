@@ -25,8 +25,9 @@ s64 wrong_outputs(s64 m, s64 n, s64 k, s64 count = 1) {
   const DeviceBuffer<s8> b = ones(k * n * count);
   const DeviceBuffer<Output> d(m * n * count);
   throw_if_failed(cudaMemset(d.data(), 0, d.size() * sizeof(Output)));
-  throw_if_failed(library::gemm(library::make_operation(Rows<s8>{a.data(), m, k, k, count}, Columns<s8>{b.data(), k, n, k, count},
-                                                        Rows<Output>{d.data(), m, n, n, count})));
+  throw_if_failed(
+      library::gemm(library::make_operation(Rows<s8>{a.data(), m, k, k, count}, Columns<s8>{b.data(), k, n, k, count},
+                                            Rows<Output>{d.data(), m, n, n, count})));
   return m * n * count - std::ranges::count(d.to_host(), k);
 }
 
@@ -36,8 +37,10 @@ TEST(Limits, StridesPastTwoGibibytes) {
     const DeviceBuffer<s8> b(2 * kHuge + 256);
     const DeviceBuffer<s8> d(2 * kHuge + 48);
     for (int i = 0; i < 3; ++i) throw_if_failed(cudaMemset(b.data() + i * kHuge, i + 1, 256));
-    ASSERT_TRUE(succeeded(library::gemm(library::make_operation(Rows<s8>{a.data(), 3, 16}, Columns<s8>{b.data(), 16, 16, 16, 3, kHuge},
-                                                                Rows<s8>{d.data(), 3, 16, kHuge, 3, 16}), {}, {.copy = copy, .tile = {64, 16}})));
+    ASSERT_TRUE(succeeded(
+        library::gemm(library::make_operation(Rows<s8>{a.data(), 3, 16}, Columns<s8>{b.data(), 16, 16, 16, 3, kHuge},
+                                              Rows<s8>{d.data(), 3, 16, kHuge, 3, 16}),
+                      {}, {.copy = copy, .tile = {64, 16}})));
     std::array<s8, 48> last_rows{};
     throw_if_failed(cudaMemcpy(last_rows.data(), d.data() + 2 * kHuge, 48, cudaMemcpyDeviceToHost));
     for (int i = 0; i < 48; ++i) EXPECT_EQ(last_rows[i], 16 * (i / 16 + 1));

@@ -15,7 +15,9 @@ constexpr MatrixType columns(DataType type) { return {type, ColumnMajor}; }
 
 template <class Function>
 Values of_k(Function value, Operand operand) {
-  return [=](s64 row, s64 column, s64) { return cf64{static_cast<double>(value(operand == Operand::A ? column : row)), 0}; };
+  return [=](s64 row, s64 column, s64) {
+    return cf64{static_cast<double>(value(operand == Operand::A ? column : row)), 0};
+  };
 }
 
 Status multiply(const Matrix& a, const Matrix& b, const Matrix& d, Config config) {
@@ -52,8 +54,10 @@ TEST_P(Saturation, ClampsAfterEach32BytesOfKStartingFromC) {
   const Values c = [](s64 i, s64, s64) { return cf64{i % 2 == 0 ? INT_MAX - 1.0 : INT_MIN + 1.0, 0}; };
   Matrix d(rows(DataType::S32), 40, 24, c);
   const auto view = d.as<s32, RowMajor>();
-  const Config config{.math = Math::Saturating, .instruction = instruction, .tile = {64, instruction == Instruction::Fma ? 16 : 32}};
-  ASSERT_TRUE(succeeded(library::gemm(library::make_operation(a.view(), b.view(), accumulate(view, view)), {}, config)));
+  const Config config{
+      .math = Math::Saturating, .instruction = instruction, .tile = {64, instruction == Instruction::Fma ? 16 : 32}};
+  ASSERT_TRUE(
+      succeeded(library::gemm(library::make_operation(a.view(), b.view(), accumulate(view, view)), {}, config)));
   EXPECT_TRUE(d.holds(saturating_sum(a, b, c, 32 / size_of(first))));
   EXPECT_FALSE(d.holds(saturating_sum(a, b, c, 1)));
   EXPECT_FALSE(d.holds(saturating_sum(a, b, c, 203)));
@@ -70,7 +74,8 @@ TEST(Saturating, NeverSplitsKUnasked) {
   const Matrix b(columns(DataType::S8), 65536, 16);
   const Matrix d(rows(DataType::S32), 16, 16);
   std::vector<Config> configs;
-  ASSERT_TRUE(succeeded(library::rank(library::make_operation(a.view(), b.view(), d.view()), {}, {.math = Math::Saturating}, configs)));
+  ASSERT_TRUE(succeeded(
+      library::rank(library::make_operation(a.view(), b.view(), d.view()), {}, {.math = Math::Saturating}, configs)));
   ASSERT_FALSE(configs.empty());
   for (const Config& config : configs) EXPECT_EQ(config.slices * config.cluster.k, 1);
 }
@@ -81,12 +86,14 @@ TEST(Integers, NothingPassesThroughFloatAndSumsWrap) {
   const Matrix b(columns(DataType::U8), 272, 16, of_k(bytes, Operand::B));
   Matrix d(rows(DataType::S32), 16, 16, constant(2));
   const Config config{.tile = {64, 32}};
-  ASSERT_TRUE(succeeded(library::gemm(library::make_operation(a.view(), b.view(), d.view(), {3, 0}, {1, 0}, d.view()), {}, config)));
+  ASSERT_TRUE(succeeded(
+      library::gemm(library::make_operation(a.view(), b.view(), d.view(), {3, 0}, {1, 0}, d.view()), {}, config)));
   EXPECT_TRUE(d.holds(constant(3 * 16841475 + 2)));
 
   Matrix full(rows(DataType::S32), 16, 16, constant(INT_MAX - 1));
   const auto view = full.as<s32, RowMajor>();
-  ASSERT_TRUE(succeeded(library::gemm(library::make_operation(a.view(), b.view(), accumulate(view, view)), {}, config)));
+  ASSERT_TRUE(
+      succeeded(library::gemm(library::make_operation(a.view(), b.view(), accumulate(view, view)), {}, config)));
   EXPECT_TRUE(full.holds(constant(INT_MIN + 16841473.0)));
 }
 
@@ -121,9 +128,15 @@ TEST(F32, LosesNoBitsUnlessTf32IsAskedForWhichRoundsToNearestEven) {
 /// `decades` powers of ten from 1, and errors count relative to those scales.
 double split_error_ratio(s64 depth, double decades) {
   constexpr s64 kSide = 32;
-  const auto scale = [=](s64 i) { return std::pow(10, decades * (2.0 * static_cast<double>(i) / (kSide - 1) - 1)) / 16; };
-  const Matrix a(rows(DataType::F32), kSide, depth, [&, draw = normal(1)](s64 i, s64, s64) { return cf64{draw(0, 0, 0).x * std::max(scale(i), 1e-18), 0}; });
-  const Matrix b(columns(DataType::F32), depth, kSide, [&, draw = normal(2)](s64, s64 j, s64) { return cf64{draw(0, 0, 0).x * std::max(scale(j), 1e-18), 0}; });
+  const auto scale = [=](s64 i) {
+    return std::pow(10, decades * (2.0 * static_cast<double>(i) / (kSide - 1) - 1)) / 16;
+  };
+  const Matrix a(rows(DataType::F32), kSide, depth, [&, draw = normal(1)](s64 i, s64, s64) {
+    return cf64{draw(0, 0, 0).x * std::max(scale(i), 1e-18), 0};
+  });
+  const Matrix b(columns(DataType::F32), depth, kSide, [&, draw = normal(2)](s64, s64 j, s64) {
+    return cf64{draw(0, 0, 0).x * std::max(scale(j), 1e-18), 0};
+  });
   Matrix d(rows(DataType::F32), kSide, kSide);
   EXPECT_TRUE(succeeded(multiply(a, b, d, {.math = Math::SplitF32})));
   d.download();
@@ -134,7 +147,8 @@ double split_error_ratio(s64 depth, double decades) {
     const s64 row = i / kSide;
     const s64 column = i % kSide;
     float sum = 0;
-    for (s64 k = 0; k < depth; ++k) sum = std::fma(static_cast<float>(a.at(row, k).x), static_cast<float>(b.at(k, column).x), sum);
+    for (s64 k = 0; k < depth; ++k)
+      sum = std::fma(static_cast<float>(a.at(row, k).x), static_cast<float>(b.at(k, column).x), sum);
     const double unit = std::max(scale(row), 1e-18) * std::max(scale(column), 1e-18);
     ours += std::pow((d.at(row, column).x - exact(row, column, 0).x) / unit, 2);
     sequential += std::pow((sum - exact(row, column, 0).x) / unit, 2);
@@ -144,13 +158,15 @@ double split_error_ratio(s64 depth, double decades) {
 
 TEST(SplitF32, IsAboutAsAccurateAsF32) {
   for (const s64 depth : {1, 3, 8, 16, 100, 1024, emulated() ? 4096 : 65536}) {
-    for (const double decades : {0, 19}) EXPECT_LE(split_error_ratio(depth, decades), depth < 1024 ? 4 : 2) << depth << ", " << decades;
+    for (const double decades : {0, 19})
+      EXPECT_LE(split_error_ratio(depth, decades), depth < 1024 ? 4 : 2) << depth << ", " << decades;
   }
 }
 
 TEST(SplitF32, KeepsLargeValuesFiniteAndOthersNot) {
   const double largest = std::numeric_limits<float>::max();
-  const Matrix a(rows(DataType::F32), 3, 1, [&](s64 i, s64, s64) { return cf64{std::array<double, 3>{largest, INFINITY, NAN}[i], 0}; });
+  const Matrix a(rows(DataType::F32), 3, 1,
+                 [&](s64 i, s64, s64) { return cf64{std::array<double, 3>{largest, INFINITY, NAN}[i], 0}; });
   const Matrix b(columns(DataType::F32), 1, 1, constant(0.25));
   Matrix d(rows(DataType::F32), 3, 1);
   ASSERT_TRUE(succeeded(multiply(a, b, d, {.math = Math::SplitF32})));

@@ -20,18 +20,23 @@ Signature any_signature() {
   using enum DataType;
   const DataType a = one_of(F16, BF16, F32, F64, E4M3, E5M2, S8, U8, S16, CF32, CF64);
   const DataType b = size_of(a) > 1 ? a : is_fp8(a) ? one_of(E4M3, E5M2) : one_of(S8, U8);
-  const DataType d = is_complex(a) ? one_of(CF32, CF64) : one_of(sum_type(a), sum_type(a), BF16, is_integer(a) ? S8 : F64);
+  const DataType d =
+      is_complex(a) ? one_of(CF32, CF64) : one_of(sum_type(a), sum_type(a), BF16, is_integer(a) ? S8 : F64);
   const auto matrix = [](DataType type, bool operand) {
     return MatrixType{type, one_of(RowMajor, ColumnMajor), operand && is_complex(type) && one_of(false, true)};
   };
   const MatrixType output = matrix(d, false);
-  return {.a = matrix(a, true), .b = matrix(b, true), .port_count = 2, .ports = {{PortKind::PerElement, output}, {PortKind::Store, output}}};
+  return {.a = matrix(a, true),
+          .b = matrix(b, true),
+          .port_count = 2,
+          .ports = {{PortKind::PerElement, output}, {PortKind::Store, output}}};
 }
 
 Config any_legal_config(const Signature& signature) {
   while (true) {
     const Config config{
-        .math = one_of(Math::Default, Math::Default, Math::Tf32, Math::SplitF32, Math::F16Accumulation, Math::FastAccumulation, Math::Saturating),
+        .math = one_of(Math::Default, Math::Default, Math::Tf32, Math::SplitF32, Math::F16Accumulation,
+                       Math::FastAccumulation, Math::Saturating),
         .instruction = one_of(Instruction::Auto, Instruction::Auto, Instruction::MmaSync, Instruction::Fma),
         .copy = one_of(Copy::Auto, Copy::Tma, Copy::Async, Copy::Registers),
         .tile = {one_of(8, 16, 32, 48, 64, 96, 128, 192), one_of(8, 16, 24, 32, 64, 80, 128), one_of(0, 0, 16, 32, 96)},
@@ -50,10 +55,18 @@ Config any_legal_config(const Signature& signature) {
 
 Problem any_problem() {
   const auto placement = [] { return one_of(kAligned, Placement{up_to(17), up_to(9), up_to(5)}); };
-  return {.m = 1 + up_to(200), .n = 1 + up_to(150), .k = up_to(200), .batch_count = one_of(1, 1, 2),
-          .alpha = one_of(1.0, -2.0, 0.0), .beta = one_of(1.0, -3.0),
-          .a = placement(), .b = placement(), .c = placement(), .d = placement(),
-          .in_place = one_of(false, true), .options = {.max_sms = one_of(0, 8)}};
+  return {.m = 1 + up_to(200),
+          .n = 1 + up_to(150),
+          .k = up_to(200),
+          .batch_count = one_of(1, 1, 2),
+          .alpha = one_of(1.0, -2.0, 0.0),
+          .beta = one_of(1.0, -3.0),
+          .a = placement(),
+          .b = placement(),
+          .c = placement(),
+          .d = placement(),
+          .in_place = one_of(false, true),
+          .options = {.max_sms = one_of(0, 8)}};
 }
 
 TEST(Property, EveryLegalKernelComputesEveryProblem) {
@@ -64,7 +77,9 @@ TEST(Property, EveryLegalKernelComputesEveryProblem) {
     RC_LOG() << name_of(signature.a.element) << " to " << name_of(signature.d().element) << " with "
              << library::to_string(complete(config, signature)) << "\n";
     const Subject subject{"", signature.a, signature.b, signature.d(), [&](const Arguments& x) {
-                            return library::gemm(library::make_operation(x.a, x.b, x.d, {x.problem.alpha, 0}, {x.problem.beta, 0}, x.c), x.problem.options, config);
+                            return library::gemm(
+                                library::make_operation(x.a, x.b, x.d, {x.problem.alpha, 0}, {x.problem.beta, 0}, x.c),
+                                x.problem.options, config);
                           }};
     for (int i = 0; i < 3; ++i) RC_ASSERT(std::string(computes(subject, any_problem()).message()) == std::string());
   }));

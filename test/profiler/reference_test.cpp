@@ -18,7 +18,8 @@ class Verification : public testing::Test {
     views = operands->views(0);
     compute_reference(problem, views, expected.data());
     views.a.columns = views.b.rows = multiplied_depth;
-    ASSERT_TRUE(succeeded(library::gemm(library::make_operation(views.a, views.b, views.d), {}, {.math = problem.math, .tile = {64, 64}})));
+    ASSERT_TRUE(succeeded(library::gemm(library::make_operation(views.a, views.b, views.d), {},
+                                        {.math = problem.math, .tile = {64, 64}})));
   }
 
   Comparison verdict() const { return compare(error_model(problem), views.d, expected.data()); }

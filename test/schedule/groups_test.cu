@@ -14,15 +14,18 @@ struct GroupedSubject {
 
 template <template <class> class Grouped, class A, class B, class D, Config kConfig>
 GroupedSubject subject(const char* name) {
-  return {name, kSignatureOf<Grouped<A>, B, D>, [](const AnyView& a, const Groups& groups, const AnyView& b, const AnyView& d) {
-            return Gemm<Grouped<A>, B, D, kConfig>{}({Matrix::typed<A>(a), groups}, Matrix::typed<B>(b), Matrix::typed<D>(d), {.max_sms = 6});
+  return {name, kSignatureOf<Grouped<A>, B, D>,
+          [](const AnyView& a, const Groups& groups, const AnyView& b, const AnyView& d) {
+            return Gemm<Grouped<A>, B, D, kConfig>{}({Matrix::typed<A>(a), groups}, Matrix::typed<B>(b),
+                                                     Matrix::typed<D>(d), {.max_sms = 6});
           }};
 }
 
 class AnyGroups : public testing::TestWithParam<GroupedSubject> {
  protected:
   /// `ends` is what `values` must be taken to mean, for groups in `total` rows or columns.
-  static testing::AssertionResult computes(const std::vector<int>& values, bool are_sizes, const std::vector<int>& ends, s64 total = 300) {
+  static testing::AssertionResult computes(const std::vector<int>& values, bool are_sizes, const std::vector<int>& ends,
+                                           s64 total = 300) {
     const Signature& signature = GetParam().signature;
     const bool along_m = signature.grouping == Grouping::AlongM;
     const auto count = std::ssize(ends);
@@ -32,7 +35,8 @@ class AnyGroups : public testing::TestWithParam<GroupedSubject> {
     const Matrix b(signature.b, k, 80, pattern_b, kAligned, along_m ? count : 1);
     Matrix d(signature.d(), m, 80, constant(7), kAligned, along_m ? 1 : count);
     const util::DeviceBuffer<int> on_device(values);
-    const Status status = GetParam().run(a.view(), {on_device.data(), static_cast<int>(count), are_sizes}, b.view(), d.view());
+    const Status status =
+        GetParam().run(a.view(), {on_device.data(), static_cast<int>(count), are_sizes}, b.view(), d.view());
     if (!status.ok()) return succeeded(status);
     return d.holds([&](s64 i, s64 j, s64 batch) {
       const s64 group = along_m ? std::ranges::upper_bound(ends, i) - ends.begin() : batch;
@@ -62,14 +66,20 @@ TEST_P(AnyGroups, NoGroups) { EXPECT_TRUE(computes({}, false, {})); }
 TEST_P(AnyGroups, NothingToDivide) { EXPECT_TRUE(computes({0, 0, 9, 0}, true, {0, 0, 0, 0}, 0)); }
 
 const GroupedSubject kSubjects[] = {
-    subject<GroupedAlongM, Rows<bf16>, Columns<bf16>, Rows<bf16>, Config{.tile = {64, 64}, .cluster = {2, 1}, .teams = 2}>("rows"),
-    subject<GroupedAlongM, Columns<e4m3>, Rows<e4m3>, Columns<f32>, Config{.tile = {64, 64}, .slices = 2}>("rows_transposed"),
-    subject<GroupedAlongM, Columns<f16>, Rows<f16>, Columns<f16>, Config{.copy = Copy::Registers, .tile = {64, 64}, .partition = Partition::StreamK, .slices = 2}>("rows_in_place"),
-    subject<GroupedAlongK, Columns<bf16>, Rows<bf16>, Rows<f32>, Config{.tile = {64, 64}, .cluster = {1, 2}, .partition = Partition::StreamK, .slices = 3}>("depths"),
+    subject<GroupedAlongM, Rows<bf16>, Columns<bf16>, Rows<bf16>,
+            Config{.tile = {64, 64}, .cluster = {2, 1}, .teams = 2}>("rows"),
+    subject<GroupedAlongM, Columns<e4m3>, Rows<e4m3>, Columns<f32>, Config{.tile = {64, 64}, .slices = 2}>(
+        "rows_transposed"),
+    subject<GroupedAlongM, Columns<f16>, Rows<f16>, Columns<f16>,
+            Config{.copy = Copy::Registers, .tile = {64, 64}, .partition = Partition::StreamK, .slices = 2}>(
+        "rows_in_place"),
+    subject<GroupedAlongK, Columns<bf16>, Rows<bf16>, Rows<f32>,
+            Config{.tile = {64, 64}, .cluster = {1, 2}, .partition = Partition::StreamK, .slices = 3}>("depths"),
     subject<GroupedAlongK, Rows<e4m3>, Columns<e4m3>, Rows<f32>, Config{.tile = {64, 64}}>("depths_multistage"),
 };
 
-INSTANTIATE_TEST_SUITE_P(Groups, AnyGroups, testing::ValuesIn(kSubjects), [](const auto& info) { return info.param.name; });
+INSTANTIATE_TEST_SUITE_P(Groups, AnyGroups, testing::ValuesIn(kSubjects),
+                         [](const auto& info) { return info.param.name; });
 
 }  // namespace
 }  // namespace kukri::test::groups_test

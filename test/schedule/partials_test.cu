@@ -20,9 +20,14 @@ const Subject kSplit = subject<Config{.tile = {16, 64}, .slices = 4}>("split_k")
 
 const Subject kSubjects[] = {
     kSplit,
-    subject<Config{.tile = {64, 64}, .cluster = {2, 1}, .teams = 2, .partition = Partition::StreamK, .slices = 3}>("stream_k"),
+    subject<Config{.tile = {64, 64}, .cluster = {2, 1}, .teams = 2, .partition = Partition::StreamK, .slices = 3}>(
+        "stream_k"),
     subject<Config{.tile = {64, 64}, .cluster = {1, 1, 2}, .teams = 2, .slices = 2}>("layers_and_slices"),
-    subject<Config{.mainloop = Loop::Multistage, .tile = {64, 32}, .cluster = {1, 1, 2}, .partition = Partition::StreamK, .slices = 3}>("multistage"),
+    subject<Config{.mainloop = Loop::Multistage,
+                   .tile = {64, 32},
+                   .cluster = {1, 1, 2},
+                   .partition = Partition::StreamK,
+                   .slices = 3}>("multistage"),
 };
 
 INSTANTIATE_TEST_SUITE_P(Partials, AnyShape, testing::ValuesIn(kSubjects), testing::PrintToStringParamName());
@@ -50,7 +55,8 @@ TEST(Partials, ReplaysSurviveADirtyWorkspace) {
   Matrix d(kSplit.d, 8, 200);
   const util::DeviceBuffer<char> workspace(1 << 20);
   const Graph graph([&](cudaStream_t stream) {
-    const Problem problem{.options = {.stream = stream, .workspace = workspace.data() + 3, .workspace_bytes = workspace.size() - 3}};
+    const Problem problem{
+        .options = {.stream = stream, .workspace = workspace.data() + 3, .workspace_bytes = workspace.size() - 3}};
     EXPECT_EQ(cudaMemsetAsync(workspace.data(), 0xFF, workspace.size(), stream), cudaSuccess);
     EXPECT_EQ(cudaMemsetAsync(d.as<f32, RowMajor>().data, 0xFF, sizeof(f32) * 8 * 200, stream), cudaSuccess);
     EXPECT_TRUE(succeeded(kSplit.run({a.view(), b.view(), d.view(), d.view(), problem})));
@@ -81,8 +87,10 @@ TEST(Partials, AGraphKeepsItsScratchMemory) {
 
 TEST(Partials, ThreadsDoNotShareScratchMemory) {
   std::vector<std::jthread> threads(4);
-  for (s64 m = 20; std::jthread& thread : threads) {
-    thread = std::jthread([m = ++m] { EXPECT_TRUE(computes(kSplit, {.m = m, .n = 70, .k = 600, .options = {.stream = cudaStreamPerThread}})); });
+  for (s64 m = 20; std::jthread & thread : threads) {
+    thread = std::jthread([m = ++m] {
+      EXPECT_TRUE(computes(kSplit, {.m = m, .n = 70, .k = 600, .options = {.stream = cudaStreamPerThread}}));
+    });
   }
 }
 

@@ -21,7 +21,8 @@ Coverage walk(const Schedule& schedule, const typename Scheduler::Swizzle& swizz
   const auto [m, n] = schedule.cluster;
   for (int block = 0; block < clusters * m * n * layers; ++block) {
     const int rank = block / clusters;
-    for (const Work& work : Scheduler(schedule, swizzle, {block % clusters, clusters, {rank % m, rank / m % n}, rank / m / n, layers})) {
+    for (const Work& work :
+         Scheduler(schedule, swizzle, {block % clusters, clusters, {rank % m, rank / m % n}, rank / m / n, layers})) {
       EXPECT_EQ(work.k_steps, std::max(1, detail::ceil_div(work.k_end - work.k_begin, schedule.tile.k)));
       if (work.row >= work.row_end || work.column >= schedule.problem.n) continue;
       auto& ranges = coverage.ranges[{work.batch, work.row, work.column}];
@@ -39,7 +40,8 @@ void expect_distinct_partials(const Coverage& coverage, const Schedule& schedule
   for (const auto& [tile, slices] : coverage.slices) {
     EXPECT_TRUE(slices[0].counter < schedule.shared_units && counters.insert(slices[0].counter).second);
     for (const Slice& slice : slices) {
-      EXPECT_TRUE(slice.count == std::ssize(slices) && slice.index < slice.count && slice.first_partial == slices[0].first_partial);
+      EXPECT_TRUE(slice.count == std::ssize(slices) && slice.index < slice.count &&
+                  slice.first_partial == slices[0].first_partial);
       const int place = slice.first_partial + slice.index;
       EXPECT_TRUE(place < schedule.shares + schedule.shared_units && places.insert(place).second);
     }
@@ -71,7 +73,8 @@ void try_random_problems(Partition partition, Grouping grouping) {
   std::mt19937 random(1);
   const auto up_to = [&](int most) { return 1 + static_cast<int>(random() % most); };
   for (int trial = 0; trial < 60; ++trial) {
-    const Config config{.tile = {64, 32, 16}, .cluster = {up_to(2), up_to(3), up_to(2)}, .partition = partition, .slices = up_to(6)};
+    const Config config{
+        .tile = {64, 32, 16}, .cluster = {up_to(2), up_to(3), up_to(2)}, .partition = partition, .slices = up_to(6)};
     const ProblemShape problem{up_to(600), up_to(300), up_to(200) - 1, up_to(4)};
     std::vector<int> ends(problem.batch_count);
     for (int& end : ends) end = up_to(1 + (grouping == Grouping::AlongK ? problem.k : problem.m)) - 1;
@@ -79,8 +82,12 @@ void try_random_problems(Partition partition, Grouping grouping) {
     Schedule schedule = Schedule::make(problem, config, grouping, up_to(20));
     schedule.groups = group_ends(ends.data(), problem.batch_count);
     const bool along_m = trial % 2 == 0;
-    expect_each_step_once(walk<Scheduler<LinearSwizzle, KPartition, ProblemSet>>(schedule, {along_m}, up_to(20), config.cluster.k), schedule, grouping);
-    expect_each_step_once(walk<Scheduler<BandedSwizzle, KPartition, ProblemSet>>(schedule, {along_m, up_to(9)}, up_to(20), config.cluster.k), schedule, grouping);
+    expect_each_step_once(
+        walk<Scheduler<LinearSwizzle, KPartition, ProblemSet>>(schedule, {along_m}, up_to(20), config.cluster.k),
+        schedule, grouping);
+    expect_each_step_once(walk<Scheduler<BandedSwizzle, KPartition, ProblemSet>>(schedule, {along_m, up_to(9)},
+                                                                                 up_to(20), config.cluster.k),
+                          schedule, grouping);
   }
 }
 

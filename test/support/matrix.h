@@ -53,8 +53,12 @@ class Matrix {
     if constexpr (View::kType.conjugate) {
       return {typed<decltype(View::view)>(view)};
     } else {
-      return {static_cast<typename View::Element*>(const_cast<void*>(view.data)), view.rows, view.columns, view.ld,
-              view.batch_count, view.batch_stride};
+      return {static_cast<typename View::Element*>(const_cast<void*>(view.data)),
+              view.rows,
+              view.columns,
+              view.ld,
+              view.batch_count,
+              view.batch_stride};
     }
   }
 

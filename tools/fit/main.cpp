@@ -31,7 +31,8 @@ void print_sample(int count, u64 seed, s64 least) {
     const s64 m = draw(i % 5 < 2 ? 1 : least, row_major_a ? 1 : 8);
     const s64 n = draw(least, least > 1 && i % 12 == 3 ? 1 : 8);
     const s64 k = draw(least, least > 1 && i % 6 == 1 ? 1 : 8);
-    fmt::print("random,{},{},{},{},1,{},f32\n", i, m, n, k, row_major_a ? "bf16:row,bf16:column,bf16:row" : "f16:column,f16:row,f32:row");
+    fmt::print("random,{},{},{},{},1,{},f32\n", i, m, n, k,
+               row_major_a ? "bf16:row,bf16:column,bf16:row" : "f16:column,f16:row,f32:row");
   }
 }
 
@@ -64,14 +65,18 @@ void add_row(const std::map<std::string, std::string>& row, Search& search) {
   profiler::set_types(problem, {.a = row.at("A"), .b = row.at("B"), .d = row.at("D")});
   const auto number = [&](const char* column) { return profiler::parse_integer(column, row.at(column)); };
   const s64 count = number("batch_count");
-  search.call = library::make_operation(packed(problem.a, number("m"), number("k"), count), packed(problem.b, number("k"), number("n"), count),
-                                        packed(problem.d, number("m"), number("n"), count)).call();
+  search.call = library::make_operation(packed(problem.a, number("m"), number("k"), count),
+                                        packed(problem.b, number("k"), number("n"), count),
+                                        packed(problem.d, number("m"), number("n"), count))
+                    .call();
   Config config;
   for (const library::ConfigField& field : library::config_fields()) {
-    if (!field.parse(row.at(field.name), config)) throw std::runtime_error(fmt::format("a bad value of {}", field.name));
+    if (!field.parse(row.at(field.name), config))
+      throw std::runtime_error(fmt::format("a bad value of {}", field.name));
   }
   Measurement& measurement = search.measurements.emplace_back(make_blueprint(config, search.call.signature));
-  detail::make_plan(measurement.blueprint, config.slices, search.call, {}, static_cast<int>(number("resident_clusters")), measurement.plan);
+  detail::make_plan(measurement.blueprint, config.slices, search.call, {},
+                    static_cast<int>(number("resident_clusters")), measurement.plan);
   measurement.microseconds = 1000 * std::stod(row.at("Screened_Runtime"));
 }
 
@@ -82,7 +87,8 @@ void read_searches(const std::string& path, std::vector<Search>& searches) {
   std::string problem;
   while ((line = reader.next_line()) != nullptr) {
     const std::vector<std::string> cells = cells_of(line);
-    if (cells.size() != header.size()) throw std::runtime_error(fmt::format("{}, line {}: it does not match the header", path, reader.get_file_line()));
+    if (cells.size() != header.size())
+      throw std::runtime_error(fmt::format("{}, line {}: it does not match the header", path, reader.get_file_line()));
     std::map<std::string, std::string> row;
     for (std::size_t i = 0; i < cells.size(); ++i) row[header[i]] = cells[i];
     if (row.at("Screened_Runtime").empty()) continue;
@@ -141,14 +147,16 @@ void print_fit(const std::vector<Search>& searches, int trials) {
   for (int trial = 0; trial < trials; ++trial) {
     CostModel candidate = model;
     std::normal_distribution<> step(0, trial % 2 == 0 ? 0.4 : 0.08);
-    for (int i = 0; i <= trial % 3; ++i) candidate.*constants[random() % constants.size()].second *= std::exp(step(random));
+    for (int i = 0; i <= trial % 3; ++i)
+      candidate.*constants[random() % constants.size()].second *= std::exp(step(random));
     if (const Score found = score(candidate, searches); found.loss < best.loss) {
       best = found;
       model = candidate;
     }
   }
   for (const auto& [name, member] : constants) fmt::print("  X({}, {:.3g}) \\\n", name, model.*member);
-  fmt::print(stderr, "On {} problems, the choice took {:.3f}x the best time before and takes {:.3f}x now.\n", searches.size(), before, best.excess);
+  fmt::print(stderr, "On {} problems, the choice took {:.3f}x the best time before and takes {:.3f}x now.\n",
+             searches.size(), before, best.excess);
 }
 
 }  // namespace
@@ -159,7 +167,8 @@ int main(int count, char** arguments) {
   const std::vector<std::string> words(arguments + 1, arguments + count);
   try {
     if (words.size() == 4 && words[0] == "sample") {
-      fit::print_sample(static_cast<int>(profiler::parse_integer("COUNT", words[1])), profiler::parse_integer("SEED", words[2]), profiler::parse_integer("LEAST", words[3], 1));
+      fit::print_sample(static_cast<int>(profiler::parse_integer("COUNT", words[1])),
+                        profiler::parse_integer("SEED", words[2]), profiler::parse_integer("LEAST", words[3], 1));
     } else if (words.size() >= 3 && words[0] == "fit") {
       std::vector<fit::Search> searches;
       for (std::size_t i = 2; i < words.size(); ++i) fit::read_searches(words[i], searches);

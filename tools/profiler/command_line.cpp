@@ -118,21 +118,30 @@ void add_problem_flags(Sweep<Draft>& sweep) {
 void add_config_flags(Sweep<Config>& sweep) {
   for (const library::ConfigField& field : library::config_fields().subspan(1)) {
     const std::string words = fmt::format("{}", fmt::join(field.words, ", "));
-    sweep.add(fmt::format("--{}", field.name), words.empty() ? "INT" : "WORD", field.help + (words.empty() ? "" : ": " + words),
+    sweep.add(fmt::format("--{}", field.name), words.empty() ? "INT" : "WORD",
+              field.help + (words.empty() ? "" : ": " + words),
               [&field, words](Config& config, const std::string& text) {
                 if (field.parse(text, config)) return;
-                throw UsageError(fmt::format("--{}: \"{}\" is not {}", field.name, text, words.empty() ? "a whole number" : "one of " + words));
+                throw UsageError(fmt::format("--{}: \"{}\" is not {}", field.name, text,
+                                             words.empty() ? "a whole number" : "one of " + words));
               });
   }
 }
 
 void add_method_flags(CLI::App& app, Method& method) {
-  CLI::Option* const search = app.add_flag_callback("--search", [&] { method.chooser = Chooser::Search; },
+  CLI::Option* const search = app.add_flag_callback(
+      "--search", [&] { method.chooser = Chooser::Search; },
       "Screens the most promising kernels, and times the best beside the library's choice");
-  app.add_option("--search-size", method.searched, "How many it screens (64)")->check(CLI::PositiveNumber)->needs(search);
-  app.add_flag_callback("--short-list", [&] { method.chooser = Chooser::ShortList; }, "Chooses as the header-only gemm() does")->excludes(search);
-  app.add_option("--max-sms", method.options.max_sms, "Limits the blocks that run at once")->check(CLI::NonNegativeNumber);
-  app.add_option("--max-workspace", method.options.max_workspace_bytes, "Limits the workspace, in bytes")->check(CLI::NonNegativeNumber);
+  app.add_option("--search-size", method.searched, "How many it screens (64)")
+      ->check(CLI::PositiveNumber)
+      ->needs(search);
+  app.add_flag_callback(
+         "--short-list", [&] { method.chooser = Chooser::ShortList; }, "Chooses as the header-only gemm() does")
+      ->excludes(search);
+  app.add_option("--max-sms", method.options.max_sms, "Limits the blocks that run at once")
+      ->check(CLI::NonNegativeNumber);
+  app.add_option("--max-workspace", method.options.max_workspace_bytes, "Limits the workspace, in bytes")
+      ->check(CLI::NonNegativeNumber);
   app.add_flag("--batch-invariant", method.options.batch_invariant, "Keeps a row's bits independent of M");
 }
 
@@ -140,12 +149,17 @@ void add_method_flags(CLI::App& app, Method& method) {
 
 /// The arguments as CLI11 takes them: last first, and without aliases, whose colons it does not allow.
 std::vector<std::string> normalize(int count, const char* const* arguments) {
-  static const std::map<std::string, std::string> kAliases = {
-      {"--problem-size::m", "--m"},          {"--problem-size::n", "--n"},
-      {"--problem-size::k", "--k"},          {"--threadblock-shape::m", "--cta_m"},
-      {"--threadblock-shape::n", "--cta_n"}, {"--threadblock-shape::k", "--cta_k"},
-      {"--epilogue::alpha", "--alpha"},      {"--epilogue::beta", "--beta"},
-      {"--accumulator-type", "--accum"},     {"--batch-count", "--batch_count"}, {"--split-k-slices", "--split_k_slices"}};
+  static const std::map<std::string, std::string> kAliases = {{"--problem-size::m", "--m"},
+                                                              {"--problem-size::n", "--n"},
+                                                              {"--problem-size::k", "--k"},
+                                                              {"--threadblock-shape::m", "--cta_m"},
+                                                              {"--threadblock-shape::n", "--cta_n"},
+                                                              {"--threadblock-shape::k", "--cta_k"},
+                                                              {"--epilogue::alpha", "--alpha"},
+                                                              {"--epilogue::beta", "--beta"},
+                                                              {"--accumulator-type", "--accum"},
+                                                              {"--batch-count", "--batch_count"},
+                                                              {"--split-k-slices", "--split_k_slices"}};
   std::vector<std::string> words;
   for (int i = count - 1; i > 0; --i) {
     std::string& word = words.emplace_back(arguments[i]);

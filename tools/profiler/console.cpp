@@ -40,7 +40,8 @@ void Console::print(const Problem& problem, const std::vector<Result>& results) 
              to_string(problem.a), to_string(problem.b), to_string(problem.d));
   const Result& best = *std::ranges::max_element(results, {}, &Result::ratio);
   if (best.ratio() > 0) fmt::print("  cuBLAS {}\n", speed(problem, best.peer_microseconds));
-  if (results[0].disposition == Disposition::Passed && (searching_ || results.size() == 1)) fmt::print("  {}\n", results[0].plan.explanation);
+  if (results[0].disposition == Disposition::Passed && (searching_ || results.size() == 1))
+    fmt::print("  {}\n", results[0].plan.explanation);
   double least = results[0].microseconds;
   for (const Result& result : results) {
     if (result.microseconds > 0) least = std::min(least, result.microseconds);
@@ -60,8 +61,10 @@ void Console::print(const Problem& problem, const std::vector<Result>& results) 
 
 void Console::print_summary() const {
   if (!excesses_.empty()) {
-    fmt::print("\nThe library's choice takes {:.3f}x the time of the best kernel found on average, and {:.3f}x at worst.\n",
-               std::reduce(excesses_.begin(), excesses_.end()) / static_cast<double>(excesses_.size()), std::ranges::max(excesses_));
+    fmt::print(
+        "\nThe library's choice takes {:.3f}x the time of the best kernel found on average, and {:.3f}x at worst.\n",
+        std::reduce(excesses_.begin(), excesses_.end()) / static_cast<double>(excesses_.size()),
+        std::ranges::max(excesses_));
   }
   if (std::ranges::all_of(suites_, [](const Suite& suite) { return suite.ratios.empty(); })) return;
   fmt::print("\n{:<12}{:>12}{:>16}{:>9}\n", "suite", "rows timed", "geometric mean", "lowest");

@@ -30,31 +30,33 @@ std::vector<Cell> cells_of(int number, const Problem& problem, const Result& res
   const Config& config = result.plan.config;
   const bool timed = result.microseconds > 0;
   std::vector<Cell> cells{{"Problem", number},
-          {"Suite", text_cell(problem.suite)},
-          {"Name", text_cell(problem.name)},
-          {"Disposition",
-           std::array{"passed", "incorrect", "failed", "not_supported"}[static_cast<int>(result.disposition)]},
-          {"m", problem.m},
-          {"n", problem.n},
-          {"k", problem.k},
-          {"A", to_string(problem.a)},
-          {"B", to_string(problem.b)},
-          {"C", to_string(problem.c)},
-          {"D", to_string(problem.d)},
-          {"alpha", problem.alpha},
-          {"beta", problem.beta},
-          {"batch_count", problem.batch_count},
-          {"accum", name_of(problem.accumulator())}};
-  for (const library::ConfigField& field : library::config_fields()) cells.emplace_back(field.name, field.print(config));
-  cells.insert(cells.end(), {{"resident_clusters", result.plan.resident_clusters},
-          {"workspace_bytes", result.plan.workspace_bytes},
-          {"registers", result.resources.registers},
-          {"spilled_bytes", result.resources.spilled_bytes},
-          {"Screened_Runtime", measured(result.screened_microseconds > 0, result.screened_microseconds / 1000)},
-          {"cuBLAS_Runtime", measured(result.peer_microseconds > 0, result.peer_microseconds / 1000)},
-          {"Ratio", measured(result.ratio() > 0, result.ratio())},
-          {"Runtime", measured(timed, result.microseconds / 1000)},
-          {"GFLOPs", measured(timed, timed ? problem.flops() / result.microseconds / 1000 : 0)}});
+                          {"Suite", text_cell(problem.suite)},
+                          {"Name", text_cell(problem.name)},
+                          {"Disposition", std::array{"passed", "incorrect", "failed",
+                                                     "not_supported"}[static_cast<int>(result.disposition)]},
+                          {"m", problem.m},
+                          {"n", problem.n},
+                          {"k", problem.k},
+                          {"A", to_string(problem.a)},
+                          {"B", to_string(problem.b)},
+                          {"C", to_string(problem.c)},
+                          {"D", to_string(problem.d)},
+                          {"alpha", problem.alpha},
+                          {"beta", problem.beta},
+                          {"batch_count", problem.batch_count},
+                          {"accum", name_of(problem.accumulator())}};
+  for (const library::ConfigField& field : library::config_fields())
+    cells.emplace_back(field.name, field.print(config));
+  cells.insert(cells.end(),
+               {{"resident_clusters", result.plan.resident_clusters},
+                {"workspace_bytes", result.plan.workspace_bytes},
+                {"registers", result.resources.registers},
+                {"spilled_bytes", result.resources.spilled_bytes},
+                {"Screened_Runtime", measured(result.screened_microseconds > 0, result.screened_microseconds / 1000)},
+                {"cuBLAS_Runtime", measured(result.peer_microseconds > 0, result.peer_microseconds / 1000)},
+                {"Ratio", measured(result.ratio() > 0, result.ratio())},
+                {"Runtime", measured(timed, result.microseconds / 1000)},
+                {"GFLOPs", measured(timed, timed ? problem.flops() / result.microseconds / 1000 : 0)}});
   return cells;
 }
 

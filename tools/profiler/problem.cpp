@@ -25,22 +25,26 @@ T look_up(std::string_view what, std::string_view kind, std::string word, const 
 
 DataType parse_element(std::string_view what, const std::string& text, DataType unnamed) {
 #define KUKRI_X(enumerator, type) {#type, DataType::enumerator},
-  static const std::map<std::string, DataType> kTypes = {KUKRI_DATA_TYPES(KUKRI_X){"tf32", DataType::F32}, {"fe4m3", DataType::E4M3},
-                                                         {"fe5m2", DataType::E5M2}};
+  static const std::map<std::string, DataType> kTypes = {
+      KUKRI_DATA_TYPES(KUKRI_X){"tf32", DataType::F32}, {"fe4m3", DataType::E4M3}, {"fe5m2", DataType::E5M2}};
 #undef KUKRI_X
   return look_up(what, "type", text, kTypes, unnamed);
 }
 
 MatrixType parse_matrix(std::string_view what, const std::string& text, MatrixType unnamed) {
   static const std::map<std::string, Layout> kLayouts = {
-      {"row", RowMajor}, {"t", RowMajor}, {"column", ColumnMajor}, {"col", ColumnMajor}, {"n", ColumnMajor}, {"h", RowMajor}, {"c", ColumnMajor}};
+      {"row", RowMajor},  {"t", RowMajor}, {"column", ColumnMajor}, {"col", ColumnMajor},
+      {"n", ColumnMajor}, {"h", RowMajor}, {"c", ColumnMajor}};
   const std::size_t colon = text.find(':');
   const std::string layout = colon == std::string::npos ? "" : text.substr(colon + 1);
   const DataType element = parse_element(what, text.substr(0, colon), unnamed.element);
-  return {element, look_up(what, "layout", layout, kLayouts, unnamed.layout), is_complex(element) && (layout == "h" || layout == "c")};
+  return {element, look_up(what, "layout", layout, kLayouts, unnamed.layout),
+          is_complex(element) && (layout == "h" || layout == "c")};
 }
 
-DataType usual_output(DataType operand) { return is_fp8(operand) ? DataType::BF16 : is_integer(operand) ? DataType::S32 : operand; }
+DataType usual_output(DataType operand) {
+  return is_fp8(operand) ? DataType::BF16 : is_integer(operand) ? DataType::S32 : operand;
+}
 
 }  // namespace
 
@@ -67,14 +71,17 @@ void set_types(Problem& problem, const TypeNames& names) {
   problem.c = parse_matrix("C", names.c, problem.d);
   const DataType accumulator = parse_element("accumulator", names.accumulator, sum_type(problem.a.element));
   const auto is_tf32 = [](const std::string& text) { return text.starts_with("tf32") || text.starts_with("TF32"); };
-  Config config{.math = accumulator == DataType::F16 ? Math::F16Accumulation : is_tf32(names.a) || is_tf32(names.b) ? Math::Tf32 : Math::Default};
+  Config config{.math = accumulator == DataType::F16           ? Math::F16Accumulation
+                        : is_tf32(names.a) || is_tf32(names.b) ? Math::Tf32
+                                                               : Math::Default};
   const library::ConfigField& math = library::config_fields()[0];
   if (!names.math.empty() && !math.parse(names.math, config)) {
     throw UsageError(fmt::format("math: \"{}\" is none of {}", names.math, fmt::join(math.words, ", ")));
   }
   problem.math = config.math;
   if (!names.accumulator.empty() && accumulator != problem.accumulator()) {
-    throw UsageError(fmt::format("accumulator: products of {} are summed in {}, not in {}", name_of(problem.a.element), name_of(problem.accumulator()), name_of(accumulator)));
+    throw UsageError(fmt::format("accumulator: products of {} are summed in {}, not in {}", name_of(problem.a.element),
+                                 name_of(problem.accumulator()), name_of(accumulator)));
   }
 }
 

@@ -80,8 +80,10 @@ void expand(const library::Operation& operation, const Method& method, std::vect
   for (const Result& request : results) {
     std::vector<Config> configs{request.plan.config};
     Status status;
-    if (method.chooser == Chooser::ShortList) status = library::choose_from_short_list(operation, method.options, request.plan.config, configs[0]);
-    if (method.chooser == Chooser::Search) status = library::rank(operation, method.options, request.plan.config, configs);
+    if (method.chooser == Chooser::ShortList)
+      status = library::choose_from_short_list(operation, method.options, request.plan.config, configs[0]);
+    if (method.chooser == Chooser::Search)
+      status = library::rank(operation, method.options, request.plan.config, configs);
     if (!status.ok()) configs = {request.plan.config};
     configs.resize(std::min<std::size_t>(configs.size(), method.searched));
     for (const Config& config : configs) expanded.push_back({.plan = {config}});

@@ -27,7 +27,7 @@ struct ErrorModel {
   double of_peak = 0;   ///< The error of a sum, as a fraction of its peak.
   double of_terms = 0;  ///< The epilogue's, as a fraction of alpha A B and of beta C.
   double of_output = 0;
-  double least = 0;    ///< Half the spacing of the output's smallest values.
+  double least = 0;   ///< Half the spacing of the output's smallest values.
   double lowest = 0;  ///< Beyond these two, the output saturates or overflows.
   double largest = 0;
   double alpha = 1;
@@ -114,7 +114,9 @@ struct Comparison {
   KUKRI_HOST_DEVICE static Comparison of(const ErrorModel& model, const AnyView& d, const Expected* all, s64 index) {
     const cf64 found = util::load_element(d, index / d.columns % d.rows, index % d.columns, index / d.columns / d.rows);
     const auto [value, tolerance] = all[index];
-    const auto clamped = [&](double x) { return x < model.lowest ? model.lowest : x > model.largest ? model.largest : x; };
+    const auto clamped = [&](double x) {
+      return x < model.lowest ? model.lowest : x > model.largest ? model.largest : x;
+    };
     const bool close = hypot(clamped(found.x) - clamped(value.x), found.y - value.y) <= tolerance;
     return close ? Comparison{} : Comparison{1, index, found.x, value.x};
   }

@@ -56,7 +56,8 @@ KUKRI_DEVICE void barrier_wait_for_cluster(SharedAddress barrier, u32 parity) {
 KUKRI_DEVICE void send_to(int rank, SharedAddress address, const Vector<u32, 4>& value, SharedAddress barrier) {
   asm volatile(
       "{ .reg .b32 target, signal; mapa.shared::cluster.u32 target, %1, %0; mapa.shared::cluster.u32 signal, %2, %0;"
-      "  st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.b32 [target], {%3, %4, %5, %6}, [signal]; }" ::"r"(rank),
+      "  st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.b32 [target], {%3, %4, %5, %6}, [signal]; }" ::
+          "r"(rank),
       "r"(address), "r"(barrier), "r"(value[0]), "r"(value[1]), "r"(value[2]), "r"(value[3])
       : "memory");
 }

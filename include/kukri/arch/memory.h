@@ -45,10 +45,13 @@ KUKRI_DEVICE u32 count_arrival(u32* counter) {
   return before;
 }
 
-/// Starts copying 16 bytes from global to shared memory (`cp.async`). Unless `inside`, it reads nothing and writes zeros.
+/// Starts copying 16 bytes from global to shared memory (`cp.async`). Unless `inside`, it reads nothing and writes
+/// zeros.
 KUKRI_DEVICE void copy_async(SharedAddress destination, const void* source, bool inside = true) {
-  asm volatile("{ .reg .pred skip; setp.eq.u32 skip, %2, 0; cp.async.cg.shared.global [%0], [%1], 16, skip; }" ::"r"(destination),
-               "l"(source), "r"(u32{inside}) : "memory");
+  asm volatile("{ .reg .pred skip; setp.eq.u32 skip, %2, 0; cp.async.cg.shared.global [%0], [%1], 16, skip; }" ::"r"(
+                   destination),
+               "l"(source), "r"(u32{inside})
+               : "memory");
 }
 
 /// Closes a group of this thread's `copy_async` calls, even an empty one.
@@ -64,9 +67,11 @@ KUKRI_DEVICE void copy_async_wait() {
 template <bool kTranspose>
 KUKRI_DEVICE Array<u32, 4> load_matrices(SharedAddress line) {
   Array<u32, 4> r;
-#define KUKRI_LDMATRIX(form) \
+#define KUKRI_LDMATRIX(form)                                                              \
   asm volatile("ldmatrix.sync.aligned.m8n8.x4" form ".shared.b16 {%0, %1, %2, %3}, [%4];" \
-               : "=r"(r[0]), "=r"(r[1]), "=r"(r[2]), "=r"(r[3]) : "r"(line) : "memory")
+               : "=r"(r[0]), "=r"(r[1]), "=r"(r[2]), "=r"(r[3])                           \
+               : "r"(line)                                                                \
+               : "memory")
   if constexpr (kTranspose) {
     KUKRI_LDMATRIX(".trans");
   } else {

@@ -51,11 +51,15 @@ KUKRI_DEVICE void mma(f64* d, const f64* a, const f64* b) {
 #endif
 }
 
-/// The value, in a register of its own. An operand of `mma()` takes consecutive registers, and if one of them has a
-/// place in another operand too, the assembler copies them all for every instruction. It cannot merge copy 0 and copy 1.
+/// The value or its negative, in a register of its own. An operand of `mma()` takes consecutive registers, and if one
+/// of them has a place in another operand too, the assembler copies them all for every instruction. It cannot merge
+/// copy 0 and copy 1.
 template <int kCopy>
-KUKRI_DEVICE f64 fresh_copy(f64 value) {
-  return kCopy == 0 ? __dadd_rn(value, 0) : __dadd_rz(value, 0);
+KUKRI_DEVICE f64 fresh_copy(f64 value, bool negate) {
+  // A zero that the assembler cannot see. Integer instructions leave the f64 pipe to the tensor cores.
+  u32 zero;
+  asm("{ mov.u32 %0, %%dynamic_smem_size; shr.u32 %0, %0, %1; }" : "=r"(zero) : "n"(30 + kCopy));
+  return __hiloint2double(__double2hiint(value) ^ zero ^ (negate ? 1U << 31 : 0), __double2loint(value) ^ zero);
 }
 
 }  // namespace kukri::arch

@@ -50,7 +50,8 @@ constexpr bool applies_to(Math math, DataType operand) {
 constexpr bool can_multiply(Instruction instruction, DataType operand, Math math) {
   if (instruction == Instruction::Fma) return true;
   if (operand == DataType::S16 || operand == DataType::CF32) return false;
-  if (operand == DataType::F32) return math == Math::Tf32 || (math == Math::SplitF32 && instruction == Instruction::Wgmma);
+  if (operand == DataType::F32)
+    return math == Math::Tf32 || (math == Math::SplitF32 && instruction == Instruction::Wgmma);
   return instruction == Instruction::MmaSync || size_of(operand) <= 2;
 }
 

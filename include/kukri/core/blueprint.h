@@ -57,7 +57,8 @@ constexpr int count_sum_registers(const Blueprint& blueprint) {
   const Arithmetic& arithmetic = blueprint.arithmetic;
   const int registers = fragment.size() * size_of(arithmetic.accumulator) / 4;
   if (blueprint.config.instruction == Instruction::Fma && arithmetic.saturating) return 3 * registers;
-  if (blueprint.config.instruction == Instruction::Wgmma && arithmetic.promoted) return registers + fragment.strip_values();
+  if (blueprint.config.instruction == Instruction::Wgmma && arithmetic.promoted)
+    return registers + fragment.strip_values();
   return registers;
 }
 
@@ -89,9 +90,11 @@ constexpr void map_shared_memory(Blueprint& blueprint) {
   // The epilogue needs one set of buffers per warp and takes more where there is room.
   EpilogueLayout& epilogue = blueprint.epilogue;
   blueprint.epilogue_offset = blueprint.specialized() ? stages_end : 0;
-  const int room = blueprint.specialized() ? shared_capacity(config.blocks_per_sm) - stages_end - tail_bytes : stages_end;
+  const int room =
+      blueprint.specialized() ? shared_capacity(config.blocks_per_sm) - stages_end - tail_bytes : stages_end;
   epilogue.sets = larger(1, smaller(epilogue.chunks, room / (consumer_warps * epilogue.set_bytes)));
-  blueprint.partials_offset = larger(stages_end, blueprint.epilogue_offset + consumer_warps * epilogue.sets * epilogue.set_bytes);
+  blueprint.partials_offset =
+      larger(stages_end, blueprint.epilogue_offset + consumer_warps * epilogue.sets * epilogue.set_bytes);
   blueprint.barrier_offset = blueprint.partials_offset + partial_bytes;
   blueprint.partial_barrier_offset = blueprint.barrier_offset + barrier_bytes;
   blueprint.shared_bytes = blueprint.partials_offset + tail_bytes;

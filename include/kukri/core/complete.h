@@ -16,7 +16,8 @@ constexpr void set_default(T& field, T value) {
 constexpr Instruction default_instruction(const Config& config, const Signature& signature) {
   const DataType operand = signature.a.element;
   if (config.thread_tile != GridShape{} || config.unroll != 0) return Instruction::Fma;
-  const bool multistage = config.mainloop == Loop::Multistage || config.copy == Copy::Async || config.copy == Copy::Registers;
+  const bool multistage =
+      config.mainloop == Loop::Multistage || config.copy == Copy::Async || config.copy == Copy::Registers;
   const bool groups_allow = signature.grouping != Grouping::AlongK || size_of(operand) == 2;
   if (!multistage && groups_allow && can_multiply(Instruction::Wgmma, operand, config.math)) return Instruction::Wgmma;
   return can_multiply(Instruction::MmaSync, operand, config.math) ? Instruction::MmaSync : Instruction::Fma;
@@ -58,7 +59,8 @@ constexpr GridShape default_tile(const Config& config, const Signature& signatur
 constexpr int default_depth(const Config& config, const Signature& signature) {
   const int bytes = size_of(signature.a.element);
   // Releasing a stage makes a warp wait for its loads, so those that read it into registers take deep ones.
-  if (config.mainloop == Loop::WarpSpecialized && config.instruction != Instruction::Wgmma) return larger(bytes > 8 ? 16 : 32, 32 / bytes);
+  if (config.mainloop == Loop::WarpSpecialized && config.instruction != Instruction::Wgmma)
+    return larger(bytes > 8 ? 16 : 32, 32 / bytes);
   if (config.instruction == Instruction::Fma) return larger(bytes > 4 ? 8 : 16, 32 / bytes);
   return (config.mainloop == Loop::Multistage && bytes <= 4 ? 64 : 128) / bytes;
 }
@@ -99,7 +101,8 @@ constexpr void complete_fma(Config& config, const Signature& signature) {
   const s64 per_step = s64{config.thread_tile.m} * config.thread_tile.n;
   if (per_step <= 0 || config.tile.k <= 0) return;
   const auto most = static_cast<int>(kMostUnrolled / (is_complex(signature.a.element) ? 4 : 1) / per_step);
-  set_default(config.unroll, config.tile.k <= most ? config.tile.k : smaller(lowest_bit(config.tile.k), floor_power_of_two(most)));
+  set_default(config.unroll,
+              config.tile.k <= most ? config.tile.k : smaller(lowest_bit(config.tile.k), floor_power_of_two(most)));
 }
 
 /// The first arrangement of warps that can hold the tile. For `wgmma`, stacking warpgroups along the instruction's
@@ -166,7 +169,8 @@ constexpr Config complete(Config config, const Signature& signature) {
   set_default(config.tile.m, tile.m);
   set_default(config.tile.n, tile.n);
   set_default(config.tile.k, default_depth(config, signature));
-  set_default(config.transpose, transposing(needs_transposing(Operand::A, config, signature), needs_transposing(Operand::B, config, signature)));
+  set_default(config.transpose, transposing(needs_transposing(Operand::A, config, signature),
+                                            needs_transposing(Operand::B, config, signature)));
 
   complete_fma(config, signature);
   if (config.warps.m == 0 || config.warps.n == 0) config.warps = default_warps(config, signature);

@@ -40,7 +40,8 @@ struct FragmentLayout {
   KUKRI_HOST_DEVICE constexpr Coord within_strip(int lane, int value) const {
     const int atom = value / atom_values();
     const int row = value % atom_values() / values.n;
-    return {adjacent_rows ? lane / lanes.n * values.m + row : row * lanes.m + lane / lanes.n, atom * atom_columns() + lane % lanes.n * values.n + value % values.n};
+    return {adjacent_rows ? lane / lanes.n * values.m + row : row * lanes.m + lane / lanes.n,
+            atom * atom_columns() + lane % lanes.n * values.n + value % values.n};
   }
 
   /// The number of the value at a thread's row `i` and column `j`.

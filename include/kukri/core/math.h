@@ -17,7 +17,9 @@ concept Complex = kSame<T, cf32> || kSame<T, cf64>;
 KUKRI_HOST_DEVICE f32 round_to_even(f32 value) { return rintf(value); }
 KUKRI_HOST_DEVICE f64 round_to_even(f64 value) { return rint(value); }
 
-KUKRI_HOST_DEVICE s32 clamp_to_s32(s64 value) { return static_cast<s32>(smaller(larger(value, -(s64{1} << 31)), (s64{1} << 31) - 1)); }
+KUKRI_HOST_DEVICE s32 clamp_to_s32(s64 value) {
+  return static_cast<s32>(smaller(larger(value, -(s64{1} << 31)), (s64{1} << 31) - 1));
+}
 
 /// Rounds to tf32's 10 fraction bits, to nearest even. Infinities and NaNs stay what they are.
 KUKRI_HOST_DEVICE f32 round_to_tf32(f32 value) {

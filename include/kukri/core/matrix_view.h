@@ -70,9 +70,9 @@ struct MatrixView {
   T* data = nullptr;
   s64 rows = 0;
   s64 columns = 0;
-  s64 ld = 0;            ///< From one row (row-major) or column (column-major) to the next.
-  s64 batch_count = 1;   ///< An input with a count of 1 serves every matrix of the output's batch.
-  s64 batch_stride = 0;  ///< From one matrix to the next. With 0, an input is the same for the whole batch.
+  s64 ld = 0;             ///< From one row (row-major) or column (column-major) to the next.
+  s64 batch_count = 1;    ///< An input with a count of 1 serves every matrix of the output's batch.
+  s64 batch_stride = 0;   ///< From one matrix to the next. With 0, an input is the same for the whole batch.
   bool indirect = false;  ///< Whether `data` is an array of the matrices' addresses; see `pointer_array()`.
 
   MatrixView() = default;

@@ -5,30 +5,44 @@
 #include <kukri/core/blueprint.h>
 
 /// Calls `X(name, message)` for every rule. One list serves `static_assert`, which takes only literals, and Status.
-#define KUKRI_CONFIG_RULES(X) \
-  X(OperandTypes, "A and B must have the same type, other than s32, or both be fp8, or both be 8-bit integers") \
-  X(MathTypes, "this Math does not apply to the type of A and B") \
-  X(InstructionTypes, "the instruction cannot multiply these types with this Math; leave it unset") \
-  X(MainloopParts, "wgmma, TMA, teams and multicast belong to the warp-specialised mainloop, which copies in no other way") \
-  X(TileRange, "tile.m, tile.n and tile.k must each be from 1 to 512") \
-  X(ClusterSize, "cluster.m, cluster.n and cluster.k must be positive, with a product of at most 8") \
-  X(Teams, "teams must be 1 (cooperative) or 2 (ping-pong)") \
-  X(BlocksPerSm, "blocks_per_sm must be from 1 to 8") \
-  X(Band, "band must not be negative; 0 lets the library choose") \
-  X(Slices, "slices must be from 0 to 4096, and above 1 only with a partition") \
-  X(Warps, "a block has 1 to 32 warps; in the warp-specialised mainloop, teams have whole warpgroups, 4 at most in all") \
-  X(WgmmaWarps, "for wgmma, warps.m (warps.n with swap) must be a multiple of 4") \
-  X(TileRows, "tile.m (tile.n with swap) must give each warp along it a multiple of 16, or of 8 for FMA; for wgmma try 64, 128 or 256") \
-  X(TileColumns, "tile.n (tile.m with swap) must give each warp along it a multiple of 8, up to 256; or of 16 for mma.sync, for f16 sums and for integers above 24") \
-  X(ThreadTile, "thread_tile is for FMA alone; the tile must be it times the warps times 8 x 4 lanes (4 x 8 with swap), with one column or an even number") \
-  X(TileDepth, "tile.k must be a multiple of 8 that spans a multiple of 32 bytes, or of 64 for split f32; try 128 bytes") \
-  X(Unroll, "unroll is for FMA alone, and must be tile.k or a power of two that divides it") \
-  X(Orientation, "wgmma reads its second operand, unless that is 16-bit, and both operands of split f32, only along K; leave transpose unset") \
-  X(GroupOrientation, "groups must not start in the middle of the lines that TMA or cp.async reads; leave transpose and copy unset") \
-  X(TileLines, "an operand tile must have a multiple of 8 lines, each a multiple of 16 bytes long") \
-  X(Multicast, "each block of a cluster must fetch a multiple of 8 lines of an operand tile, and TMA at most 256 x 256; change the tile or the cluster") \
-  X(Registers, "the accumulators do not fit in a thread's registers; use a smaller tile or more warps") \
-  X(Stages, "stages must be from 1 to 32, and at least 2 in the warp-specialised mainloop") \
+#define KUKRI_CONFIG_RULES(X)                                                                                          \
+  X(OperandTypes, "A and B must have the same type, other than s32, or both be fp8, or both be 8-bit integers")        \
+  X(MathTypes, "this Math does not apply to the type of A and B")                                                      \
+  X(InstructionTypes, "the instruction cannot multiply these types with this Math; leave it unset")                    \
+  X(MainloopParts,                                                                                                     \
+    "wgmma, TMA, teams and multicast belong to the warp-specialised mainloop, which copies in no other way")           \
+  X(TileRange, "tile.m, tile.n and tile.k must each be from 1 to 512")                                                 \
+  X(ClusterSize, "cluster.m, cluster.n and cluster.k must be positive, with a product of at most 8")                   \
+  X(Teams, "teams must be 1 (cooperative) or 2 (ping-pong)")                                                           \
+  X(BlocksPerSm, "blocks_per_sm must be from 1 to 8")                                                                  \
+  X(Band, "band must not be negative; 0 lets the library choose")                                                      \
+  X(Slices, "slices must be from 0 to 4096, and above 1 only with a partition")                                        \
+  X(Warps,                                                                                                             \
+    "a block has 1 to 32 warps; in the warp-specialised mainloop, teams have whole warpgroups, 4 at most in all")      \
+  X(WgmmaWarps, "for wgmma, warps.m (warps.n with swap) must be a multiple of 4")                                      \
+  X(TileRows,                                                                                                          \
+    "tile.m (tile.n with swap) must give each warp along it a multiple of 16, or of 8 for FMA; for wgmma try 64, 128 " \
+    "or 256")                                                                                                          \
+  X(TileColumns,                                                                                                       \
+    "tile.n (tile.m with swap) must give each warp along it a multiple of 8, up to 256; or of 16 for mma.sync, for "   \
+    "f16 sums and for integers above 24")                                                                              \
+  X(ThreadTile,                                                                                                        \
+    "thread_tile is for FMA alone; the tile must be it times the warps times 8 x 4 lanes (4 x 8 with swap), with one " \
+    "column or an even number")                                                                                        \
+  X(TileDepth,                                                                                                         \
+    "tile.k must be a multiple of 8 that spans a multiple of 32 bytes, or of 64 for split f32; try 128 bytes")         \
+  X(Unroll, "unroll is for FMA alone, and must be tile.k or a power of two that divides it")                           \
+  X(Orientation,                                                                                                       \
+    "wgmma reads its second operand, unless that is 16-bit, and both operands of split f32, only along K; leave "      \
+    "transpose unset")                                                                                                 \
+  X(GroupOrientation,                                                                                                  \
+    "groups must not start in the middle of the lines that TMA or cp.async reads; leave transpose and copy unset")     \
+  X(TileLines, "an operand tile must have a multiple of 8 lines, each a multiple of 16 bytes long")                    \
+  X(Multicast,                                                                                                         \
+    "each block of a cluster must fetch a multiple of 8 lines of an operand tile, and TMA at most 256 x 256; change "  \
+    "the tile or the cluster")                                                                                         \
+  X(Registers, "the accumulators do not fit in a thread's registers; use a smaller tile or more warps")                \
+  X(Stages, "stages must be from 1 to 32, and at least 2 in the warp-specialised mainloop")                            \
   X(SharedMemory, "the stages do not fit in shared memory; use fewer stages or a smaller tile")
 
 namespace kukri {
@@ -87,7 +101,8 @@ constexpr Verdict check_ranges(const Config& config) {
   if (!within(config.blocks_per_sm, 1, 8)) return {Rule::BlocksPerSm, config.blocks_per_sm};
   if (config.band < 0) return {Rule::Band, config.band};
   if (!within(config.slices, 0, config.partition == Partition::Whole ? 1 : 4096)) return {Rule::Slices, config.slices};
-  if (!within(config.stages, config.mainloop == Loop::Multistage ? 1 : 2, kMaxStages)) return {Rule::Stages, config.stages};
+  if (!within(config.stages, config.mainloop == Loop::Multistage ? 1 : 2, kMaxStages))
+    return {Rule::Stages, config.stages};
   return {};
 }
 
@@ -96,7 +111,8 @@ constexpr Verdict check_warps(const Config& config) {
   if (!within(m, 1, 32)) return {Rule::Warps, m};
   if (!within(n, 1, 32)) return {Rule::Warps, n};
   if (config.instruction == Instruction::Wgmma && m % kWarpgroupWarps != 0) return {Rule::WgmmaWarps, m};
-  const bool fit = config.mainloop == Loop::Multistage ? m * n <= 32 : m * n % kWarpgroupWarps == 0 && config.teams * m * n <= 16;
+  const bool fit =
+      config.mainloop == Loop::Multistage ? m * n <= 32 : m * n % kWarpgroupWarps == 0 && config.teams * m * n <= 16;
   return fit ? Verdict{} : Verdict{Rule::Warps, config.teams * m * n};
 }
 
@@ -104,8 +120,10 @@ constexpr Verdict check_fma_shapes(const Config& config) {
   const GridShape tile = oriented(config.tile, config.swap);
   const GridShape warps = oriented(config.warps, config.swap);
   const GridShape each = oriented(config.thread_tile, config.swap);
-  if (tile.m % (kLaneGrid.m * warps.m) != 0 || tile.m / (kLaneGrid.m * warps.m) != each.m) return {Rule::ThreadTile, each.m};
-  if (tile.n % (kLaneGrid.n * warps.n) != 0 || tile.n / (kLaneGrid.n * warps.n) != each.n || (each.n > 1 && each.n % 2 != 0)) {
+  if (tile.m % (kLaneGrid.m * warps.m) != 0 || tile.m / (kLaneGrid.m * warps.m) != each.m)
+    return {Rule::ThreadTile, each.m};
+  if (tile.n % (kLaneGrid.n * warps.n) != 0 || tile.n / (kLaneGrid.n * warps.n) != each.n ||
+      (each.n > 1 && each.n % 2 != 0)) {
     return {Rule::ThreadTile, each.n};
   }
   const int unroll = config.unroll;
@@ -139,7 +157,8 @@ constexpr Verdict check_orientations(const Config& config, const Signature& sign
     const bool readable = config.math == Math::SplitF32 ? a && b : config.swap == Toggle::On ? a : b;
     if (!readable) return {Rule::Orientation};
   }
-  const bool cuts_lines = (signature.grouping == Grouping::AlongM && !a) || (signature.grouping == Grouping::AlongK && (a || b));
+  const bool cuts_lines =
+      (signature.grouping == Grouping::AlongM && !a) || (signature.grouping == Grouping::AlongK && (a || b));
   return cuts_lines && config.copy != Copy::Registers ? Verdict{Rule::GroupOrientation} : Verdict{};
 }
 
@@ -162,7 +181,8 @@ constexpr Verdict check_resources(const Config& config, const Signature& signatu
       per_instruction + kWorkingRegisters > blueprint.launch_registers) {
     return {Rule::Registers, blueprint.sum_registers};
   }
-  if (blueprint.shared_bytes > shared_capacity(config.blocks_per_sm)) return {Rule::SharedMemory, blueprint.shared_bytes};
+  if (blueprint.shared_bytes > shared_capacity(config.blocks_per_sm))
+    return {Rule::SharedMemory, blueprint.shared_bytes};
   return {};
 }
 

@@ -63,8 +63,9 @@ constexpr FragmentLayout accumulator_layout(const Config& config, const Signatur
     // turn, which the swizzle then spreads over the banks.
     const int vector = smaller(4, 16 / size_of(signature.a.element));
     layout.adjacent_rows = !read_k_major(first_operand(config.swap), config, signature);
-    layout.values = {smaller(vector, lowest_bit(each.m)),
-                     read_k_major(second_operand(config.swap), config, signature) ? 1 : smaller(vector, lowest_bit(each.n))};
+    layout.values = {smaller(vector, lowest_bit(each.m)), read_k_major(second_operand(config.swap), config, signature)
+                                                              ? 1
+                                                              : smaller(vector, lowest_bit(each.n))};
   }
   layout.atoms = {each.m / layout.values.m, each.n / layout.values.n};
   return layout;
@@ -84,8 +85,11 @@ constexpr OperandTile operand_tile(Operand operand, const Config& config, const 
     // A warp's or warpgroup's part of the tile must not straddle panels unevenly.
     const FragmentLayout fragment = accumulator_layout(config, signature);
     const int warps = lowest_bit(fragment.warps.m);
-    const int rows = config.instruction == Instruction::Wgmma ? 64 : 16 * (warps == fragment.warps.m ? warps * fragment.atoms.m : warps);
-    tile.layout = TileLayout::make(bytes, depth, extent, operand == first_operand(config.swap) ? rows : fragment.strip_columns());
+    const int rows = config.instruction == Instruction::Wgmma
+                         ? 64
+                         : 16 * (warps == fragment.warps.m ? warps * fragment.atoms.m : warps);
+    tile.layout =
+        TileLayout::make(bytes, depth, extent, operand == first_operand(config.swap) ? rows : fragment.strip_columns());
   }
   return tile;
 }

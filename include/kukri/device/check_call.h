@@ -26,8 +26,7 @@ struct PortName {
     int inputs = 0;
     while (signature.ports[inputs].kind != PortKind::Store) ++inputs;
     const bool input = port < inputs;
-    const bool alone =
-        input ? inputs == 1 && !is_vector(signature.ports[0].kind) : signature.port_count == inputs + 1;
+    const bool alone = input ? inputs == 1 && !is_vector(signature.ports[0].kind) : signature.port_count == inputs + 1;
     if (alone) {
       __builtin_strcpy(text, input ? "C" : "D");
     } else {
@@ -63,7 +62,8 @@ inline Status check_memory(const char* name, const AnyView& view) {
   const int alignment = view.indirect ? sizeof(void*) : bytes;
   if (view.data == nullptr) return {StatusCode::InvalidArgument, "%s is null but not empty", name};
   if (reinterpret_cast<u64>(view.data) % alignment != 0) {
-    return {StatusCode::InvalidArgument, "%s is at %p, which is not aligned to its %d-byte elements", name, view.data, alignment};
+    return {StatusCode::InvalidArgument, "%s is at %p, which is not aligned to its %d-byte elements", name, view.data,
+            alignment};
   }
   if (view.ld < 0 || (view.batch_count > 1 && view.batch_stride < 0)) {
     return {StatusCode::InvalidArgument, "%s has a %s of %lld; it must not be negative", name,
@@ -98,9 +98,11 @@ inline Status check_match(const char* name, s64 extent, const char* unit, const 
 inline Status check_batch(const char* name, const AnyView& view, const Call& call, bool divided, bool input) {
   if (view.batch_count == 1 && (input || divided)) return {};
   if (divided) {
-    return {StatusCode::InvalidArgument, "%s has %lld matrices, but it must be one, since the groups divide it", name, view.batch_count};
+    return {StatusCode::InvalidArgument, "%s has %lld matrices, but it must be one, since the groups divide it", name,
+            view.batch_count};
   }
-  return check_match(name, view.batch_count, "matrices", call.grouped() ? "A" : "D", call.batch_count(), call.grouped() ? "groups" : "matrices");
+  return check_match(name, view.batch_count, "matrices", call.grouped() ? "A" : "D", call.batch_count(),
+                     call.grouped() ? "groups" : "matrices");
 }
 
 /// Refuses an output in which two elements have one address.
@@ -172,7 +174,8 @@ inline bool share_elements(const AnyView& x, const AnyView& y) {
 inline Status check_sharing(const Call& call, int output) {
   const AnyView& view = call.ports[output];
   const auto refusal = [&](const char* other, const char* remark) {
-    return Status{StatusCode::InvalidArgument, "%s shares elements with %s%s", PortName(call.signature, output).text, other, remark};
+    return Status{StatusCode::InvalidArgument, "%s shares elements with %s%s", PortName(call.signature, output).text,
+                  other, remark};
   };
   if (call.reads_operands && share_elements(view, call.a)) return refusal("A", "");
   if (call.reads_operands && share_elements(view, call.b)) return refusal("B", "");
@@ -188,7 +191,8 @@ inline Status check_sharing(const Call& call, int output) {
 }
 
 inline Status check_options(const Options& options) {
-  if (options.max_sms < 0) return {StatusCode::InvalidArgument, "max_sms is %d; it must not be negative", options.max_sms};
+  if (options.max_sms < 0)
+    return {StatusCode::InvalidArgument, "max_sms is %d; it must not be negative", options.max_sms};
   if (options.workspace == nullptr && options.workspace_bytes != 0) {
     return {StatusCode::InvalidArgument, "the workspace is null but workspace_bytes is %zu", options.workspace_bytes};
   }
@@ -196,8 +200,10 @@ inline Status check_options(const Options& options) {
 }
 
 inline Status check_groups(const Groups& groups) {
-  if (groups.count < 0) return {StatusCode::InvalidArgument, "A has %d groups; the count must not be negative", groups.count};
-  if (groups.count > 0 && groups.values == nullptr) return {StatusCode::InvalidArgument, "A has %d groups, but their array is null", groups.count};
+  if (groups.count < 0)
+    return {StatusCode::InvalidArgument, "A has %d groups; the count must not be negative", groups.count};
+  if (groups.count > 0 && groups.values == nullptr)
+    return {StatusCode::InvalidArgument, "A has %d groups, but their array is null", groups.count};
   return {};
 }
 

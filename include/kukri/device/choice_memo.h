@@ -13,11 +13,13 @@ class ChoiceMemo {
   ChoiceMemo(const void* list, const Call& call, const Options& options, const DeviceInfo& device) {
     const auto [m, n, k, batch_count] = call.shape();
     const auto traits = [](const AnyView& view) {
-      return u64{async_can_reach(view)} | u64{tma_can_reach(view)} << 1 | u64{view.indirect} << 2 | u64{view.batch_count > 1} << 3 | u64{view.batch_stride != 0} << 4;
+      return u64{async_can_reach(view)} | u64{tma_can_reach(view)} << 1 | u64{view.indirect} << 2 |
+             u64{view.batch_count > 1} << 3 | u64{view.batch_stride != 0} << 4;
     };
     const auto pair = [](u64 high, u64 low) { return high << 32 | low; };
     key_ = {{reinterpret_cast<u64>(list), pair(m, n), pair(k, batch_count),
-             pair(options.max_sms, device.index << 16 | u64{options.batch_invariant} << 15 | traits(call.d()) << 10 | (k > 0 ? traits(call.a) << 5 | traits(call.b) : 0)),
+             pair(options.max_sms, device.index << 16 | u64{options.batch_invariant} << 15 | traits(call.d()) << 10 |
+                                       (k > 0 ? traits(call.a) << 5 | traits(call.b) : 0)),
              allowed_workspace(options)}};
     u64 hash = 0;
     for (const u64 word : key_.values) hash = (hash ^ hash >> 32 ^ word) * 0x9E3779B97F4A7C15ULL;
@@ -25,7 +27,9 @@ class ChoiceMemo {
   }
 
   /// Null if there is none.
-  const Choice* recall() const { return __builtin_memcmp(&entry_->key, &key_, sizeof key_) == 0 ? &entry_->choice : nullptr; }
+  const Choice* recall() const {
+    return __builtin_memcmp(&entry_->key, &key_, sizeof key_) == 0 ? &entry_->choice : nullptr;
+  }
   void keep(const Choice& choice) const { *entry_ = {key_, choice}; }
 
  private:

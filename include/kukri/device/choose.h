@@ -23,11 +23,13 @@ struct Choice {
 
 /// How many of a blueprint's clusters run at once. Clusters do not span the GPU's groups of SMs, so only the device
 /// can tell.
-KUKRI_HIDDEN inline Status count_resident(const Blueprint& blueprint, const KernelHandle& probe, const DeviceInfo& device, int& count) {
+KUKRI_HIDDEN inline Status count_resident(const Blueprint& blueprint, const KernelHandle& probe,
+                                          const DeviceInfo& device, int& count) {
   constexpr int kMostProbed = 2;
   static PerDevice<int> known[9][kMostProbed + 1];
   const int size = blueprint.cluster_size;
-  const int blocks = smaller(blueprint.config.blocks_per_sm, (device.shared_bytes + 1024) / (blueprint.shared_bytes + 1024));
+  const int blocks =
+      smaller(blueprint.config.blocks_per_sm, (device.shared_bytes + 1024) / (blueprint.shared_bytes + 1024));
   count = device.sm_count * blocks;
   if (size == 1) return {};
   const int probed = smaller(blocks, kMostProbed);
@@ -40,7 +42,8 @@ KUKRI_HIDDEN inline Status count_resident(const Blueprint& blueprint, const Kern
 }
 
 inline size_t allowed_workspace(const Options& options) {
-  return options.workspace != nullptr ? smaller(options.workspace_bytes, options.max_workspace_bytes) : options.max_workspace_bytes;
+  return options.workspace != nullptr ? smaller(options.workspace_bytes, options.max_workspace_bytes)
+                                      : options.max_workspace_bytes;
 }
 
 /// Weighs plans one by one, and remembers the best, or else why none would do.
@@ -56,7 +59,8 @@ class Contest {
     const Config& config = blueprint.config;
     if (options_.max_sms > 0) resident = smaller(resident, options_.max_sms / blueprint.cluster_size);
     if (resident == 0) {
-      refusal_ = {StatusCode::InvalidArgument, "one cluster of this Config takes %d SMs, but max_sms is %d and the GPU has %d",
+      refusal_ = {StatusCode::InvalidArgument,
+                  "one cluster of this Config takes %d SMs, but max_sms is %d and the GPU has %d",
                   blueprint.cluster_size, options_.max_sms, device_.sm_count};
       return;
     }
@@ -65,7 +69,8 @@ class Contest {
       if (const double time = weigh(blueprint, choice); time > 0) observe(choice, time);
     };
     const bool streams = config.partition == Partition::StreamK;
-    const bool keeps_whole = config.partition == Partition::Whole || (options_.batch_invariant && (config.slices == 0 || streams));
+    const bool keeps_whole =
+        config.partition == Partition::Whole || (options_.batch_invariant && (config.slices == 0 || streams));
     if (keeps_whole || config.slices > 0) return consider(keeps_whole ? 1 : config.slices);
     consider(1);
     // Slices that just fill one or two waves, and fractions of those.
@@ -98,14 +103,18 @@ class Contest {
     if (plan.workspace_bytes() > allowed) {
       if (plan.workspace_bytes() >= least_needed_) return 0;
       least_needed_ = plan.workspace_bytes();
-      refusal_ = {StatusCode::InvalidArgument, "the workspace has room for %zu bytes, but this kernel needs %zu to %s", allowed, least_needed_,
-                  plan.a.packed_bytes > 0 ? "repack A" : plan.b.packed_bytes > 0 ? "repack B" : "hold partial sums"};
+      refusal_ = {StatusCode::InvalidArgument, "the workspace has room for %zu bytes, but this kernel needs %zu to %s",
+                  allowed, least_needed_,
+                  plan.a.packed_bytes > 0   ? "repack A"
+                  : plan.b.packed_bytes > 0 ? "repack B"
+                                            : "hold partial sums"};
       return 0;
     }
     const double time = Estimator({}, blueprint, plan, call_, device_).estimate().microseconds;
     // Starting early saves half a microsecond, but a long single wave that is bound by arithmetic measures a few
     // percent slower with it.
-    choice.starts_early = time < 70 || plan.schedule.items() > plan.resident || plan.prepares() || blueprint.cluster_size > 1;
+    choice.starts_early =
+        time < 70 || plan.schedule.items() > plan.resident || plan.prepares() || blueprint.cluster_size > 1;
     if (best_.index < 0 || time < least_time_) {
       best_ = choice;
       least_time_ = time;
@@ -126,7 +135,8 @@ class Contest {
 /// differently with each instruction.
 inline bool adds_alike(const Blueprint& blueprint, const Blueprint& model) {
   const bool same_instruction = blueprint.config.instruction == model.config.instruction;
-  return blueprint.config.cluster.k == 1 && (same_instruction || !(is_fp8(model.signature.a.element) || model.arithmetic.split));
+  return blueprint.config.cluster.k == 1 &&
+         (same_instruction || !(is_fp8(model.signature.a.element) || model.arithmetic.split));
 }
 
 struct Unobserved {
@@ -134,7 +144,8 @@ struct Unobserved {
 };
 
 template <class Observe = Unobserved>
-KUKRI_HIDDEN Status choose(const Candidates& candidates, const Call& call, const Options& options, const DeviceInfo& device, Choice& choice, Observe observe = {}) {
+KUKRI_HIDDEN Status choose(const Candidates& candidates, const Call& call, const Options& options,
+                           const DeviceInfo& device, Choice& choice, Observe observe = {}) {
   Contest contest(call, options, device);
   const Blueprint* first = nullptr;
   for (int i = 0; i < candidates.count; ++i) {

@@ -12,38 +12,38 @@ namespace kukri::detail {
 /// Calls `X(name, value)` for each constant of the model. Times are in microseconds and rates per microsecond.
 /// `kukri_fit_cost_model` fits them to an H100 and prints this list.
 #define KUKRI_COST_CONSTANTS(X) \
-  X(launch, 1.6) \
-  X(cluster_launch, 0.1) \
-  X(partition_start, 0.4) \
-  X(co_residence, 0.2) \
-  X(per_layer, 0.02) \
-  X(multicast_cycles, 10) \
-  X(streaming_gain, 0.1) \
-  X(cycle, 0.00053) \
-  X(busy_slowdown, 0.2) \
-  X(step_cycles, 30) \
-  X(lone_warpgroup_cycles, 30) \
-  X(block_barrier_cycles, 100) \
-  X(register_copy_cycles, 0.06) \
-  X(gather_cycles, 0.03) \
-  X(sm_bytes, 150000) \
-  X(l2_bytes, 9000000) \
-  X(l2_energy, 0.05) \
-  X(shared_energy, 0.05) \
-  X(dram_bytes, 3100000) \
-  X(latency, 0.5) \
-  X(softness, 4) \
-  X(tile_start, 0.2) \
-  X(store_bytes, 45000) \
-  X(unaligned_store, 0.0002) \
-  X(hidden_epilogue, 0.3) \
-  X(layer_latency, 0.2) \
-  X(layer_bytes, 25000) \
-  X(slice_latency, 2.4) \
-  X(slice_bytes, 40000) \
-  X(slice_pass, 0.1) \
-  X(repack_launch, 3) \
-  X(repack_bytes, 2800000)
+  X(launch, 1.44) \
+  X(cluster_launch, 0.0669) \
+  X(partition_start, 0.37) \
+  X(co_residence, 0.203) \
+  X(per_layer, 0.017) \
+  X(multicast_cycles, 9.74) \
+  X(streaming_gain, 0.305) \
+  X(cycle, 0.000581) \
+  X(busy_slowdown, 0.273) \
+  X(step_cycles, 47.9) \
+  X(lone_warpgroup_cycles, 17.3) \
+  X(block_barrier_cycles, 133) \
+  X(register_copy_cycles, 0.0736) \
+  X(gather_cycles, 0.0302) \
+  X(sm_bytes, 2.75e+05) \
+  X(l2_bytes, 1.26e+07) \
+  X(l2_energy, 0.0534) \
+  X(shared_energy, 0.0424) \
+  X(dram_bytes, 3.46e+06) \
+  X(latency, 0.682) \
+  X(softness, 2.37) \
+  X(tile_start, 0.317) \
+  X(store_bytes, 3.69e+04) \
+  X(unaligned_store, 0.000179) \
+  X(hidden_epilogue, 0.242) \
+  X(layer_latency, 0.116) \
+  X(layer_bytes, 2.22e+04) \
+  X(slice_latency, 2.07) \
+  X(slice_bytes, 2.72e+04) \
+  X(slice_pass, 0.0906) \
+  X(repack_launch, 2.32) \
+  X(repack_bytes, 2.72e+06)
 // clang-format on
 
 struct CostModel {
@@ -60,14 +60,24 @@ struct Estimate {
 /// The estimate of one plan. All figures are for the busiest SM, unless they are named totals.
 class Estimator {
  public:
-  Estimator(const CostModel& model, const Blueprint& blueprint, const LaunchPlan& plan, const Call& call, const DeviceInfo& device)
-      : c_(model), blueprint_(blueprint), config_(blueprint.config), plan_(plan), s_(plan.schedule), call_(call), device_(device) {
+  Estimator(const CostModel& model, const Blueprint& blueprint, const LaunchPlan& plan, const Call& call,
+            const DeviceInfo& device)
+      : c_(model),
+        blueprint_(blueprint),
+        config_(blueprint.config),
+        plan_(plan),
+        s_(plan.schedule),
+        call_(call),
+        device_(device) {
     const int blocks = plan.resident * blueprint.cluster_size;
     sms_ = blocks > device.sm_count ? ceil(1.0 * blocks / config_.blocks_per_sm) : blocks;
     // Of the units that ragged groups might add, about half appear.
-    units_ = call.signature.grouping == Grouping::AlongM ? s_.units - 0.5 * (s_.problem.batch_count - 1) * s_.grid.n : s_.units;
-    if (call.signature.grouping == Grouping::AlongM) units_ = larger(units_, 1.0 * smaller(s_.problem.batch_count, s_.problem.m) * s_.grid.n);
-    unit_steps_ = call.signature.grouping == Grouping::AlongK ? 1.0 * s_.k_steps / s_.problem.batch_count + 0.5 : s_.k_steps;
+    units_ = call.signature.grouping == Grouping::AlongM ? s_.units - 0.5 * (s_.problem.batch_count - 1) * s_.grid.n
+                                                         : s_.units;
+    if (call.signature.grouping == Grouping::AlongM)
+      units_ = larger(units_, 1.0 * smaller(s_.problem.batch_count, s_.problem.m) * s_.grid.n);
+    unit_steps_ =
+        call.signature.grouping == Grouping::AlongK ? 1.0 * s_.k_steps / s_.problem.batch_count + 0.5 : s_.k_steps;
     slices_ = s_.shares > 0 ? 1.0 * s_.shares / s_.shared_units : 1;
     const double shared = smaller<double>(s_.shared_units, units_);
     const double shares = ceil(shared * slices_ * blueprint.cluster_size / sms_ - 1e-9);
@@ -96,7 +106,8 @@ class Estimator {
       powers += pow(time, c_.softness);
     }
     // Bounds of similar size do not hide each other fully.
-    estimate.microseconds = pow(powers, 1 / c_.softness) + c_.l2_energy * bounds[2].time + epilogue_time() + partials_time() + fixed_time();
+    estimate.microseconds =
+        pow(powers, 1 / c_.softness) + c_.l2_energy * bounds[2].time + epilogue_time() + partials_time() + fixed_time();
     return estimate;
   }
 
@@ -119,7 +130,8 @@ class Estimator {
   double shared_cycles() const {
     const FragmentLayout& fragment = blueprint_.accumulators;
     const int rows = fragment.atoms.m * fragment.atom_rows();
-    const double columns = fragment.strip_columns() * (config_.instruction == Instruction::Wgmma ? fragment.atoms.m / 4.0 : 1);
+    const double columns =
+        fragment.strip_columns() * (config_.instruction == Instruction::Wgmma ? fragment.atoms.m / 4.0 : 1);
     const double conflicts = config_.instruction == Instruction::Fma || element_bytes() > 4 ? 2 : 1;
     return conflicts * blueprint_.team_warps * (rows + columns) * config_.tile.k * element_bytes() / 128;
   }
@@ -130,7 +142,8 @@ class Estimator {
     const OperandTile& first = blueprint_.tile(first_operand(config_.swap));
     if (element_bytes() == 1 && !first.k_major) cycles += c_.gather_cycles * first.layout.bytes();
     if (blueprint_.team_warps * together_ <= kWarpgroupWarps) {
-      const bool waits = config_.instruction != Instruction::Wgmma || blueprint_.arithmetic.promoted || (element_bytes() != 2 && !first.k_major);
+      const bool waits = config_.instruction != Instruction::Wgmma || blueprint_.arithmetic.promoted ||
+                         (element_bytes() != 2 && !first.k_major);
       cycles += c_.lone_warpgroup_cycles + (waits ? 0.3 * cycles : 0);
     }
     if (config_.cluster.m * config_.cluster.n > 1) cycles += c_.multicast_cycles;
@@ -150,7 +163,8 @@ class Estimator {
 
   /// What one block fetches in a step, if so many blocks share each tile. Nothing is fetched for overhanging parts.
   double step_bytes(int a_sharers, int b_sharers) const {
-    return (1.0 * smaller(config_.tile.m, s_.problem.m) / a_sharers + 1.0 * smaller(config_.tile.n, s_.problem.n) / b_sharers) *
+    return (1.0 * smaller(config_.tile.m, s_.problem.m) / a_sharers +
+            1.0 * smaller(config_.tile.n, s_.problem.n) / b_sharers) *
            config_.tile.k * element_bytes();
   }
 
@@ -165,7 +179,8 @@ class Estimator {
 
   double epilogue_time() const {
     const AnyView& d = call_.d();
-    const double elements = 1.0 * smaller(config_.tile.m, s_.problem.m) * smaller(config_.tile.n, s_.problem.n) / config_.cluster.k;
+    const double elements =
+        1.0 * smaller(config_.tile.m, s_.problem.m) * smaller(config_.tile.n, s_.problem.n) / config_.cluster.k;
     const double one = c_.tile_start + 0.5 * (elements + tile_elements()) * size_of(d.type.element) / c_.store_bytes +
                        (is_aligned(d) ? 0 : c_.unaligned_store * elements * 8 / blueprint_.team_warps);
     // With another team or block on the SM, all but the last go on beside its multiplying.
@@ -175,7 +190,8 @@ class Estimator {
   double partials_time() const {
     const double bytes = 1.0 * blueprint_.team_warps * blueprint_.warp_partial_bytes;
     const int layers = config_.cluster.k;
-    double time = layers > 1 ? items_ / together_ * (c_.layer_latency + bytes * (layers - 1) / layers / c_.layer_bytes) : 0;
+    double time =
+        layers > 1 ? items_ / together_ * (c_.layer_latency + bytes * (layers - 1) / layers / c_.layer_bytes) : 0;
     if (s_.shares > 0) {
       const double passes = ceil(slices_) / larger(1, 4096 / blueprint_.warp_partial_bytes);
       time += c_.slice_latency + (shares_ + ceil(slices_)) * bytes / layers / c_.slice_bytes + passes * c_.slice_pass;
@@ -187,7 +203,8 @@ class Estimator {
     const auto repacked = static_cast<double>(plan_.a.packed_bytes + plan_.b.packed_bytes);
     // A block that leaves no room on its SM keeps the next kernel from starting early.
     return c_.launch + (blueprint_.cluster_size > 1 ? c_.cluster_launch + c_.per_layer * blueprint_.cluster_size : 0) +
-           (config_.partition != Partition::Whole ? c_.partition_start : 0) + (together_ >= config_.blocks_per_sm ? c_.co_residence : 0) +
+           (config_.partition != Partition::Whole ? c_.partition_start : 0) +
+           (together_ >= config_.blocks_per_sm ? c_.co_residence : 0) +
            (repacked > 0 ? c_.repack_launch + 2 * repacked / c_.repack_bytes : 0);
   }
 
@@ -201,7 +218,7 @@ class Estimator {
   double sms_;
   double units_;
   double unit_steps_;
-  double slices_;    ///< Of each shared unit.
+  double slices_;  ///< Of each shared unit.
   double items_;
   double shares_;    ///< The partial sums that an SM writes.
   double together_;  ///< The blocks that an SM holds at once.

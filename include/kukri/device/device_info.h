@@ -49,7 +49,8 @@ KUKRI_HIDDEN inline Status current_device(DeviceInfo& info) {
     KUKRI_TRY(cuda_status(cudaDeviceGetAttribute(&value, kNames[i], index), "query the GPU"));
     known[i].set(index, value);
   }
-  info = {index, known[0].get(index), 10 * known[1].get(index) + known[2].get(index), known[3].get(index), known[4].get(index)};
+  info = {index, known[0].get(index), 10 * known[1].get(index) + known[2].get(index), known[3].get(index),
+          known[4].get(index)};
   return {};
 }
 

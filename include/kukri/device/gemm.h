@@ -34,8 +34,8 @@ KUKRI_HIDDEN CompiledKernel* compiled() {
 }
 
 /// Chooses among those of the kernels that the program has for the device.
-KUKRI_HIDDEN inline Status choose_compiled(CompiledKernel* const* kernels, int count, const Call& call, const Options& options,
-                                           const DeviceInfo& device, Choice& choice) {
+KUKRI_HIDDEN inline Status choose_compiled(CompiledKernel* const* kernels, int count, const Call& call,
+                                           const Options& options, const DeviceInfo& device, Choice& choice) {
   const Blueprint* blueprints[ShortList::kCapacity]{};
   Status refusal;
   bool any = false;
@@ -51,7 +51,8 @@ KUKRI_HIDDEN inline Status choose_compiled(CompiledKernel* const* kernels, int c
 
 /// Checks a call and launches it on the fastest of `count` kernels or, given a `plan`, only describes that launch.
 /// The list lives as long as the program.
-KUKRI_HIDDEN inline Status run(CompiledKernel* const* kernels, int count, const Call& call, const Options& options, Plan* plan) {
+KUKRI_HIDDEN inline Status run(CompiledKernel* const* kernels, int count, const Call& call, const Options& options,
+                               Plan* plan) {
   KUKRI_TRY(check_call(call, options));
   if (plan != nullptr) *plan = {.config = kernels[0]->blueprint.config, .explanation = "there is nothing to compute"};
   if (call.empty()) return {};
@@ -85,7 +86,8 @@ struct Preselection {
   struct Traits : KernelTraits<A, B, D, kList[kIndex]> {};
 
   template <int... kIndices>
-  KUKRI_HIDDEN static Status run(const Call& call, const Options& options, Plan* plan, Indices<kIndices...> /*indices*/) {
+  KUKRI_HIDDEN static Status run(const Call& call, const Options& options, Plan* plan,
+                                 Indices<kIndices...> /*indices*/) {
     return run_on<KernelFor<Traits<kIndices>>...>(call, options, plan);
   }
 };
@@ -109,7 +111,8 @@ KUKRI_HIDDEN Status run_preselected(const A& a, const B& b, const D& d, const Op
 /// constexpr Config config{.tile = {128, 256, 64}, .cluster = {2, 1}};
 /// Status status = Gemm<decltype(a), decltype(b), decltype(d), config>{}(a, b, d, {.stream = stream});
 /// @endcode
-template <class A, class B, class D, Config kConfig = Config{}, class Kernel = KernelFor<KernelTraits<A, B, D, kConfig>>>
+template <class A, class B, class D, Config kConfig = Config{},
+          class Kernel = KernelFor<KernelTraits<A, B, D, kConfig>>>
 struct Gemm {
   /// The parameters of iterators of your own.
   typename Kernel::Mainloop::Params iterators{};

@@ -20,8 +20,12 @@ inline Status check_device(const Blueprint& blueprint, const DeviceInfo& device)
     return {StatusCode::NotSupported, "the warp-specialised mainloop needs sm_90a; the GPU is sm_%d", device.arch};
   }
   if (device.arch < blueprint.least_arch()) {
-    return {StatusCode::NotSupported, "%s %s needs sm_%d; the GPU is sm_%d", blueprint.cluster_size > 1 ? "a cluster for" : "multiplying",
-            name_of(blueprint.signature.a.element), blueprint.least_arch(), device.arch};
+    return {StatusCode::NotSupported,
+            "%s %s needs sm_%d; the GPU is sm_%d",
+            blueprint.cluster_size > 1 ? "a cluster for" : "multiplying",
+            name_of(blueprint.signature.a.element),
+            blueprint.least_arch(),
+            device.arch};
   }
   if (blueprint.shared_bytes > device.shared_bytes) {
     return {StatusCode::NotSupported, "the kernel needs %d bytes of shared memory but the GPU has %d; use fewer stages",
@@ -33,7 +37,8 @@ inline Status check_device(const Blueprint& blueprint, const DeviceInfo& device)
 /// A kernel and what has been learnt about it on each device. Safe to share between threads.
 class KernelHandle {
  public:
-  KernelHandle(const void* entry, int threads, int shared_bytes) : entry_(entry), threads_(threads), shared_bytes_(shared_bytes) {}
+  KernelHandle(const void* entry, int threads, int shared_bytes)
+      : entry_(entry), threads_(threads), shared_bytes_(shared_bytes) {}
 
   /// Readies the kernel on the current device, if the program has a working image for it.
   Status load(const DeviceInfo& device, bool& runnable) {
@@ -58,7 +63,8 @@ class KernelHandle {
   /// How many clusters would run at once if each block took `shared_bytes`.
   Status count_clusters(const DeviceInfo& device, int cluster_size, int shared_bytes, int& count) const {
     KUKRI_TRY(allow_shared_memory(device.shared_bytes));
-    const Launch launch({.blocks = cluster_size * device.sm_count, .cluster_size = cluster_size}, threads_, shared_bytes);
+    const Launch launch({.blocks = cluster_size * device.sm_count, .cluster_size = cluster_size}, threads_,
+                        shared_bytes);
     return cuda_status(cudaOccupancyMaxActiveClusters(&count, entry_, &launch.config), "count resident clusters");
   }
 
@@ -69,8 +75,10 @@ class KernelHandle {
 
     Launch(const LaunchShape& shape, int threads, int shared_bytes)
         : config{dim3(shape.blocks), dim3(threads), static_cast<size_t>(shared_bytes), shape.stream, attributes, 0} {
-      if (shape.cluster_size > 1) add(cudaLaunchAttributeClusterDimension).clusterDim = {static_cast<u32>(shape.cluster_size), 1, 1};
-      if (shape.starts_early) add(cudaLaunchAttributeProgrammaticStreamSerialization).programmaticStreamSerializationAllowed = 1;
+      if (shape.cluster_size > 1)
+        add(cudaLaunchAttributeClusterDimension).clusterDim = {static_cast<u32>(shape.cluster_size), 1, 1};
+      if (shape.starts_early)
+        add(cudaLaunchAttributeProgrammaticStreamSerialization).programmaticStreamSerializationAllowed = 1;
     }
     Launch(const Launch&) = delete;
     Launch& operator=(const Launch&) = delete;
@@ -82,7 +90,8 @@ class KernelHandle {
   };
 
   Status allow_shared_memory(int bytes) const {
-    return cuda_status(cudaFuncSetAttribute(entry_, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes), "reserve the kernel's shared memory");
+    return cuda_status(cudaFuncSetAttribute(entry_, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
+                       "reserve the kernel's shared memory");
   }
 
   Status probe(const DeviceInfo& device) {
@@ -109,8 +118,14 @@ inline Status prepare_kernel(KernelHandle& kernel, const Blueprint& blueprint, c
   KUKRI_TRY(kernel.load(device, runnable));
   if (runnable) return {};
   const char* const suffix = device.arch == 90 ? "a" : "";
-  return {StatusCode::NotSupported, "this kernel was not compiled for sm_%d%s; add -gencode=arch=compute_%d%s,code=sm_%d%s",
-          device.arch, suffix, device.arch, suffix, device.arch, suffix};
+  return {StatusCode::NotSupported,
+          "this kernel was not compiled for sm_%d%s; add -gencode=arch=compute_%d%s,code=sm_%d%s",
+          device.arch,
+          suffix,
+          device.arch,
+          suffix,
+          device.arch,
+          suffix};
 }
 
 }  // namespace kukri::detail

@@ -16,7 +16,8 @@ inline AnyView placeholder(const AnyView& operand, const Call& call) {
   return {.type = operand.type, .data = d - reinterpret_cast<u64>(d) % 16, .rows = 1, .columns = 1};
 }
 
-KUKRI_HIDDEN inline Status bind_operand(Slot& slot, Operand operand, const LaunchPlan& plan, const Blueprint& blueprint, const Call& call, const DeviceInfo& device) {
+KUKRI_HIDDEN inline Status bind_operand(Slot& slot, Operand operand, const LaunchPlan& plan, const Blueprint& blueprint,
+                                        const Call& call, const DeviceInfo& device) {
   const bool is_a = operand == Operand::A;
   const AnyView& planned = is_a ? plan.a.view : plan.b.view;
   const AnyView view = call.shape().k > 0 ? planned : placeholder(planned, call);
@@ -27,9 +28,11 @@ KUKRI_HIDDEN inline Status bind_operand(Slot& slot, Operand operand, const Launc
   slot.read_once = (is_a ? plan.schedule.grid.n : plan.schedule.grid.m) == 1 && own_matrices &&
                    span(view) * size_of(view.type.element) > device.l2_bytes / 4;
   if (blueprint.config.copy != Copy::Tma) return {};
-  if (!tma_can_reach(view)) return {StatusCode::NotSupported, "a line of %lld elements is too long for TMA", view.line_length()};
+  if (!tma_can_reach(view))
+    return {StatusCode::NotSupported, "a line of %lld elements is too long for TMA", view.line_length()};
   const Box box{tile.layout, tile.lines_per_sharer(), blueprint.arithmetic.rounds_to_tf32};
-  return call.signature.grouping == Grouping::AlongK ? add_sliding_map(slot, view, box) : add_tensor_map(slot, view, box);
+  return call.signature.grouping == Grouping::AlongK ? add_sliding_map(slot, view, box)
+                                                     : add_tensor_map(slot, view, box);
 }
 
 KUKRI_HIDDEN inline Status bind_port(Slot& slot, int port, const Blueprint& blueprint, const Call& call) {
@@ -37,8 +40,9 @@ KUKRI_HIDDEN inline Status bind_port(Slot& slot, int port, const Blueprint& blue
   const AnyView view = port_view(call, port);
   const TileLayout& layout = blueprint.epilogue.buffers[port].layout;
   slot = make_slot(view);
-  const bool by_tma = blueprint.specialized() && call.signature.ports[port].kind == PortKind::Store && layout.panel_bytes >= 16 &&
-                      view.lines() >= layout.lines && view.line_length() >= layout.length && tma_can_reach(view);
+  const bool by_tma = blueprint.specialized() && call.signature.ports[port].kind == PortKind::Store &&
+                      layout.panel_bytes >= 16 && view.lines() >= layout.lines && view.line_length() >= layout.length &&
+                      tma_can_reach(view);
   return by_tma ? add_tensor_map(slot, view, {layout, layout.lines}) : Status{};
 }
 
@@ -69,7 +73,8 @@ inline Config settle(Config config, const Choice& choice, const ProblemShape& pr
   config.slices = choice.slices;
   // A band runs the way its clusters lie. Without clusters it cuts the shorter side, so that there are few bands, each
   // of which reads the other operand once.
-  const bool along_m = config.cluster.m != config.cluster.n ? config.cluster.m < config.cluster.n : problem.m <= problem.n;
+  const bool along_m =
+      config.cluster.m != config.cluster.n ? config.cluster.m < config.cluster.n : problem.m <= problem.n;
   if (config.raster == Raster::Auto) config.raster = along_m ? Raster::AlongM : Raster::AlongN;
   // One wave of large tiles covers about 2048 x 2048 elements, so this makes it square.
   constexpr int kBandElements = 2048;
@@ -98,11 +103,13 @@ struct Launch {
     const Estimate estimate = Estimator({}, blueprint, planned, call, device).estimate();
     Plan plan{settle(blueprint.config, choice, call.shape()), planned.workspace_bytes(), choice.resident};
     const auto [m, n, k] = plan.config.tile;
-    const double pieces = (schedule.shares > 0 ? 1.0 * schedule.shares / schedule.shared_units : 1) * plan.config.cluster.k;
+    const double pieces =
+        (schedule.shares > 0 ? 1.0 * schedule.shares / schedule.shared_units : 1) * plan.config.cluster.k;
     std::snprintf(plan.explanation, sizeof plan.explanation,
                   "%dx%dx%d tiles in %.2f waves, K in %.3g part%s%s%s: about %.1f us, limited by %s", m, n, k,
-                  1.0 * schedule.items() / choice.resident, pieces, pieces == 1 ? "" : "s", planned.a.packed_bytes > 0 ? ", A repacked" : "",
-                  planned.b.packed_bytes > 0 ? ", B repacked" : "", estimate.microseconds, estimate.limit);
+                  1.0 * schedule.items() / choice.resident, pieces, pieces == 1 ? "" : "s",
+                  planned.a.packed_bytes > 0 ? ", A repacked" : "", planned.b.packed_bytes > 0 ? ", B repacked" : "",
+                  estimate.microseconds, estimate.limit);
     return plan;
   }
 
@@ -112,7 +119,8 @@ struct Launch {
     const Config config = settle(blueprint.config, choice, call.shape());
     Workspace workspace(options);
     KUKRI_TRY(workspace.reserve(planned.workspace_bytes(), device));
-    RepackParams preparation{{place_operand(planned.a, call.a, workspace), place_operand(planned.b, call.b, workspace)}};
+    RepackParams preparation{
+        {place_operand(planned.a, call.a, workspace), place_operand(planned.b, call.b, workspace)}};
     planned.schedule.partials = workspace.take(planned.partial_bytes);
     planned.schedule.counters = preparation.counters = reinterpret_cast<u32*>(workspace.take(0));
     preparation.counter_count = planned.counters;
@@ -121,25 +129,32 @@ struct Launch {
     KUKRI_TRY(bind_operand(operands.a, Operand::A, planned, blueprint, call, device));
     KUKRI_TRY(bind_operand(operands.b, Operand::B, planned, blueprint, call, device));
     Slot ports[kMaxPorts]{};
-    for (int port = 0; port < call.signature.port_count; ++port) KUKRI_TRY(bind_port(ports[port], port, blueprint, call));
+    for (int port = 0; port < call.signature.port_count; ++port)
+      KUKRI_TRY(bind_port(ports[port], port, blueprint, call));
 
     const bool along_m = config.raster == Raster::AlongM;
     const BandedSwizzle banded{along_m, larger(1, config.band / (along_m ? config.cluster.m : config.cluster.n))};
     const LinearSwizzle linear{along_m};
     const void* const swizzle = config.swizzle == Swizzle::Linear ? static_cast<const void*>(&linear) : &banded;
     const Array<NoParams, 2> no_params{};
-    const void* const arguments[] = {&operands, call.iterators != nullptr ? call.iterators : &no_params, &planned.schedule,
-                                     call.swizzle != nullptr ? call.swizzle : swizzle, ports, call.functor};
+    const void* const arguments[] = {&operands,
+                                     call.iterators != nullptr ? call.iterators : &no_params,
+                                     &planned.schedule,
+                                     call.swizzle != nullptr ? call.swizzle : swizzle,
+                                     ports,
+                                     call.functor};
     const bool early = config.early_start == Toggle::On;
     if (planned.prepares()) KUKRI_TRY(prepare_workspace(repack, preparation, early));
-    return kernel.launch(device, {planned.clusters * blueprint.cluster_size, blueprint.cluster_size, options.stream, early}, arguments);
+    return kernel.launch(
+        device, {planned.clusters * blueprint.cluster_size, blueprint.cluster_size, options.stream, early}, arguments);
   }
 
  private:
   Status prepare_workspace(KernelHandle& repack, const RepackParams& params, bool early) const {
     bool runnable = false;
     KUKRI_TRY(repack.load(device, runnable));
-    const s64 wanted = larger(params.jobs[0].tiles + params.jobs[1].tiles, ceil_div<s64>(params.counter_count, RepackShape::kThreads));
+    const s64 wanted =
+        larger(params.jobs[0].tiles + params.jobs[1].tiles, ceil_div<s64>(params.counter_count, RepackShape::kThreads));
     const auto blocks = static_cast<int>(smaller(wanted, options.max_sms > 0 ? s64{options.max_sms} : kMaxExtent));
     const void* const arguments[] = {&params};
     return repack.launch(device, {blocks, 1, options.stream, early}, arguments);

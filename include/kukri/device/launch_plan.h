@@ -31,14 +31,16 @@ struct LaunchPlan {
 
   /// With room to align its start.
   size_t workspace_bytes() const {
-    return prepares() ? kWorkspaceAlignment + a.packed_bytes + b.packed_bytes + partial_bytes + counters * sizeof(u32) : 0;
+    return prepares() ? kWorkspaceAlignment + a.packed_bytes + b.packed_bytes + partial_bytes + counters * sizeof(u32)
+                      : 0;
   }
 };
 
 inline OperandPlan plan_operand(Operand operand, const Blueprint& blueprint, const Call& call) {
   const Config& config = blueprint.config;
   AnyView view = call.operand(operand);
-  const bool readable = config.copy == Copy::Registers || (config.copy == Copy::Async ? async_can_reach(view) : tma_can_reach(view));
+  const bool readable =
+      config.copy == Copy::Registers || (config.copy == Copy::Async ? async_can_reach(view) : tma_can_reach(view));
   const bool transposes = includes(config.transpose, operand);
   if (call.shape().k == 0 || (readable && !transposes && !blueprint.arithmetic.split)) return {view};
 
@@ -53,7 +55,8 @@ inline OperandPlan plan_operand(Operand operand, const Blueprint& blueprint, con
   view.data = nullptr;
   view.indirect = false;
   // A view with a stride of 0 can stand for more than any memory holds.
-  const auto size = smaller<__int128>(static_cast<__int128>(view.batch_stride) * view.batch_count * bytes, kMaxSpanBytes);
+  const auto size =
+      smaller<__int128>(static_cast<__int128>(view.batch_stride) * view.batch_count * bytes, kMaxSpanBytes);
   return {view, round_up(static_cast<s64>(size), kWorkspaceAlignment)};
 }
 
@@ -61,12 +64,16 @@ inline OperandPlan plan_operand(Operand operand, const Blueprint& blueprint, con
 inline int balanced_clusters(int items, int resident) { return ceil_div<s64>(items, ceil_div<s64>(items, resident)); }
 
 /// Plans a call that has passed `check_call()` and is not empty. Returns false if 32-bit numbers cannot count its work.
-inline bool make_plan(const Blueprint& blueprint, int slices, const Call& call, const Options& options, int resident, LaunchPlan& plan) {
+inline bool make_plan(const Blueprint& blueprint, int slices, const Call& call, const Options& options, int resident,
+                      LaunchPlan& plan) {
   Config config = blueprint.config;
   config.slices = slices;
-  plan = {.a = plan_operand(Operand::A, blueprint, call), .b = plan_operand(Operand::B, blueprint, call), .resident = resident};
+  plan = {.a = plan_operand(Operand::A, blueprint, call),
+          .b = plan_operand(Operand::B, blueprint, call),
+          .resident = resident};
   ProblemShape problem = call.shape();
-  const double blocks = Schedule::count_units(problem, config, call.signature.grouping) * slices * blueprint.cluster_size;
+  const double blocks =
+      Schedule::count_units(problem, config, call.signature.grouping) * slices * blueprint.cluster_size;
   if (blocks > kMaxExtent || plan.a.view.columns > kMaxExtent) return false;
   if (problem.k > 0) problem.k = static_cast<int>(plan.a.view.columns);
 
@@ -75,7 +82,8 @@ inline bool make_plan(const Blueprint& blueprint, int slices, const Call& call, 
   const s64 unit_warps = config.cluster.m * config.cluster.n * blueprint.team_warps;
   const bool streams = config.partition == Partition::StreamK && schedule.shares > 0;
   plan.counters = schedule.shared_units * unit_warps;
-  plan.partial_bytes = (s64{schedule.shares} + (streams ? schedule.shared_units : 0)) * unit_warps * blueprint.warp_partial_bytes;
+  plan.partial_bytes =
+      (s64{schedule.shares} + (streams ? schedule.shared_units : 0)) * unit_warps * blueprint.warp_partial_bytes;
 
   // The multistage mainloop gains nothing by staying, so the hardware deals its blocks out.
   const bool persists = blueprint.specialized() || options.max_sms > 0;

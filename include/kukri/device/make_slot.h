@@ -28,7 +28,9 @@ inline bool is_aligned(const AnyView& view) {
 }
 
 /// Whether whole copies of 16 bytes make up the view.
-inline bool async_can_reach(const AnyView& view) { return is_aligned(view) && view.line_length() * size_of(view.type.element) % 16 == 0; }
+inline bool async_can_reach(const AnyView& view) {
+  return is_aligned(view) && view.line_length() * size_of(view.type.element) % 16 == 0;
+}
 
 /// Whether a tensor map can describe the view.
 inline bool tma_can_reach(const AnyView& view) {
@@ -63,19 +65,25 @@ KUKRI_HIDDEN inline Status add_tensor_map(Slot& slot, const AnyView& view, const
   const TileLayout& layout = box.layout;
   const Slot place = make_slot(view);
   const bool batched = place.batch_stride != 0;
-  const cuuint64_t extents[] = {static_cast<u64>(view.line_length() * layout.map_words()), static_cast<u64>(view.lines()),
-                                static_cast<u64>(batched ? view.batch_count : 1)};
-  const cuuint64_t strides[] = {static_cast<u64>(place.line_stride), static_cast<u64>(batched ? place.batch_stride : place.line_stride)};
-  const cuuint32_t sides[] = {static_cast<u32>(layout.panel_length() * layout.map_words()), static_cast<u32>(box.lines), 1};
+  const cuuint64_t extents[] = {static_cast<u64>(view.line_length() * layout.map_words()),
+                                static_cast<u64>(view.lines()), static_cast<u64>(batched ? view.batch_count : 1)};
+  const cuuint64_t strides[] = {static_cast<u64>(place.line_stride),
+                                static_cast<u64>(batched ? place.batch_stride : place.line_stride)};
+  const cuuint32_t sides[] = {static_cast<u32>(layout.panel_length() * layout.map_words()), static_cast<u32>(box.lines),
+                              1};
   const cuuint32_t steps[] = {1, 1, 1};
   constexpr CUtensorMapDataType kWords[] = {CU_TENSOR_MAP_DATA_TYPE_UINT8, CU_TENSOR_MAP_DATA_TYPE_UINT16,
                                             CU_TENSOR_MAP_DATA_TYPE_UINT32, CU_TENSOR_MAP_DATA_TYPE_UINT64};
-  const CUtensorMapDataType type = box.rounds_to_tf32 ? CU_TENSOR_MAP_DATA_TYPE_TFLOAT32 : kWords[__builtin_ctz(layout.element_bytes / layout.map_words())];
+  const CUtensorMapDataType type = box.rounds_to_tf32
+                                       ? CU_TENSOR_MAP_DATA_TYPE_TFLOAT32
+                                       : kWords[__builtin_ctz(layout.element_bytes / layout.map_words())];
   const auto swizzle = static_cast<CUtensorMapSwizzle>(layout.swizzled() ? __builtin_ctz(layout.panel_bytes / 16) : 0);
 
   CUtensorMap map;
-  const CUresult result = encode(&map, type, 3, place.data, extents, strides, sides, steps, CU_TENSOR_MAP_INTERLEAVE_NONE,
-                                 swizzle, slot.read_once ? CU_TENSOR_MAP_L2_PROMOTION_L2_256B : CU_TENSOR_MAP_L2_PROMOTION_L2_128B, CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+  const CUresult result =
+      encode(&map, type, 3, place.data, extents, strides, sides, steps, CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle,
+             slot.read_once ? CU_TENSOR_MAP_L2_PROMOTION_L2_256B : CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
+             CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   if (result != CUDA_SUCCESS) {
     return {StatusCode::CudaError, "could not make a tensor map of a %lld x %lld matrix: driver error %d", view.rows,
             view.columns, static_cast<int>(result)};

@@ -21,11 +21,14 @@ struct Footprint {
   /// `view` is not empty and has passed `check_memory()`.
   static Footprint of(const AnyView& view) {
     const s64 bytes = size_of(view.type.element);
-    const auto axis = [&](s64 count, s64 stride) { return count > 1 && stride > 0 ? Axis{count, stride * bytes} : Axis{}; };
+    const auto axis = [&](s64 count, s64 stride) {
+      return count > 1 && stride > 0 ? Axis{count, stride * bytes} : Axis{};
+    };
     const Axis lines = axis(view.lines(), view.ld);
     const Axis matrices = axis(view.batch_count, view.batch_stride);
     const bool by_matrix = matrices.stride >= lines.stride;
-    return {reinterpret_cast<s64>(view.data), view.line_length() * bytes, by_matrix ? matrices : lines, by_matrix ? lines : matrices};
+    return {reinterpret_cast<s64>(view.data), view.line_length() * bytes, by_matrix ? matrices : lines,
+            by_matrix ? lines : matrices};
   }
 
   s64 end() const { return start + (outer.count - 1) * outer.stride + (inner.count - 1) * inner.stride + width; }

@@ -6,7 +6,7 @@
 
 namespace kukri::detail {
 
-/// Lays a preset under the fields that the caller has set. 
+/// Lays a preset under the fields that the caller has set.
 constexpr Config merged(const Config& request, const Config& preset) {
   Config config = request;
   set_default(config.mainloop, preset.mainloop);
@@ -87,8 +87,10 @@ class ShortList {
 
   constexpr void add_for_wgmma() {
     constexpr Partition kSplit = Partition::SplitK;
-    const Arithmetic arithmetic = arithmetic_of({.math = request_.math, .instruction = Instruction::Wgmma}, signature_.a.element);
-    add_oriented(arithmetic.promoted ? Config{.tile = {256, 128}, .cluster = {1, 2}} : Config{.tile = {128, 256}, .cluster = {2, 1}});
+    const Arithmetic arithmetic =
+        arithmetic_of({.math = request_.math, .instruction = Instruction::Wgmma}, signature_.a.element);
+    add_oriented(arithmetic.promoted ? Config{.tile = {256, 128}, .cluster = {1, 2}}
+                                     : Config{.tile = {128, 256}, .cluster = {2, 1}});
     add_oriented({.tile = {128, 128}, .teams = arithmetic.promoted ? 1 : 2});
     add_oriented({.tile = {128, 192}, .partition = kSplit});
     add_oriented({.tile = {128, 64}, .cluster = {1, 1, 2}, .partition = kSplit});
@@ -104,7 +106,8 @@ class ShortList {
     const int sums = instruction == Instruction::Fma && request_.math == Math::Saturating ? 8192 : 131072 / bytes;
     const int rows = sums >= 16384 ? 128 : 64;
     const Transpose across = instruction == Instruction::Fma ? across_k(signature_) : Transpose::Auto;
-    add_oriented({.mainloop = kLoop, .tile = {rows, sums / rows}, .transpose = across, .partition = Partition::StreamK});
+    add_oriented(
+        {.mainloop = kLoop, .tile = {rows, sums / rows}, .transpose = across, .partition = Partition::StreamK});
     add_oriented({.mainloop = kLoop, .tile = {64, sums / 256}, .partition = Partition::SplitK});
   }
 

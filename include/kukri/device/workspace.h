@@ -46,9 +46,11 @@ class Workspace {
     if (next_ == nullptr && bytes > 0) {
       cudaMemPool_t pool = nullptr;
       KUKRI_TRY(workspace_pool(device.index, pool));
-      if (const cudaError_t error = cudaMallocFromPoolAsync(&borrowed_, bytes, pool, options_.stream); error != cudaSuccess) {
+      if (const cudaError_t error = cudaMallocFromPoolAsync(&borrowed_, bytes, pool, options_.stream);
+          error != cudaSuccess) {
         char action[128];
-        std::snprintf(action, sizeof action, "allocate a workspace of %zu bytes, which max_workspace_bytes can avoid", bytes);
+        std::snprintf(action, sizeof action, "allocate a workspace of %zu bytes, which max_workspace_bytes can avoid",
+                      bytes);
         borrowed_ = nullptr;
         return cuda_status(error, action);
       }

@@ -89,7 +89,8 @@ class Window {
     for (; line < lines; line += kLinesAtOnce, global += kLinesAtOnce * slot_.line_stride) {
       KUKRI_UNROLL
       for (int along = 0; along < layout.length; along += kLanesPerLine * kLength) {
-        if (position + along < length_) move(global + along * sizeof(Element), buffer() + layout.offset(line, position + along));
+        if (position + along < length_)
+          move(global + along * sizeof(Element), buffer() + layout.offset(line, position + along));
       }
     }
   }

@@ -10,7 +10,8 @@ namespace kukri {
 /// Each warp takes its accumulators chunk by chunk from the input ports through the functor to the output ports. It
 /// has staging buffers of its own, so no warp waits for another. Successive chunks use successive sets of buffers,
 /// which lets the memory traffic of one overlap the arithmetic of the next.
-template <class Traits, class Inputs = detail::IndicesBelow<Traits::Fused::kInputs - (Traits::kBlueprint.signature.seed_port() >= 0)>,
+template <class Traits,
+          class Inputs = detail::IndicesBelow<Traits::Fused::kInputs - (Traits::kBlueprint.signature.seed_port() >= 0)>,
           class Outputs = detail::IndicesBelow<Traits::Fused::kOutputs>>
 class Epilogue;
 
@@ -33,14 +34,16 @@ class Epilogue<Traits, detail::Indices<kIn...>, detail::Indices<kOut...>> {
   using Functor = typename Traits::Fused::Functor;
   using Ports = Array<Slot, kInputs + sizeof...(kOut)>;
   static constexpr bool kSeeded = sizeof...(kIn) < kInputs;
-  static_assert(!kSeeded || Traits::kBlueprint.signature.seed_port() == kInputs - 1, "kukri: a Seed must be the last of the inputs");
+  static_assert(!kSeeded || Traits::kBlueprint.signature.seed_port() == kInputs - 1,
+                "kukri: a Seed must be the last of the inputs");
 
   KUKRI_DEVICE Epilogue(const Ports& ports, const Functor& functor, const ProblemShape& problem, SharedAddress shared)
       : ports_(ports), functor_(functor), problem_(problem), shared_(shared) {}
 
   /// What the sums of a tile start from. Of the blocks that share them, one `leads`, and the others get zeros.
   KUKRI_DEVICE Sums<Traits> seed(const Work& work, const TeamMember& member, bool leads) const {
-    return detail::read_seed<Traits, kInputs - 1>(ports_[kInputs - 1], work, {leads ? work.row_end : 0, problem_.n}, 32 * member.warp + member.lane);
+    return detail::read_seed<Traits, kInputs - 1>(ports_[kInputs - 1], work, {leads ? work.row_end : 0, problem_.n},
+                                                  32 * member.warp + member.lane);
   }
 
   /// Starts fetching the first inputs of a tile. Every thread of the team calls it, before `apply`.
@@ -99,11 +102,12 @@ class Epilogue<Traits, detail::Indices<kIn...>, detail::Indices<kOut...>> {
         fragment.orient({fragment.atom_rows(), detail::smaller(kColumns, fragment.strip_columns() - column)});
     const Coord origin{work.row + corner.m, work.column + corner.n};
     const int warp = member.team * fragment.warps.m * fragment.warps.n + member.warp;
-    return {.origin = origin,
-            .extent = {detail::smaller(size.m, work.row_end - origin.m), detail::smaller(size.n, problem_.n - origin.n)},
-            .batch = work.batch,
-            .buffers = shared_ + kOffset + (warp * kSets + index % kSets) * kSetBytes,
-            .lane = member.lane};
+    return {
+        .origin = origin,
+        .extent = {detail::smaller(size.m, work.row_end - origin.m), detail::smaller(size.n, problem_.n - origin.n)},
+        .batch = work.batch,
+        .buffers = shared_ + kOffset + (warp * kSets + index % kSets) * kSetBytes,
+        .lane = member.lane};
   }
 
   KUKRI_DEVICE void fetch(const Work& work, const TeamMember& member, int index) const {

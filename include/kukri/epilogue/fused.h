@@ -150,7 +150,11 @@ struct SignatureOf;
 template <class Functor, class... In, class... Out>
 struct SignatureOf<Fused<Functor, PortList<In...>, PortList<Out...>>> {
   static constexpr Signature with(MatrixType a, MatrixType b, Grouping grouping) {
-    return {.a = a, .b = b, .grouping = grouping, .port_count = sizeof...(In) + sizeof...(Out), .ports = {In::kType..., Out::kType...}};
+    return {.a = a,
+            .b = b,
+            .grouping = grouping,
+            .port_count = sizeof...(In) + sizeof...(Out),
+            .ports = {In::kType..., Out::kType...}};
   }
 };
 
@@ -158,6 +162,7 @@ struct SignatureOf<Fused<Functor, PortList<In...>, PortList<Out...>>> {
 
 /// The Signature of `gemm(A, B, D)`, where `D` is a view or an epilogue.
 template <class A, class B, class D>
-inline constexpr Signature kSignatureOf = detail::SignatureOf<detail::FusedOf<D>>::with(A::kType, B::kType, detail::kGroupingOf<A>);
+inline constexpr Signature kSignatureOf =
+    detail::SignatureOf<detail::FusedOf<D>>::with(A::kType, B::kType, detail::kGroupingOf<A>);
 
 }  // namespace kukri

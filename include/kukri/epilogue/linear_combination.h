@@ -29,7 +29,8 @@ struct LinearCombination {
       // Two products of -2^31 by itself would overflow. Taking 1 off one of them changes no saturated result.
       return s64{alpha} * sum + detail::smaller(s64{beta} * c, (s64{1} << 62) - 1);
     } else {
-      return multiply_add(convert<Inexact>(alpha), convert<Inexact>(sum), multiply(convert<Inexact>(beta), convert<Inexact>(c)));
+      return multiply_add(convert<Inexact>(alpha), convert<Inexact>(sum),
+                          multiply(convert<Inexact>(beta), convert<Inexact>(c)));
     }
   }
 
@@ -54,9 +55,11 @@ auto linear_combination(const MatrixView<T, kLayout>& d, Alpha alpha) {
 
 /// The epilogue D = alpha A B + beta C. C may be D, and may be null if `beta` is 0.
 template <class T, Layout kLayout, class U, Layout kSourceLayout, class Alpha = Widened<T>, class Beta = Widened<T>>
-auto linear_combination(const MatrixView<T, kLayout>& d, Alpha alpha, Beta beta, const MatrixView<U, kSourceLayout>& c) {
+auto linear_combination(const MatrixView<T, kLayout>& d, Alpha alpha, Beta beta,
+                        const MatrixView<U, kSourceLayout>& c) {
   using Scalar = detail::ScalarFor<T, Alpha, Beta>;
-  return Fused{LinearCombination<Scalar>{convert<Scalar>(alpha), convert<Scalar>(beta)}, inputs(PerElement{c}), outputs(Store{d})};
+  return Fused{LinearCombination<Scalar>{convert<Scalar>(alpha), convert<Scalar>(beta)}, inputs(PerElement{c}),
+               outputs(Store{d})};
 }
 
 }  // namespace kukri

@@ -53,8 +53,8 @@ struct StorePort {
         if (!arch::elect_one()) return;
         KUKRI_UNROLL
         for (int along = 0; along < layout.length; along += layout.panel_length()) {
-          arch::tma_store(slot.map, (window.position() + along) * layout.map_words(), window.line(), slot.map_batch(chunk.batch),
-                          window.buffer() + layout.plain_offset(0, along));
+          arch::tma_store(slot.map, (window.position() + along) * layout.map_words(), window.line(),
+                          slot.map_batch(chunk.batch), window.buffer() + layout.plain_offset(0, along));
         }
         return;
       }

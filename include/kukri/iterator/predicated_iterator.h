@@ -31,7 +31,8 @@ class PieceWalk {
     constexpr bool kKMajor = kTile.k_major;
     const int index = kOperand == Operand::A ? work.row : work.column;
     matrix_ = slot_.matrix(work.batch);
-    tile_ = matrix_ + (kKMajor ? index : work.k_begin) * slot_.line_stride + s64{kKMajor ? work.k_begin : index} * kBytes;
+    tile_ =
+        matrix_ + (kKMajor ? index : work.k_begin) * slot_.line_stride + s64{kKMajor ? work.k_begin : index} * kBytes;
     extent_left_ = (kOperand == Operand::A ? work.row_end : columns_) - index;
     depth_left_ = work.k_end - work.k_begin;
   }
@@ -55,8 +56,10 @@ class PieceWalk {
       const int position = static_cast<int>(number % kPerLine * kPieceLength);
       const int length = smaller(kPieceLength, larger(0, (tile.k_major ? depth_left_ : extent_left_) - position));
       const bool inside = base_line + down < (tile.k_major ? extent_left_ : depth_left_);
-      visit(i, tile_ + base_line * slot_.line_stride + position * kBytes + down * slot_.line_stride, inside ? length * kBytes : 0,
-            tile.stage_offset + tile.layout.offset(base_line + down % 8, position) + down / 8 * 8 * tile.layout.panel_bytes);
+      visit(i, tile_ + base_line * slot_.line_stride + position * kBytes + down * slot_.line_stride,
+            inside ? length * kBytes : 0,
+            tile.stage_offset + tile.layout.offset(base_line + down % 8, position) +
+                down / 8 * 8 * tile.layout.panel_bytes);
     }
   }
 

@@ -31,12 +31,14 @@ concept TileIterator = requires(T iterator, IteratorContext context, typename T:
 /// `load(stage, barrier)` starts copying the current tile and moves to the next. The tile's bytes are counted on
 /// `barrier`.
 template <class T>
-concept BulkTileIterator = TileIterator<T> && requires(T iterator, SharedAddress address) { iterator.load(address, address); };
+concept BulkTileIterator =
+    TileIterator<T> && requires(T iterator, SharedAddress address) { iterator.load(address, address); };
 
 /// An iterator of the multistage mainloop. Every thread of the block makes one and calls its members. It is also asked
 /// for tiles past the end of the range.
 ///
-/// - `start(stage, part, parts)` starts copying one of `parts` parts of the current tile. It may use `copy_async`, whose
+/// - `start(stage, part, parts)` starts copying one of `parts` parts of the current tile. It may use `copy_async`,
+/// whose
 ///   groups the mainloop commits and waits for.
 /// - `finish(stage)` follows the last part, as late as possible, and moves to the next tile.
 template <class T>

@@ -45,7 +45,8 @@ class UnalignedLoad {
     for (int j = 0; j < 4; ++j) piece[j] = static_cast<u32>((u64{near[j + 1]} << 32 | near[j]) >> 8 * (shift & 3));
     if (bytes < 16) {
       KUKRI_UNROLL
-      for (int j = 0; j < 4; ++j) piece[j] &= static_cast<u32>(u64{0xFFFFFFFF} >> 8 * smaller(4, larger(0, 4 * j + 4 - bytes)));
+      for (int j = 0; j < 4; ++j)
+        piece[j] &= static_cast<u32>(u64{0xFFFFFFFF} >> 8 * smaller(4, larger(0, 4 * j + 4 - bytes)));
     }
     return piece;
   }

@@ -69,7 +69,8 @@ struct Components {
   static constexpr Grouping kGrouping = Traits::kBlueprint.signature.grouping;
 
   template <Operand kOperand>
-  using Iterator = detail::Select<kConfig.copy == Copy::Tma, TmaIterator<Traits, kOperand>,
+  using Iterator = detail::Select<
+      kConfig.copy == Copy::Tma, TmaIterator<Traits, kOperand>,
       detail::Select<kConfig.copy == Copy::Async, AsyncIterator<Traits, kOperand>, RegisterIterator<Traits, kOperand>>>;
 
  public:

@@ -57,7 +57,8 @@ struct GemmPipelined {
   static constexpr u32 kClusterSize = Traits::kBlueprint.cluster_size;
 
   /// The epilogue's inputs are fetched during the multiplication, if it has buffers of its own and is sure to run.
-  static constexpr bool kPrefetchesEarly = Traits::kBlueprint.specialized() && Traits::kBlueprint.config.cluster.k == 1 &&
+  static constexpr bool kPrefetchesEarly = Traits::kBlueprint.specialized() &&
+                                           Traits::kBlueprint.config.cluster.k == 1 &&
                                            Traits::kBlueprint.config.partition == Partition::Whole;
 
   KUKRI_DEVICE static BlockPlace place_of(int rank) {

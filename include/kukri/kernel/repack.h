@@ -50,7 +50,8 @@ class Repack {
     for (int base = 0; base < kLines; base += kAtOnce) {
       Array<UnalignedLoad, kAtOnce> loads{};
       KUKRI_UNROLL
-      for (int i = 0; i < kAtOnce; ++i) loads[i].start(source(base + i), bytes(base + i), matrix, job.source.matrix_bytes);
+      for (int i = 0; i < kAtOnce; ++i)
+        loads[i].start(source(base + i), bytes(base + i), matrix, job.source.matrix_bytes);
       KUKRI_UNROLL
       for (int i = 0; i < kAtOnce; ++i) cell[base + i] = loads[i].get(source(base + i), bytes(base + i));
     }
@@ -64,7 +65,8 @@ class Repack {
     KUKRI_UNROLL
     for (int to = 0; to < 16; to += kPart) {
       const int from = index * kBytes + to % kBytes;
-      piece[to / 4] |= (cell[first + to / kBytes][from / 4] >> 8 * (from % 4) & ~0U >> (32 - 8 * kPart)) << 8 * (to % 4);
+      piece[to / 4] |= (cell[first + to / kBytes][from / 4] >> 8 * (from % 4) & ~0U >> (32 - 8 * kPart))
+                       << 8 * (to % 4);
     }
     return piece;
   }
@@ -95,11 +97,13 @@ class Repack {
 };
 
 template <int kBytes, bool kSplit>
-KUKRI_HIDDEN __global__ void __launch_bounds__(RepackShape::kThreads) repack_kernel(const __grid_constant__ RepackParams params) {
+KUKRI_HIDDEN __global__ void __launch_bounds__(RepackShape::kThreads)
+    repack_kernel(const __grid_constant__ RepackParams params) {
   arch::wait_for_earlier_kernels();
   arch::admit_next_kernel();
   const s64 threads = s64{arch::block_count()} * RepackShape::kThreads;
-  for (s64 i = s64{arch::block_index()} * RepackShape::kThreads + arch::thread_index(); i < params.counter_count; i += threads) {
+  for (s64 i = s64{arch::block_index()} * RepackShape::kThreads + arch::thread_index(); i < params.counter_count;
+       i += threads) {
     arch::store_global(params.counters + i, 0U);
   }
   for (s64 i = arch::block_index(); i < params.jobs[0].tiles + params.jobs[1].tiles; i += arch::block_count()) {

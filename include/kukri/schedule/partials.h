@@ -138,7 +138,8 @@ class WorkspacePartials {
   KUKRI_DEVICE bool combine(const Slice& slice, Sums<Traits>& sums, const TeamMember& member) const {
     if (Traits::kBlueprint.config.partition == Partition::Whole || slice.count == 1) return true;
     const int warp = rank_ % kLayerSize * kTeamWarps + member.warp;
-    char* const first = schedule_.partials + slice.first_partial * kUnitBytes + warp * Parts::kWarpBytes + 16 * member.lane;
+    char* const first =
+        schedule_.partials + slice.first_partial * kUnitBytes + warp * Parts::kWarpBytes + 16 * member.lane;
     KUKRI_UNROLL
     for (int i = 0; i < Parts::kCount; ++i) {
       arch::store_global(first + slice.index * kUnitBytes + i * Parts::kStride, Parts::get(sums, i));

@@ -90,7 +90,8 @@ class StreamK {
     const Slice slice{static_cast<int>(share_ - first), static_cast<int>(last - first + 1), static_cast<int>(unit),
                       static_cast<int>(unit + first)};
     if (step_ == cut.begin(share_ + 1)) share_ += clusters;
-    return {unit, static_cast<int>(begin - unit * steps), static_cast<int>(step_ - unit * steps), schedule.k_steps, slice};
+    return {unit, static_cast<int>(begin - unit * steps), static_cast<int>(step_ - unit * steps), schedule.k_steps,
+            slice};
   }
 
  private:

@@ -62,7 +62,8 @@ class GroupSet {
 
   KUKRI_HOST_DEVICE GridShape grid_of(const Schedule& schedule) const {
     if (!kAlongM) return schedule.grid;
-    return {static_cast<int>(detail::ceil_div<u32>(end_ - begin_, schedule.tile.m * schedule.cluster.m)), schedule.grid.n};
+    return {static_cast<int>(detail::ceil_div<u32>(end_ - begin_, schedule.tile.m * schedule.cluster.m)),
+            schedule.grid.n};
   }
 
   KUKRI_HOST_DEVICE void enter_next(const Schedule& schedule) {

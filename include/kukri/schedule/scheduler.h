@@ -22,7 +22,9 @@ class Scheduler {
 
   class Iterator {
    public:
-    KUKRI_HOST_DEVICE explicit Iterator(const Scheduler& owner) : owner_(owner), partition_(owner.place_.cluster) { ++*this; }
+    KUKRI_HOST_DEVICE explicit Iterator(const Scheduler& owner) : owner_(owner), partition_(owner.place_.cluster) {
+      ++*this;
+    }
     KUKRI_HOST_DEVICE Work operator*() const { return owner_.work(portion_, region_); }
     KUKRI_HOST_DEVICE bool operator!=(End /*end*/) const { return exists_; }
 

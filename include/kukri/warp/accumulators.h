@@ -31,7 +31,8 @@ struct Accumulators {
 
   KUKRI_DEVICE void pack(const Array<Widened<T>, kSize>& values) {
     KUKRI_UNROLL
-    for (int i = 0; i < kSize; i += kPerRegister) *at(i) = reinterpret_bits<Register>(convert_run<T, kPerRegister>(&values[i]));
+    for (int i = 0; i < kSize; i += kPerRegister)
+      *at(i) = reinterpret_bits<Register>(convert_run<T, kPerRegister>(&values[i]));
   }
 
   /// Adds f32 sums to the accumulators from `first` on, with ordinary rounding.

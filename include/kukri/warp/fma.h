@@ -56,8 +56,11 @@ class ThreadLoader {
   /// Where a thread's row or column number `i` is in the tile.
   KUKRI_DEVICE static int index_of(int warp, int lane, int i) {
     constexpr FragmentLayout fragment = kFragment;
-    if (!kIsFirst) return fragment.strip_origin(warp, 0).n + fragment.within_strip(lane, i / kPerAtom * fragment.atom_values() + i % kPerAtom).n;
-    return fragment.strip_origin(warp, i / kPerAtom).m + fragment.within_strip(lane, i % kPerAtom * fragment.values.n).m;
+    if (!kIsFirst)
+      return fragment.strip_origin(warp, 0).n +
+             fragment.within_strip(lane, i / kPerAtom * fragment.atom_values() + i % kPerAtom).n;
+    return fragment.strip_origin(warp, i / kPerAtom).m +
+           fragment.within_strip(lane, i % kPerAtom * fragment.values.n).m;
   }
 
   KUKRI_DEVICE static Widened<Element> value_of(Element element) {
@@ -85,12 +88,14 @@ class Fma {
   static constexpr bool kSaturating = Traits::kBlueprint.arithmetic.saturating;
 
   /// Lines that run along K are read several steps at a time, as far as 48 registers hold them.
-  static constexpr int kRegistersPerStep = detail::larger(1, kBytes / 4) * ((Factors::kFirstTile.k_major ? kRows : 0) +
-                                                                            (Factors::kSecondTile.k_major ? kColumns : 0));
-  static constexpr int kRun = kRegistersPerStep == 0
-                                  ? 1
-                                  : detail::smaller(detail::smaller(detail::lowest_bit(kUnroll), detail::smaller(4, 16 / kBytes)),
-                                                    detail::floor_power_of_two(48 / detail::larger(1, kRegistersPerStep)));
+  static constexpr int kRegistersPerStep =
+      detail::larger(1, kBytes / 4) *
+      ((Factors::kFirstTile.k_major ? kRows : 0) + (Factors::kSecondTile.k_major ? kColumns : 0));
+  static constexpr int kRun =
+      kRegistersPerStep == 0
+          ? 1
+          : detail::smaller(detail::smaller(detail::lowest_bit(kUnroll), detail::smaller(4, 16 / kBytes)),
+                            detail::floor_power_of_two(48 / detail::larger(1, kRegistersPerStep)));
 
  public:
   static constexpr int kStagesInFlight = 0;

@@ -36,7 +36,9 @@ class FragmentLoader {
   /// `index` and `k` are constants, and `index` counts from the warp's origin.
   KUKRI_DEVICE Fragment load(SharedAddress stage, int index, int k) const {
     constexpr OperandTile tile = kTile;
-    const auto address = [&](int down, int along) { return tile.layout.displace(stage + offset_, tile.offset(index + down, k + along)); };
+    const auto address = [&](int down, int along) {
+      return tile.layout.displace(stage + offset_, tile.offset(index + down, k + along));
+    };
     if constexpr (kByMatrices) {
       return arch::load_matrices<!tile.k_major>(address(0, 0));
     } else {
@@ -48,7 +50,8 @@ class FragmentLoader {
           fragment[j] = arch::load_shared<Word>(address(at.m, at.n));
         } else {
           KUKRI_UNROLL
-          for (int x = 0; x < kPerWord; ++x) fragment[j] |= u32{arch::load_shared<u8>(address(at.m, at.n + x))} << 8 * x;
+          for (int x = 0; x < kPerWord; ++x)
+            fragment[j] |= u32{arch::load_shared<u8>(address(at.m, at.n + x))} << 8 * x;
         }
       }
       return fragment;

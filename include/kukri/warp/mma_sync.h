@@ -41,7 +41,8 @@ class MmaSync {
 
   /// Where the registers hold two sets of fragments, each is multiplied only once the next has been asked for. The last
   /// of a stage then fills the wait for the next stage.
-  static constexpr bool kLags = Traits::kBlueprint.sum_registers + 2 * sizeof(Fragments) / 4 + 40 <= Traits::kBlueprint.consumer_registers;
+  static constexpr bool kLags =
+      Traits::kBlueprint.sum_registers + 2 * sizeof(Fragments) / 4 + 40 <= Traits::kBlueprint.consumer_registers;
 
  public:
   static constexpr int kStagesInFlight = 0;
@@ -100,7 +101,8 @@ class MmaSync {
     using namespace detail;
     if constexpr (kArithmetic.rounds_to_tf32 && Traits::kBlueprint.config.copy != Copy::Tma) {
       KUKRI_UNROLL
-      for (int j = 0; j < 4; ++j) fragment[j] = reinterpret_bits<u32>(round_to_tf32(reinterpret_bits<f32>(fragment[j])));
+      for (int j = 0; j < 4; ++j)
+        fragment[j] = reinterpret_bits<u32>(round_to_tf32(reinterpret_bits<f32>(fragment[j])));
     }
     return fragment;
   }
@@ -147,10 +149,10 @@ class MmaSync {
     constexpr bool kConjugateB = Factors::kSecondType.conjugate;
     const Word upper = fragments.a[strip][2 * half];
     const Word lower = fragments.a[strip][2 * half + 1];
-    const auto for_real = [](bool negate, f64 value) { return arch::fresh_copy<0>(negate ? -value : value); };
-    const auto for_imaginary = [](bool negate, f64 value) { return arch::fresh_copy<1>(negate ? -value : value); };
-    const f64 a[2][4] = {{for_real(false, upper.x), for_real(false, lower.x), for_real(kConjugateA == kConjugateB, upper.y),
-                          for_real(kConjugateA == kConjugateB, lower.y)},
+    const auto for_real = [](bool negate, f64 value) { return arch::fresh_copy<0>(value, negate); };
+    const auto for_imaginary = [](bool negate, f64 value) { return arch::fresh_copy<1>(value, negate); };
+    const f64 a[2][4] = {{for_real(false, upper.x), for_real(false, lower.x),
+                          for_real(kConjugateA == kConjugateB, upper.y), for_real(kConjugateA == kConjugateB, lower.y)},
                          {for_imaginary(kConjugateA, upper.y), for_imaginary(kConjugateA, lower.y),
                           for_imaginary(kConjugateB, upper.x), for_imaginary(kConjugateB, lower.x)}};
     KUKRI_UNROLL

@@ -68,7 +68,8 @@ cudaError_t cudaOccupancyMaxActiveClusters(int* clusters, const void* entry, con
   return runtime_call([&] {
     const Device& device = current_device().device;
     const auto fit = static_cast<int>((shared_capacity(device) + 1024) / (config->dynamicSmemBytes + 1024));
-    *clusters = std::min(fit, 2048 / static_cast<int>(config->blockDim.x)) * device.sm_count / static_cast<int>(cluster_shape(*config).x);
+    *clusters = std::min(fit, 2048 / static_cast<int>(config->blockDim.x)) * device.sm_count /
+                static_cast<int>(cluster_shape(*config).x);
     return validate(*config, entry);
   });
 }

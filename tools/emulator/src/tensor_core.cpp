@@ -66,7 +66,8 @@ Number decode(const Format& format, u32 bits) {
   const u32 fraction = bits >> (format.bits - 1 - format.exponent_bits - format.fraction_bits) & (one - 1);
   const float sign = (bits >> (format.bits - 1) & 1) != 0 ? -1.0F : 1.0F;
   // e4m3 has no infinities, and only its last value is NaN.
-  if (field == top && (format.exponent_bits != 4 || fraction == one - 1)) return {fraction == 0 ? sign * INFINITY : NAN, 0};
+  if (field == top && (format.exponent_bits != 4 || fraction == one - 1))
+    return {fraction == 0 ? sign * INFINITY : NAN, 0};
   if (field == 0 && fraction == 0) return {0, kExponentOfZero};
   return {sign * static_cast<float>(field == 0 ? fraction : one + fraction) * power_of_two(-format.fraction_bits),
           static_cast<int>(std::max(field, 1U) - top / 2)};
@@ -137,7 +138,8 @@ float truncate(s64 sum, int exponent, int fraction_bits) {
       sums[j] += aligned(a.significands[k][row] * b.significands[k][j], a.exponents[k][row] + b.exponents[k][j], j);
     }
   }
-  for (int j = 0; j < columns; ++j) d[j] = truncate(sums[j], leading[j] - precision.aligned_bits, precision.fraction_bits);
+  for (int j = 0; j < columns; ++j)
+    d[j] = truncate(sums[j], leading[j] - precision.aligned_bits, precision.fraction_bits);
 }
 
 void multiply_floats(const MmaOperation& types, std::span<const Line> a, std::span<const Line> b, float* d) {
@@ -181,7 +183,8 @@ void multiply_integers(const MmaOperation& operation, std::span<const Line> a, s
     for (int k = 0; k < 32; ++k) {
       group += ((static_cast<int>(row[k]) ^ a_top) - a_top) * ((static_cast<int>(column[k]) ^ b_top) - b_top);
     }
-    sum = static_cast<s32>(operation.saturating ? std::clamp<s64>(s64{sum} + group, INT_MIN, INT_MAX) : s64{sum} + group);
+    sum =
+        static_cast<s32>(operation.saturating ? std::clamp<s64>(s64{sum} + group, INT_MIN, INT_MAX) : s64{sum} + group);
   });
 }
 

@@ -67,7 +67,8 @@ CUresult encode_tensor_map(CUtensorMap* map, CUtensorMapDataType type, cuuint32_
     TiledMap encoded{.mark = kMark,
                      .base = static_cast<char*>(base),
                      .element_bytes = element_bytes(type),
-                     .swizzle_bytes = 16 << swizzle, .rounds_to_tf32 = type == CU_TENSOR_MAP_DATA_TYPE_TFLOAT32};
+                     .swizzle_bytes = 16 << swizzle,
+                     .rounds_to_tf32 = type == CU_TENSOR_MAP_DATA_TYPE_TFLOAT32};
     std::copy_n(extents, 3, encoded.extents.begin());
     std::copy_n(strides, 2, encoded.strides.begin());
     std::copy_n(box, 3, encoded.box.begin());

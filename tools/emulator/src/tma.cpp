@@ -86,8 +86,8 @@ using namespace emulator;
 
 void prefetch_tensor_map(const TensorMap& map) { TiledMap::open("prefetch_tensor_map", map); }
 
-void tma_load(SharedAddress destination, const TensorMap& map, int position, int line, int batch,
-              SharedAddress barrier, bool /*last_use*/) {
+void tma_load(SharedAddress destination, const TensorMap& map, int position, int line, int batch, SharedAddress barrier,
+              bool /*last_use*/) {
   const int rank = this_thread().block->index % this_cluster().launch().cluster_size;
   load_into(rank, Transfer("tma_load", map, {position, line, batch}, destination), barrier);
 }

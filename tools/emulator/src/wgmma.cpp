@@ -75,7 +75,8 @@ SharedOperand operand_b(const WgmmaQueue::Instruction& instruction) {
 /// Does one warp's quarter of an instruction.
 void execute(const WgmmaQueue::Instruction& instruction, const Thread& thread) {
   SharedMemory& shared = thread.block->shared;
-  multiply_fragments(instruction.operation, instruction.rows.empty() ? operand_a(instruction, thread).end_read(shared) : instruction.rows,
+  multiply_fragments(instruction.operation,
+                     instruction.rows.empty() ? operand_a(instruction, thread).end_read(shared) : instruction.rows,
                      operand_b(instruction).end_read(shared), instruction.accumulators, instruction.accumulate);
 }
 
@@ -93,7 +94,8 @@ void wgmma(const MmaOperation& operation, u32* d, u64 a, const Array<u32, 4>* re
   }
   const u64 position = lane.issued++ - queue.finished;
   if (position == queue.pending.size()) {
-    queue.pending.push_back({operation, a, b, accumulate, lane.groups, {}, std::vector<Line>(registers != nullptr ? kWarpRows : 0)});
+    queue.pending.push_back(
+        {operation, a, b, accumulate, lane.groups, {}, std::vector<Line>(registers != nullptr ? kWarpRows : 0)});
     if (registers == nullptr) operand_a(queue.pending.back(), thread).begin_read(thread.block->shared);
     operand_b(queue.pending.back()).begin_read(thread.block->shared);
   }

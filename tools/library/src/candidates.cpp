@@ -62,7 +62,8 @@ class Space {
     add_oriented({.tile = {128, 256}, .cluster = {1, 2}});
     add_oriented({.tile = {192, 192}});
     add_oriented({.tile = {192, 128}, .cluster = {1, 2}});
-    for (const GridShape tile : {GridShape{128, 192}, {128, 160}, {128, 128}, {64, 256}, {128, 64}, {64, 128}, {64, 64}}) {
+    for (const GridShape tile :
+         {GridShape{128, 192}, {128, 160}, {128, 128}, {64, 256}, {128, 64}, {64, 128}, {64, 64}}) {
       add_oriented({.tile = {tile.m, tile.n}, .teams = 2});
       if (tile.m * tile.n >= 128 * 128) add_oriented({.tile = {tile.m, tile.n}, .cluster = {2, 1}, .teams = 2});
     }
@@ -71,7 +72,8 @@ class Space {
   /// For problems of about one wave or less.
   void add_medium() {
     for (const int layers : {1, 2, 4}) {
-      for (const GridShape tile : {GridShape{128, 128}, {128, 96}, {128, 64}, {64, 128}, {64, 96}, {64, 64}, {128, 192}}) {
+      for (const GridShape tile :
+           {GridShape{128, 128}, {128, 96}, {128, 64}, {64, 128}, {64, 96}, {64, 64}, {128, 192}}) {
         add_oriented({.tile = {tile.m, tile.n}, .cluster = {1, 1, layers}, .partition = Partition::SplitK});
       }
       add({.tile = {64, 64}, .cluster = {1, 1, layers}, .blocks_per_sm = 2, .partition = Partition::SplitK});
@@ -92,7 +94,8 @@ class Space {
   void add_narrow() {
     for (const int width : {8, 16, 32, 48}) {
       for (const int layers : {1, 2, 4}) {
-        add_both_ways({.tile = {64, width}, .cluster = {1, 1, layers}, .blocks_per_sm = 2, .partition = Partition::SplitK});
+        add_both_ways(
+            {.tile = {64, width}, .cluster = {1, 1, layers}, .blocks_per_sm = 2, .partition = Partition::SplitK});
       }
       add_both_ways({.tile = {64, width, depth(256)}, .blocks_per_sm = 2, .partition = Partition::SplitK});
       add_both_ways({.tile = {128, width}, .blocks_per_sm = 2, .partition = Partition::SplitK});
@@ -122,11 +125,14 @@ class Space {
   /// For operands that would take longer to repack than to multiply, and for GPUs without TMA.
   void add_in_place() {
     for (const GridShape tile : {GridShape{128, 16}, {64, 32}, {128, 64}}) {
-      add_both_ways({.copy = Copy::Registers, .tile = {tile.m, tile.n, depth(128)}, .blocks_per_sm = tile.n < 64 ? 3 : 2,
+      add_both_ways({.copy = Copy::Registers,
+                     .tile = {tile.m, tile.n, depth(128)},
+                     .blocks_per_sm = tile.n < 64 ? 3 : 2,
                      .partition = Partition::SplitK});
     }
     for (const GridShape tile : {GridShape{128, 64}, {64, 64}, {128, 16}}) {
-      add_both_ways({.copy = Copy::Async, .tile = {tile.m, tile.n}, .blocks_per_sm = 2, .partition = Partition::SplitK});
+      add_both_ways(
+          {.copy = Copy::Async, .tile = {tile.m, tile.n}, .blocks_per_sm = 2, .partition = Partition::SplitK});
     }
   }
 
@@ -138,12 +144,14 @@ class Space {
 
 }  // namespace
 
-Status list_candidates(const Config& request, const Signature& signature, Breadth breadth, std::vector<Config>& candidates) {
+Status list_candidates(const Config& request, const Signature& signature, Breadth breadth,
+                       std::vector<Config>& candidates) {
   const ShortList list(request, signature);
   const Verdict verdict = check(list[0], signature);
   if (!verdict.legal()) return {StatusCode::IllegalConfig, "%s (got %d)", verdict.message(), verdict.value};
   for (int i = 0; i < list.size(); ++i) candidates.push_back(list[i]);
-  if (breadth == Breadth::All && request.tile.m == 0 && request.tile.n == 0) static_cast<void>(Space(request, signature, candidates));
+  if (breadth == Breadth::All && request.tile.m == 0 && request.tile.n == 0)
+    static_cast<void>(Space(request, signature, candidates));
   return {};
 }
 

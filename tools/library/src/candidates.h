@@ -13,6 +13,7 @@ namespace kukri::library::internal {
 enum class Breadth { ShortList, All };
 
 /// Lists the complete, legal Configs that a request stands for, or says why there is none.
-Status list_candidates(const Config& request, const Signature& signature, Breadth breadth, std::vector<Config>& candidates);
+Status list_candidates(const Config& request, const Signature& signature, Breadth breadth,
+                       std::vector<Config>& candidates);
 
 }  // namespace kukri::library::internal

@@ -78,11 +78,14 @@ bool ConfigField::parse(const std::string& text, Config& config) const {
 }
 
 std::span<const ConfigField> config_fields() {
-#define KUKRI_ACCESS(member) \
+#define KUKRI_ACCESS(member)                                            \
   [](const Config& config) { return static_cast<int>(config.member); }, \
-  [](Config& config, int value) { config.member = static_cast<decltype(config.member)>(value); }
+      [](Config& config, int value) { config.member = static_cast<decltype(config.member)>(value); }
   static const std::vector<ConfigField> kFields = {
-      {"math", "Arithmetic", {"default", "tf32", "split_f32", "f16_accumulation", "fast_accumulation", "saturating"}, KUKRI_ACCESS(math)},
+      {"math",
+       "Arithmetic",
+       {"default", "tf32", "split_f32", "f16_accumulation", "fast_accumulation", "saturating"},
+       KUKRI_ACCESS(math)},
       {"mainloop", "Mainloop", {"auto", "multistage", "warp_specialized"}, KUKRI_ACCESS(mainloop)},
       {"instruction", "Instruction", {"auto", "fma", "mma_sync", "wgmma"}, KUKRI_ACCESS(instruction)},
       {"copy", "Way into shared memory", {"auto", "tma", "async", "registers"}, KUKRI_ACCESS(copy)},

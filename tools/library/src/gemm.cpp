@@ -26,7 +26,8 @@ Status guarded(Body body) {
 
 /// Checks an operation and, unless it is empty, calls `body(family, call, device)`.
 template <class Body>
-Status with_family(const Operation& operation, const Options& options, const Config& request, Breadth breadth, Body body) {
+Status with_family(const Operation& operation, const Options& options, const Config& request, Breadth breadth,
+                   Body body) {
   return guarded([&] {
     const Call call = operation.call();
     KUKRI_TRY(check_call(call, options));
@@ -40,36 +41,40 @@ Status with_family(const Operation& operation, const Options& options, const Con
 }
 
 Status run(const Operation& operation, const Options& options, const Config& request, Plan* plan) {
-  return with_family(operation, options, request, Breadth::All, [&](KernelFamily& family, const Call& call, const DeviceInfo& device) {
-    const ChoiceMemo memo(&family, call, options, device);
-    if (memo.recall() == nullptr) {
-      Choice choice;
-      KUKRI_TRY(choose(family.candidates(), call, options, device, choice));
-      memo.keep(choice);
-    }
-    const Choice choice = *memo.recall();
-    KernelHandle* kernel = nullptr;
-    KernelHandle* repack = nullptr;
-    KUKRI_TRY(family.kernels(choice.index, operation, device, kernel, repack));
-    const Launch launch{call, options, device, family.blueprint(choice.index), choice};
-    if (plan == nullptr) return launch.enqueue(*kernel, *repack);
-    *plan = launch.describe();
-    return Status{};
-  });
+  return with_family(operation, options, request, Breadth::All,
+                     [&](KernelFamily& family, const Call& call, const DeviceInfo& device) {
+                       const ChoiceMemo memo(&family, call, options, device);
+                       if (memo.recall() == nullptr) {
+                         Choice choice;
+                         KUKRI_TRY(choose(family.candidates(), call, options, device, choice));
+                         memo.keep(choice);
+                       }
+                       const Choice choice = *memo.recall();
+                       KernelHandle* kernel = nullptr;
+                       KernelHandle* repack = nullptr;
+                       KUKRI_TRY(family.kernels(choice.index, operation, device, kernel, repack));
+                       const Launch launch{call, options, device, family.blueprint(choice.index), choice};
+                       if (plan == nullptr) return launch.enqueue(*kernel, *repack);
+                       *plan = launch.describe();
+                       return Status{};
+                     });
 }
 
-Status rank_within(Breadth breadth, const Operation& operation, const Options& options, const Config& request, std::vector<Config>& configs) {
+Status rank_within(Breadth breadth, const Operation& operation, const Options& options, const Config& request,
+                   std::vector<Config>& configs) {
   configs.clear();
-  return with_family(operation, options, request, breadth, [&](const KernelFamily& family, const Call& call, const DeviceInfo& device) {
-    std::vector<std::pair<double, Config>> timed;
-    Choice best;
-    KUKRI_TRY(choose(family.candidates(), call, options, device, best, [&](const Choice& choice, double time) {
-      timed.emplace_back(time, settle(family.blueprint(choice.index).config, choice, call.shape()));
-    }));
-    std::ranges::stable_sort(timed, {}, &std::pair<double, Config>::first);
-    for (const auto& [time, config] : timed) configs.push_back(config);
-    return Status{};
-  });
+  return with_family(
+      operation, options, request, breadth,
+      [&](const KernelFamily& family, const Call& call, const DeviceInfo& device) {
+        std::vector<std::pair<double, Config>> timed;
+        Choice best;
+        KUKRI_TRY(choose(family.candidates(), call, options, device, best, [&](const Choice& choice, double time) {
+          timed.emplace_back(time, settle(family.blueprint(choice.index).config, choice, call.shape()));
+        }));
+        std::ranges::stable_sort(timed, {}, &std::pair<double, Config>::first);
+        for (const auto& [time, config] : timed) configs.push_back(config);
+        return Status{};
+      });
 }
 
 int number_before(const std::string& log, const char* words) {
@@ -92,7 +97,8 @@ Status rank(const Operation& operation, const Options& options, const Config& re
   return rank_within(Breadth::All, operation, options, request, configs);
 }
 
-Status choose_from_short_list(const Operation& operation, const Options& options, const Config& request, Config& config) {
+Status choose_from_short_list(const Operation& operation, const Options& options, const Config& request,
+                              Config& config) {
   std::vector<Config> configs;
   KUKRI_TRY(rank_within(Breadth::ShortList, operation, options, request, configs));
   config = configs.empty() ? request : configs[0];

@@ -24,7 +24,8 @@ Status find_kernel(const Source& source, int threads, int shared_bytes, int arch
 }
 
 Status find_repack(const Blueprint& blueprint, int arch, KernelHandle*& kernel) {
-  return find_kernel(repack_source(size_of(blueprint.signature.a.element), blueprint.arithmetic.split), detail::RepackShape::kThreads, 0, arch, kernel);
+  return find_kernel(repack_source(size_of(blueprint.signature.a.element), blueprint.arithmetic.split),
+                     detail::RepackShape::kThreads, 0, arch, kernel);
 }
 
 }  // namespace
@@ -37,8 +38,10 @@ Config compiled_part(Config config) {
   return config;
 }
 
-Status KernelFamily::find(const Operation& operation, const Config& request, Breadth breadth, const DeviceInfo& device, KernelFamily*& family) {
-  static Registry<std::tuple<Config, Signature, Breadth, int, std::size_t, std::string, std::string>, KernelFamily> families;
+Status KernelFamily::find(const Operation& operation, const Config& request, Breadth breadth, const DeviceInfo& device,
+                          KernelFamily*& family) {
+  static Registry<std::tuple<Config, Signature, Breadth, int, std::size_t, std::string, std::string>, KernelFamily>
+      families;
   const std::size_t bytes = operation.functor_bytes();
   const FunctorSource& functor = operation.functor();
   const auto key = std::tie(request, operation.signature(), breadth, device.index, bytes, functor.type, functor.code);
@@ -65,12 +68,14 @@ KernelFamily::KernelFamily(std::vector<Blueprint> blueprints, KernelHandle& repa
   for (const Blueprint& blueprint : blueprints_) pointers_.push_back(&blueprint);
 }
 
-Status KernelFamily::kernels(int index, const Operation& operation, const DeviceInfo& device, KernelHandle*& kernel, KernelHandle*& repack) {
+Status KernelFamily::kernels(int index, const Operation& operation, const DeviceInfo& device, KernelHandle*& kernel,
+                             KernelHandle*& repack) {
   Loaded& loaded = loaded_[index];
   if (loaded.kernel == nullptr) {
     const Blueprint& blueprint = blueprints_[index];
     KUKRI_TRY(find_repack(blueprint, device.arch, repack));
-    KUKRI_TRY(find_kernel(gemm_source(operation, compiled_part(blueprint.config)), blueprint.threads, blueprint.shared_bytes, device.arch, kernel));
+    KUKRI_TRY(find_kernel(gemm_source(operation, compiled_part(blueprint.config)), blueprint.threads,
+                          blueprint.shared_bytes, device.arch, kernel));
     KUKRI_TRY(detail::prepare_kernel(*kernel, blueprint, device));
     loaded.repack = repack;
     loaded.kernel = kernel;

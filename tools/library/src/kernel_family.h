@@ -18,7 +18,8 @@ Config compiled_part(Config config);
 /// Lives as long as the process. Its kernels are compiled when they are first needed.
 class KernelFamily {
  public:
-  static Status find(const Operation& operation, const Config& request, Breadth breadth, const detail::DeviceInfo& device, KernelFamily*& family);
+  static Status find(const Operation& operation, const Config& request, Breadth breadth,
+                     const detail::DeviceInfo& device, KernelFamily*& family);
 
   KernelFamily(std::vector<Blueprint> blueprints, detail::KernelHandle& repack);
 
@@ -26,7 +27,8 @@ class KernelFamily {
   const Blueprint& blueprint(int index) const { return blueprints_[index]; }
 
   /// Gives a candidate's kernel and its repack kernel, ready on the family's device.
-  Status kernels(int index, const Operation& operation, const detail::DeviceInfo& device, detail::KernelHandle*& kernel, detail::KernelHandle*& repack);
+  Status kernels(int index, const Operation& operation, const detail::DeviceInfo& device, detail::KernelHandle*& kernel,
+                 detail::KernelHandle*& repack);
 
  private:
   struct Loaded {

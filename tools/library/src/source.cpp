@@ -65,7 +65,8 @@ Source gemm_source(const Operation& operation, const Config& config) {
 }
 
 Source repack_source(int element_bytes, bool split) {
-  return {"#include <kukri/kernel/repack.h>\n", fmt::format("kukri::detail::repack_kernel<{}, {}>", element_bytes, split)};
+  return {"#include <kukri/kernel/repack.h>\n",
+          fmt::format("kukri::detail::repack_kernel<{}, {}>", element_bytes, split)};
 }
 
 std::string fingerprint(std::span<const Header> headers) {

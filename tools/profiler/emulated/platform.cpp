@@ -67,6 +67,9 @@ Comparison compare(const ErrorModel& model, const AnyView& d, const Expected* ex
   return all;
 }
 
-Timing time_beside_peer(const Operands& /*operands*/, const std::vector<Contender>& /*contenders*/, bool /*finalists_only*/) { return {}; }
+Timing time_beside_peer(const Operands& /*operands*/, const std::vector<Contender>& /*contenders*/,
+                        bool /*finalists_only*/) {
+  return {};
+}
 
 }  // namespace kukri::profiler

@@ -18,8 +18,8 @@ void mma(Register* d, const Register* a, const Register* b) {
 }
 
 template <int kCopy>
-f64 fresh_copy(f64 value) {
-  return value + 0;
+f64 fresh_copy(f64 value, bool negate) {
+  return negate ? -value : value;
 }
 
 }  // namespace kukri::arch

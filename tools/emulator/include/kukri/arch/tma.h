@@ -14,8 +14,8 @@ void tma_store_wait(int pending);
 namespace kukri::arch {
 
 void prefetch_tensor_map(const TensorMap& map);
-void tma_load(SharedAddress destination, const TensorMap& map, int position, int line, int batch,
-              SharedAddress barrier, bool last_use = false);
+void tma_load(SharedAddress destination, const TensorMap& map, int position, int line, int batch, SharedAddress barrier,
+              bool last_use = false);
 void tma_multicast(SharedAddress destination, const TensorMap& map, int position, int line, int batch,
                    SharedAddress barrier, u16 ranks);
 void fence_async_proxy();

@@ -24,7 +24,8 @@ Status prepare(const Operation& operation, const Options& options, const Config&
 Status rank(const Operation& operation, const Options& options, const Config& request, std::vector<Config>& configs);
 
 /// The Config that the header-only `kukri::gemm()` would run.
-Status choose_from_short_list(const Operation& operation, const Options& options, const Config& request, Config& config);
+Status choose_from_short_list(const Operation& operation, const Options& options, const Config& request,
+                              Config& config);
 
 /// What a kernel takes of an SM.
 struct Resources {

@@ -42,7 +42,8 @@ KUKRI_HOST_DEVICE void store_element(DataType type, void* data, s64 index, cf64 
 
 /// An element of a view. A view of one matrix serves every `batch`.
 KUKRI_HOST_DEVICE cf64 load_element(const AnyView& view, s64 row, s64 column, s64 batch = 0) {
-  const cf64 value = load_element(view.type.element, view.data, view.offset(row, column, view.batch_count > 1 ? batch : 0));
+  const cf64 value =
+      load_element(view.type.element, view.data, view.offset(row, column, view.batch_count > 1 ? batch : 0));
   return {value.x, view.type.conjugate ? -value.y : value.y};
 }
 
