@@ -12,38 +12,41 @@ namespace kukri::detail {
 /// Calls `X(name, value)` for each constant of the model. Times are in microseconds and rates per microsecond.
 /// `kukri_fit_cost_model` fits them to an H100 and prints this list.
 #define KUKRI_COST_CONSTANTS(X) \
-  X(launch, 1.44) \
-  X(cluster_launch, 0.0669) \
-  X(partition_start, 0.37) \
-  X(co_residence, 0.203) \
-  X(per_layer, 0.017) \
-  X(multicast_cycles, 9.74) \
-  X(streaming_gain, 0.305) \
-  X(cycle, 0.000581) \
-  X(busy_slowdown, 0.273) \
-  X(step_cycles, 47.9) \
-  X(lone_warpgroup_cycles, 17.3) \
-  X(block_barrier_cycles, 133) \
-  X(register_copy_cycles, 0.0736) \
-  X(gather_cycles, 0.0302) \
-  X(sm_bytes, 2.75e+05) \
+  X(launch, 1.38) \
+  X(cluster_launch, 0.0468) \
+  X(partition_start, 0.397) \
+  X(co_residence, 0.208) \
+  X(per_layer, 0.0143) \
+  X(multicast_cycles, 9.49) \
+  X(streaming_gain, 0.541) \
+  X(overhang_cycles, 4.84) \
+  X(store_contention, 0.425) \
+  X(lone_wave_multicast, 0.0252) \
+  X(cycle, 0.000529) \
+  X(busy_slowdown, 0.362) \
+  X(step_cycles, 37.8) \
+  X(lone_warpgroup_cycles, 12.1) \
+  X(block_barrier_cycles, 170) \
+  X(register_copy_cycles, 0.0833) \
+  X(gather_cycles, 0.0298) \
+  X(sm_bytes, 2.93e+05) \
   X(l2_bytes, 1.26e+07) \
-  X(l2_energy, 0.0534) \
-  X(shared_energy, 0.0424) \
-  X(dram_bytes, 3.46e+06) \
-  X(latency, 0.682) \
-  X(softness, 2.37) \
-  X(tile_start, 0.317) \
-  X(store_bytes, 3.69e+04) \
-  X(unaligned_store, 0.000179) \
-  X(hidden_epilogue, 0.242) \
-  X(layer_latency, 0.116) \
-  X(layer_bytes, 2.22e+04) \
-  X(slice_latency, 2.07) \
-  X(slice_bytes, 2.72e+04) \
-  X(slice_pass, 0.0906) \
-  X(repack_launch, 2.32) \
-  X(repack_bytes, 2.72e+06)
+  X(l2_energy, 0.0505) \
+  X(shared_energy, 0.0369) \
+  X(dram_bytes, 3.71e+06) \
+  X(latency, 0.651) \
+  X(softness, 2.17) \
+  X(tile_start, 0.357) \
+  X(store_bytes, 4.34e+04) \
+  X(unaligned_store, 0.000165) \
+  X(hidden_epilogue, 0.27) \
+  X(layer_latency, 0.0784) \
+  X(layer_bytes, 2.16e+04) \
+  X(slice_latency, 2.19) \
+  X(slice_bytes, 2.78e+04) \
+  X(slice_pass, 0.0825) \
+  X(repack_launch, 1.82) \
+  X(repack_bytes, 2.73e+06)
 // clang-format on
 
 struct CostModel {
@@ -108,6 +111,7 @@ class Estimator {
     // Bounds of similar size do not hide each other fully.
     estimate.microseconds =
         pow(powers, 1 / c_.softness) + c_.l2_energy * bounds[2].time + epilogue_time() + partials_time() + fixed_time();
+    if (items_ == 1 && config_.cluster.m * config_.cluster.n > 1) estimate.microseconds *= 1 + c_.lone_wave_multicast;
     return estimate;
   }
 
@@ -147,6 +151,9 @@ class Estimator {
       cycles += c_.lone_warpgroup_cycles + (waits ? 0.3 * cycles : 0);
     }
     if (config_.cluster.m * config_.cluster.n > 1) cycles += c_.multicast_cycles;
+    // TMA is slow to fill the lines of a box that lie outside the matrix.
+    const int overhang = larger(0, config_.tile.m - s_.problem.m) + larger(0, config_.tile.n - s_.problem.n);
+    if (blueprint_.specialized()) cycles = larger(cycles, c_.overhang_cycles * overhang);
     // FMA operands from lines along K meet in the same register banks.
     if (config_.instruction == Instruction::Fma && (blueprint_.a.k_major || blueprint_.b.k_major)) cycles *= 1.2;
     if (!blueprint_.specialized()) cycles += c_.block_barrier_cycles / together_;
@@ -181,7 +188,11 @@ class Estimator {
     const AnyView& d = call_.d();
     const double elements =
         1.0 * smaller(config_.tile.m, s_.problem.m) * smaller(config_.tile.n, s_.problem.n) / config_.cluster.k;
-    const double one = c_.tile_start + 0.5 * (elements + tile_elements()) * size_of(d.type.element) / c_.store_bytes +
+    // Blocks that stop to store do so all at once.
+    const double crowding =
+        1 + (config_.teams * together_ > 1 ? 0 : c_.store_contention * parallelism() * (items_ - 1) / items_);
+    const double one = c_.tile_start +
+                       0.5 * (elements + tile_elements()) * size_of(d.type.element) / c_.store_bytes * crowding +
                        (is_aligned(d) ? 0 : c_.unaligned_store * elements * 8 / blueprint_.team_warps);
     // With another team or block on the SM, all but the last go on beside its multiplying.
     return one * (config_.teams * together_ > 1 ? 1 + c_.hidden_epilogue * (items_ - 1) : items_);
