@@ -51,6 +51,6 @@ need_test_tools() {
   need_debian_packages libgmock-dev libgtest-dev librapidcheck-dev time
   need_python_packages pytest==8.4.2
   command -v nvdisasm >/dev/null && return 0
-  need_python_packages nvidia-cuda-nvdisasm==13.0.85
+  need_python_packages nvidia-cuda-nvdisasm==13.2.86
   ln -sf "$PWD"/.deps/venv/lib/python3*/site-packages/nvidia/cu13/bin/nvdisasm .deps/venv/bin/
 }
