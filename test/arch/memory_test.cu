@@ -86,26 +86,20 @@ TEST(Memory, LoadsMatrices) {
   }
 }
 
-__global__ void copy_partly_and_count(const Unit* in, Unit* out, u32* counter) {
+__global__ void copy_partly(const Unit* in, Unit* out) {
   const int lane = arch::thread_index();
   arch::copy_async(arch::shared_base() + 16 * lane, in, lane % 3 == 0);
   arch::copy_async_commit();
   arch::copy_async_wait<0>();
   out[lane] = arch::load_shared<Unit>(arch::shared_base() + 16 * lane);
-  counter[1 + arch::count_arrival(counter)] = 1;
 }
 
-TEST(Memory, SkippedCopiesGiveZerosAndArrivalsAreNumbered) {
+TEST(Memory, SkippedCopiesGiveZeros) {
   const DeviceBuffer<u8> in(std::vector<u8>(16, 9));
   const DeviceBuffer<u8> out(512);
-  const DeviceBuffer<u32> counter(std::vector<u32>(33));
-  launch<copy_partly_and_count>({}, reinterpret_cast<const Unit*>(in.data()), reinterpret_cast<Unit*>(out.data()),
-                                counter.data());
+  launch<copy_partly>({}, reinterpret_cast<const Unit*>(in.data()), reinterpret_cast<Unit*>(out.data()));
   const auto bytes = out.to_host();
   for (int i = 0; i < 512; ++i) EXPECT_EQ(bytes[i], i / 16 % 3 == 0 ? 9 : 0);
-  std::vector<u32> expected(33, 1);
-  expected[0] = 32;
-  EXPECT_EQ(counter.to_host(), expected);
 }
 
 TEST(Memory, StoresMatrices) {

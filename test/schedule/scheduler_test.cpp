@@ -36,9 +36,7 @@ Coverage walk(const Schedule& schedule, const typename Scheduler::Swizzle& swizz
 /// The slices of a tile agree, and each has a place in the workspace of its own.
 void expect_distinct_partials(const Coverage& coverage, const Schedule& schedule) {
   std::set<int> places;
-  std::set<int> counters;
   for (const auto& [tile, slices] : coverage.slices) {
-    EXPECT_TRUE(slices[0].counter < schedule.shared_units && counters.insert(slices[0].counter).second);
     for (const Slice& slice : slices) {
       EXPECT_TRUE(slice.count == std::ssize(slices) && slice.index < slice.count &&
                   slice.first_partial == slices[0].first_partial);

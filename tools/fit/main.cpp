@@ -10,31 +10,12 @@
 #include <random>
 
 #include "problem.h"
+#include "sample.h"
 
 namespace kukri::fit {
 namespace {
 
 using detail::CostModel;
-
-/// Prints a workload table whose sizes are log-uniform from `least` to 16384. Half are multiples of 64 and the rest of
-/// 8, or of 1 along M. With `least` above 1, some rows still have a short M, and some an odd K or N.
-void print_sample(int count, u64 seed, s64 least) {
-  std::mt19937_64 random(seed);
-  fmt::print("suite,name,m,n,k,batch,A,B,D,accumulator\n");
-  for (int i = 0; i < count; ++i) {
-    const bool round = i % 2 == 0;
-    const bool row_major_a = least > 1 || i % 6 < 4;
-    const auto draw = [&](s64 from, s64 multiple) {
-      const double size = std::exp2(std::lerp(std::log2(from), 14, std::generate_canonical<double, 53>(random)));
-      return detail::round_up<s64>(std::llround(size), round ? 64 : multiple);
-    };
-    const s64 m = draw(i % 5 < 2 ? 1 : least, row_major_a ? 1 : 8);
-    const s64 n = draw(least, least > 1 && i % 12 == 3 ? 1 : 8);
-    const s64 k = draw(least, least > 1 && i % 6 == 1 ? 1 : 8);
-    fmt::print("random,{},{},{},{},1,{},f32\n", i, m, n, k,
-               row_major_a ? "bf16:row,bf16:column,bf16:row" : "f16:column,f16:row,f32:row");
-  }
-}
 
 /// One kernel on one problem.
 struct Measurement {
@@ -166,16 +147,16 @@ int main(int count, char** arguments) {
   using namespace kukri;
   const std::vector<std::string> words(arguments + 1, arguments + count);
   try {
-    if (words.size() == 4 && words[0] == "sample") {
-      fit::print_sample(static_cast<int>(profiler::parse_integer("COUNT", words[1])),
-                        profiler::parse_integer("SEED", words[2]), profiler::parse_integer("LEAST", words[3], 1));
+    if (words.size() == 3 && (words[0] == "uniform" || words[0] == "varied")) {
+      fit::print_sample(words[0] == "varied", profiler::parse_integer("COUNT", words[1]),
+                        profiler::parse_integer("SEED", words[2]));
     } else if (words.size() >= 3 && words[0] == "fit") {
       std::vector<fit::Search> searches;
       for (std::size_t i = 2; i < words.size(); ++i) fit::read_searches(words[i], searches);
       if (searches.empty()) throw std::runtime_error("the files hold no timed rows");
       fit::print_fit(searches, static_cast<int>(profiler::parse_integer("TRIALS", words[1])));
     } else {
-      throw std::runtime_error("use \"sample COUNT SEED LEAST\" or \"fit TRIALS FILE.gemm.csv...\"");
+      throw std::runtime_error("use \"uniform COUNT SEED\", \"varied COUNT SEED\" or \"fit TRIALS FILE.gemm.csv...\"");
     }
   } catch (const std::exception& error) {
     std::fprintf(stderr, "kukri_fit_cost_model: %s\n", error.what());

@@ -135,6 +135,9 @@ void add_method_flags(CLI::App& app, Method& method) {
   app.add_option("--search-size", method.searched, "How many it screens (64)")
       ->check(CLI::PositiveNumber)
       ->needs(search);
+  app.add_option("--search-finalists", method.finalists, "How many it times in full (4)")
+      ->check(CLI::NonNegativeNumber)
+      ->needs(search);
   app.add_flag_callback(
          "--short-list", [&] { method.chooser = Chooser::ShortList; }, "Chooses as the header-only gemm() does")
       ->excludes(search);

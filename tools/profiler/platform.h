@@ -40,8 +40,8 @@ struct Timing {
   Contender fastest_peer;
 };
 
-/// Times the contenders beside cuBLAS. With `finalists_only`, only the first and the three that screen best are timed
-/// in full. The emulator returns no times.
-Timing time_beside_peer(const Operands& operands, const std::vector<Contender>& contenders, bool finalists_only);
+/// Screens the contenders. The first `finalists` are timed in full beside cuBLAS, once all but the very first have been
+/// sorted by their screened times. The emulator returns no times.
+Timing time_beside_peer(const Operands& operands, const std::vector<Contender>& contenders, std::size_t finalists);
 
 }  // namespace kukri::profiler

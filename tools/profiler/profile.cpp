@@ -118,7 +118,8 @@ void run(const Problem& problem, const Method& method, std::vector<Result>& resu
   }
   if (contenders.empty()) return;
 
-  const Timing timing = time_beside_peer(operands, contenders, method.chooser == Chooser::Search);
+  const Timing timing =
+      time_beside_peer(operands, contenders, method.chooser == Chooser::Search ? method.finalists : contenders.size());
   if (timing.fastest_peer && problem.math != Math::Saturating) {
     Result peer;
     verifier.check(timing.fastest_peer, peer);

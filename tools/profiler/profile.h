@@ -41,6 +41,7 @@ enum class Chooser {
 struct Method {
   Chooser chooser = Chooser::Library;
   int searched = 64;
+  std::size_t finalists = 4;  ///< Of a search, with the library's choice.
   Options options;
 };
 

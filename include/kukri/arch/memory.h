@@ -37,14 +37,6 @@ KUKRI_DEVICE void store_global(void* address, const T& value) {
 /// Starts fetching the cache line that holds `address` into L2.
 KUKRI_DEVICE void prefetch_global(const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
 
-/// Adds 1 to a counter and returns what it was. Whoever sees the new value also sees what this thread, and the threads
-/// that it has synchronised with, wrote before.
-KUKRI_DEVICE u32 count_arrival(u32* counter) {
-  u32 before;
-  asm volatile("atom.acq_rel.gpu.global.add.u32 %0, [%1], 1;" : "=r"(before) : "l"(counter) : "memory");
-  return before;
-}
-
 /// Starts copying 16 bytes from global to shared memory (`cp.async`). Unless `inside`, it reads nothing and writes
 /// zeros.
 KUKRI_DEVICE void copy_async(SharedAddress destination, const void* source, bool inside = true) {

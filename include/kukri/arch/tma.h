@@ -6,6 +6,11 @@
 #include <kukri/core/tile_layout.h>
 
 namespace kukri::arch {
+namespace detail {
+
+KUKRI_DEVICE u64 l2_policy(bool evict_first) { return evict_first ? 0x12F0000000000000 : 0x1000000000000000; }
+
+}  // namespace detail
 
 KUKRI_DEVICE void prefetch_tensor_map(const TensorMap& map) {
   asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory");
@@ -15,12 +20,10 @@ KUKRI_DEVICE void prefetch_tensor_map(const TensorMap& map) {
 /// box's bytes are counted on `barrier`. With `last_use`, L2 gives up the data before any other.
 KUKRI_DEVICE void tma_load(SharedAddress destination, const TensorMap& map, int position, int line, int batch,
                            SharedAddress barrier, bool last_use = false) {
-  constexpr u64 kEvictNormal = 0x1000000000000000;
-  constexpr u64 kEvictFirst = 0x12F0000000000000;
   asm volatile(
       "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint"
       " [%0], [%1, {%2, %3, %4}], [%5], %6;" ::"r"(destination),
-      "l"(&map), "r"(position), "r"(line), "r"(batch), "r"(barrier), "l"(last_use ? kEvictFirst : kEvictNormal)
+      "l"(&map), "r"(position), "r"(line), "r"(batch), "r"(barrier), "l"(detail::l2_policy(last_use))
       : "memory");
 }
 
@@ -38,9 +41,9 @@ KUKRI_DEVICE void tma_multicast(SharedAddress destination, const TensorMap& map,
 KUKRI_DEVICE void fence_async_proxy() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
 
 /// Starts storing a box. A line that overhangs the tensor is written up to the next multiple of 16 bytes.
-KUKRI_DEVICE void tma_store(const TensorMap& map, int position, int line, int batch, SharedAddress source) {
-  asm volatile("cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];" ::"l"(&map),
-               "r"(position), "r"(line), "r"(batch), "r"(source)
+KUKRI_DEVICE void tma_store(const TensorMap& map, int position, int line, int batch, SharedAddress source, bool last_use = false) {
+  asm volatile("cp.async.bulk.tensor.3d.global.shared::cta.bulk_group.L2::cache_hint [%0, {%1, %2, %3}], [%4], %5;" ::"l"(&map),
+               "r"(position), "r"(line), "r"(batch), "r"(source), "l"(detail::l2_policy(last_use))
                : "memory");
 }
 

@@ -22,8 +22,6 @@ struct RepackJob {
 
 struct RepackParams {
   RepackJob jobs[2];
-  u32* counters;  ///< To be cleared.
-  s64 counter_count;
 };
 
 /// A block takes a tile of 16 x 16 cells, and a thread one cell: a piece from each of a few lines. A cell is at least

@@ -19,7 +19,7 @@ struct Slot {
   s64 batch_stride;  ///< In bytes. 0 if one matrix serves the whole batch.
   s64 matrix_bytes;  ///< From a matrix's first element to the end of its last.
   bool indirect;     ///< Whether `data` holds the addresses of the matrices instead of the matrices.
-  bool read_once;    ///< Whether keeping the data in L2 would only push out what is still needed.
+  bool streams;    ///< Whether keeping the data in L2 would only push out what is still needed.
   bool mapped;       ///< Whether `map` is valid.
 
   KUKRI_HOST_DEVICE char* matrix(int batch) const {
@@ -45,7 +45,6 @@ struct ProblemShape {
 struct Slice {
   int index = 0;
   int count = 1;
-  int counter = 0;        ///< The tile's number among those that are shared.
   int first_partial = 0;  ///< The place in the workspace of slice 0, which the others follow.
 };
 

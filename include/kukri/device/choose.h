@@ -114,7 +114,7 @@ class Contest {
     // Starting early saves half a microsecond, but a long single wave that is bound by arithmetic measures a few
     // percent slower with it.
     choice.starts_early =
-        time < 70 || plan.schedule.items() > plan.resident || plan.prepares() || blueprint.cluster_size > 1;
+        time < 70 || plan.schedule.items() > plan.resident || plan.repacks() || plan.combines() || blueprint.cluster_size > 1;
     if (best_.index < 0 || time < least_time_) {
       best_ = choice;
       least_time_ = time;

@@ -42,9 +42,9 @@ namespace kukri::detail {
   X(hidden_epilogue, 0.27) \
   X(layer_latency, 0.0784) \
   X(layer_bytes, 2.16e+04) \
-  X(slice_latency, 2.19) \
+  X(slice_latency, 1.2) \
   X(slice_bytes, 2.78e+04) \
-  X(slice_pass, 0.0825) \
+  X(slice_pass, 0.4) \
   X(repack_launch, 1.82) \
   X(repack_bytes, 2.73e+06)
 // clang-format on
@@ -204,8 +204,7 @@ class Estimator {
     double time =
         layers > 1 ? items_ / together_ * (c_.layer_latency + bytes * (layers - 1) / layers / c_.layer_bytes) : 0;
     if (s_.shares > 0) {
-      const double passes = ceil(slices_) / larger(1, 4096 / blueprint_.warp_partial_bytes);
-      time += c_.slice_latency + (shares_ + ceil(slices_)) * bytes / layers / c_.slice_bytes + passes * c_.slice_pass;
+      time += c_.slice_latency + shares_ * bytes / layers / c_.slice_bytes + ceil(slices_ / 32) * c_.slice_pass;
     }
     return time;
   }

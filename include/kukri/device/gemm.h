@@ -14,8 +14,7 @@ namespace detail {
 
 struct CompiledKernel {
   Blueprint blueprint;
-  KernelHandle handle;
-  KernelHandle& repack;
+  KernelSet set;
 };
 
 template <int kBytes, bool kSplit>
@@ -25,11 +24,22 @@ KUKRI_HIDDEN KernelHandle& repack_handle() {
 }
 
 template <class Kernel>
+KUKRI_HIDDEN KernelHandle* combine_handle() {
+  if constexpr (Kernel::Traits::kBlueprint.config.partition == Partition::Whole) {
+    return nullptr;
+  } else {
+    constexpr Blueprint kPatch = Combine<Kernel>::Traits::kBlueprint;
+    static KernelHandle handle(arch::kernel_entry<combine_kernel<Kernel>>(), kPatch.threads, kPatch.shared_bytes);
+    return &handle;
+  }
+}
+
+template <class Kernel>
 KUKRI_HIDDEN CompiledKernel* compiled() {
   static constexpr Blueprint kBlueprint = Kernel::Traits::kBlueprint;
+  static KernelHandle handle(arch::kernel_entry<gemm_kernel<Kernel>>(), kBlueprint.threads, kBlueprint.shared_bytes);
   static CompiledKernel kernel{kBlueprint,
-                               {arch::kernel_entry<gemm_kernel<Kernel>>(), kBlueprint.threads, kBlueprint.shared_bytes},
-                               repack_handle<size_of(kBlueprint.signature.a.element), kBlueprint.arithmetic.split>()};
+      {&repack_handle<size_of(kBlueprint.signature.a.element), kBlueprint.arithmetic.split>(), &handle, combine_handle<Kernel>()}};
   return &kernel;
 }
 
@@ -40,13 +50,13 @@ KUKRI_HIDDEN inline Status choose_compiled(CompiledKernel* const* kernels, int c
   Status refusal;
   bool any = false;
   for (int i = 0; i < count; ++i) {
-    refusal = prepare_kernel(kernels[i]->handle, kernels[i]->blueprint, device);
+    refusal = prepare_kernel(*kernels[i]->set.gemm, kernels[i]->blueprint, device);
     if (refusal.code() == StatusCode::CudaError) return refusal;
     if (refusal.ok()) blueprints[i] = &kernels[i]->blueprint;
     any = any || refusal.ok();
   }
   // The last kernel asks the least of a GPU, so its reason is the telling one.
-  return any ? choose({blueprints, count, kernels[0]->repack}, call, options, device, choice) : refusal;
+  return any ? choose({blueprints, count, *kernels[0]->set.repack}, call, options, device, choice) : refusal;
 }
 
 /// Checks a call and launches it on the fastest of `count` kernels or, given a `plan`, only describes that launch.
@@ -64,9 +74,9 @@ KUKRI_HIDDEN inline Status run(CompiledKernel* const* kernels, int count, const 
     KUKRI_TRY(choose_compiled(kernels, count, call, options, device, choice));
     memo.keep(choice);
   }
-  CompiledKernel& kernel = *kernels[memo.recall()->index];
+  const CompiledKernel& kernel = *kernels[memo.recall()->index];
   const Launch launch{call, options, device, kernel.blueprint, *memo.recall()};
-  if (plan == nullptr) return launch.enqueue(kernel.handle, kernel.repack);
+  if (plan == nullptr) return launch.enqueue(kernel.set);
   *plan = launch.describe();
   return {};
 }

@@ -111,6 +111,13 @@ class KernelHandle {
   PerDevice<int> image_arch_;  ///< What the loaded code was written for, or -1 if none works.
 };
 
+/// The kernels of one Config, in the order in which they run. Most calls need only the second.
+struct KernelSet {
+  KernelHandle* repack = nullptr;
+  KernelHandle* gemm = nullptr;
+  KernelHandle* combine = nullptr;  ///< Null if the Config keeps K whole.
+};
+
 /// Readies a GEMM kernel on the current device, or says why it cannot run there.
 inline Status prepare_kernel(KernelHandle& kernel, const Blueprint& blueprint, const DeviceInfo& device) {
   KUKRI_TRY(check_device(blueprint, device));

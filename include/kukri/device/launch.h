@@ -25,12 +25,12 @@ KUKRI_HIDDEN inline Status bind_operand(Slot& slot, Operand operand, const Launc
   slot = make_slot(view);
   // A smaller operand may well be in L2 for the caller's next use.
   const bool own_matrices = slot.batch_stride != 0 || call.batch_count() == 1;
-  slot.read_once = (is_a ? plan.schedule.grid.n : plan.schedule.grid.m) == 1 && own_matrices &&
+  slot.streams = (is_a ? plan.schedule.grid.n : plan.schedule.grid.m) == 1 && own_matrices &&
                    span(view) * size_of(view.type.element) > device.l2_bytes / 4;
   if (blueprint.config.copy != Copy::Tma) return {};
   if (!tma_can_reach(view))
     return {StatusCode::NotSupported, "a line of %lld elements is too long for TMA", view.line_length()};
-  const Box box{tile.layout, tile.lines_per_sharer(), blueprint.arithmetic.rounds_to_tf32};
+  const Box box{tile.layout, tile.lines_per_sharer(), true, blueprint.arithmetic.rounds_to_tf32};
   return call.signature.grouping == Grouping::AlongK ? add_sliding_map(slot, view, box)
                                                      : add_tensor_map(slot, view, box);
 }
@@ -40,6 +40,7 @@ KUKRI_HIDDEN inline Status bind_port(Slot& slot, int port, const Blueprint& blue
   const AnyView view = port_view(call, port);
   const TileLayout& layout = blueprint.epilogue.buffers[port].layout;
   slot = make_slot(view);
+  slot.streams = getenv("XS") != nullptr;  // XXX
   const bool by_tma = blueprint.specialized() && call.signature.ports[port].kind == PortKind::Store &&
                       layout.panel_bytes >= 16 && view.lines() >= layout.lines && view.line_length() >= layout.length &&
                       tma_can_reach(view);
@@ -113,17 +114,15 @@ struct Launch {
     return plan;
   }
 
-  /// The kernel is ready on the device.
-  KUKRI_HIDDEN Status enqueue(const KernelHandle& kernel, KernelHandle& repack) const {
+  /// The GEMM kernel is ready on the device.
+  KUKRI_HIDDEN Status enqueue(const KernelSet& kernels) const {
     LaunchPlan planned = plan();
     const Config config = settle(blueprint.config, choice, call.shape());
     Workspace workspace(options);
     KUKRI_TRY(workspace.reserve(planned.workspace_bytes(), device));
-    RepackParams preparation{
+    const RepackParams repack{
         {place_operand(planned.a, call.a, workspace), place_operand(planned.b, call.b, workspace)}};
     planned.schedule.partials = workspace.take(planned.partial_bytes);
-    planned.schedule.counters = preparation.counters = reinterpret_cast<u32*>(workspace.take(0));
-    preparation.counter_count = planned.counters;
 
     Operands operands{};
     KUKRI_TRY(bind_operand(operands.a, Operand::A, planned, blueprint, call, device));
@@ -135,29 +134,27 @@ struct Launch {
     const bool along_m = config.raster == Raster::AlongM;
     const BandedSwizzle banded{along_m, larger(1, config.band / (along_m ? config.cluster.m : config.cluster.n))};
     const LinearSwizzle linear{along_m};
-    const void* const swizzle = config.swizzle == Swizzle::Linear ? static_cast<const void*>(&linear) : &banded;
+    const void* swizzle = config.swizzle == Swizzle::Linear ? static_cast<const void*>(&linear) : &banded;
+    if (call.swizzle != nullptr) swizzle = call.swizzle;
     const Array<NoParams, 2> no_params{};
-    const void* const arguments[] = {&operands,
-                                     call.iterators != nullptr ? call.iterators : &no_params,
-                                     &planned.schedule,
-                                     call.swizzle != nullptr ? call.swizzle : swizzle,
-                                     ports,
-                                     call.functor};
-    const bool early = config.early_start == Toggle::On;
-    if (planned.prepares()) KUKRI_TRY(prepare_workspace(repack, preparation, early));
-    return kernel.launch(
-        device, {planned.clusters * blueprint.cluster_size, blueprint.cluster_size, options.stream, early}, arguments);
-  }
+    const void* const iterators = call.iterators != nullptr ? call.iterators : &no_params;
 
- private:
-  Status prepare_workspace(KernelHandle& repack, const RepackParams& params, bool early) const {
+    // Whatever can fail does so before anything is written.
     bool runnable = false;
-    KUKRI_TRY(repack.load(device, runnable));
-    const s64 wanted =
-        larger(params.jobs[0].tiles + params.jobs[1].tiles, ceil_div<s64>(params.counter_count, RepackShape::kThreads));
-    const auto blocks = static_cast<int>(smaller(wanted, options.max_sms > 0 ? s64{options.max_sms} : kMaxExtent));
-    const void* const arguments[] = {&params};
-    return repack.launch(device, {blocks, 1, options.stream, early}, arguments);
+    if (planned.repacks()) KUKRI_TRY(kernels.repack->load(device, runnable));
+    if (planned.combines()) KUKRI_TRY(kernels.combine->load(device, runnable));
+    const auto launch = [&](const KernelHandle& kernel, s64 blocks, int cluster_size, auto... arguments) {
+      const void* const list[] = {arguments...};
+      const auto limited = static_cast<int>(smaller(blocks, options.max_sms > 0 ? s64{options.max_sms} : kMaxExtent));
+      return kernel.launch(device, {limited, cluster_size, options.stream, config.early_start == Toggle::On}, list);
+    };
+    if (planned.repacks()) KUKRI_TRY(launch(*kernels.repack, repack.jobs[0].tiles + repack.jobs[1].tiles, 1, &repack));
+    KUKRI_TRY(launch(*kernels.gemm, s64{planned.clusters} * blueprint.cluster_size, blueprint.cluster_size, &operands,
+                     iterators, &planned.schedule, swizzle, &ports[0], call.functor));
+    if (!planned.combines()) return {};
+    const CombineShape shape = plan_combine(blueprint, planned.schedule);
+    return launch(*kernels.combine, ceil_div<s64>(shape.patches, shape.per_block), 1, &shape, &planned.schedule,
+                  swizzle, &ports[0], call.functor);
   }
 };
 

@@ -2,7 +2,7 @@
 /// Fits one kernel to one call: what is repacked, how the work is cut, and what that takes of the workspace.
 #pragma once
 
-#include <kukri/core/blueprint.h>
+#include <kukri/core/combine_shape.h>
 #include <kukri/device/check_call.h>
 #include <kukri/device/make_slot.h>
 #include <kukri/schedule/schedule.h>
@@ -17,7 +17,7 @@ struct OperandPlan {
   s64 packed_bytes = 0;  ///< 0 if it is read in place. Otherwise `view.data` is unset.
 };
 
-/// The workspace holds packed A, packed B, the partial sums and their counters, in this order.
+/// The workspace holds packed A, packed B and the partial sums, in this order.
 struct LaunchPlan {
   OperandPlan a{};
   OperandPlan b{};
@@ -25,14 +25,13 @@ struct LaunchPlan {
   int resident = 0;  ///< The clusters that run at once.
   int clusters = 0;  ///< That are launched.
   s64 partial_bytes = 0;
-  s64 counters = 0;
 
-  bool prepares() const { return a.packed_bytes + b.packed_bytes + counters > 0; }
+  bool repacks() const { return a.packed_bytes + b.packed_bytes > 0; }
+  bool combines() const { return partial_bytes > 0; }
 
   /// With room to align its start.
   size_t workspace_bytes() const {
-    return prepares() ? kWorkspaceAlignment + a.packed_bytes + b.packed_bytes + partial_bytes + counters * sizeof(u32)
-                      : 0;
+    return repacks() || combines() ? kWorkspaceAlignment + a.packed_bytes + b.packed_bytes + partial_bytes : 0;
   }
 };
 
@@ -81,7 +80,6 @@ inline bool make_plan(const Blueprint& blueprint, int slices, const Call& call, 
   plan.schedule.groups = call.groups;
   const s64 unit_warps = config.cluster.m * config.cluster.n * blueprint.team_warps;
   const bool streams = config.partition == Partition::StreamK && schedule.shares > 0;
-  plan.counters = schedule.shared_units * unit_warps;
   plan.partial_bytes =
       (s64{schedule.shares} + (streams ? schedule.shared_units : 0)) * unit_warps * blueprint.warp_partial_bytes;
 
@@ -93,6 +91,16 @@ inline bool make_plan(const Blueprint& blueprint, int slices, const Call& call, 
     plan.clusters = persists ? balanced_clusters(schedule.items(), resident) : schedule.items();
   }
   return true;
+}
+
+inline CombineShape plan_combine(const Blueprint& blueprint, const Schedule& schedule) {
+  const Blueprint patch = patch_blueprint(blueprint);
+  const int per_unit = schedule.cluster.m * schedule.cluster.n * blueprint.team_warps * blueprint.accumulators.size() /
+                       patch.accumulators.size();
+  CombineShape shape{.patches = static_cast<u32>(schedule.shared_units) * per_unit, .per_block = patch.config.teams};
+  for (; shape.per_block > 1 && shape.helpers * CombineShape::kSlicesPerPass < schedule.slices; shape.per_block /= 2)
+    shape.helpers *= 2;
+  return shape;
 }
 
 }  // namespace kukri::detail

@@ -38,7 +38,11 @@ class Epilogue<Traits, detail::Indices<kIn...>, detail::Indices<kOut...>> {
                 "kukri: a Seed must be the last of the inputs");
 
   KUKRI_DEVICE Epilogue(const Ports& ports, const Functor& functor, const ProblemShape& problem, SharedAddress shared)
-      : ports_(ports), functor_(functor), problem_(problem), shared_(shared) {}
+      : ports_(ports), functor_(functor), problem_(problem), shared_(shared) {
+    if constexpr (kHasTma) {
+      if (arch::thread_index() == 64) (Output<kOut>::prepare(ports_[kInputs + kOut]), ...);
+    }
+  }
 
   /// What the sums of a tile start from. Of the blocks that share them, one `leads`, and the others get zeros.
   KUKRI_DEVICE Sums<Traits> seed(const Work& work, const TeamMember& member, bool leads) const {

@@ -18,6 +18,11 @@ struct StorePort {
   static constexpr bool kHopper = Traits::kBlueprint.specialized();
   static constexpr bool kTensorAtoms = Traits::kBlueprint.config.instruction != Instruction::Fma;
 
+  /// Spares the first store the wait for its tensor map. One thread of the block calls it.
+  KUKRI_DEVICE static void prepare(const Slot& slot) {
+    if (slot.mapped) arch::prefetch_tensor_map(slot.map);
+  }
+
   /// Converts the lane's results and puts them in the buffer.
   template <class Result>
   KUKRI_DEVICE static void stage(const Slot& slot, const Chunk& chunk, const Array<Result, kValues>& results) {
@@ -54,7 +59,7 @@ struct StorePort {
         KUKRI_UNROLL
         for (int along = 0; along < layout.length; along += layout.panel_length()) {
           arch::tma_store(slot.map, (window.position() + along) * layout.map_words(), window.line(),
-                          slot.map_batch(chunk.batch), window.buffer() + layout.plain_offset(0, along));
+                          slot.map_batch(chunk.batch), window.buffer() + layout.plain_offset(0, along), slot.streams);
         }
         return;
       }

@@ -19,6 +19,7 @@ struct IteratorContext {
 /// zeros outside the work's range of K.
 ///
 /// - `Params` is the iterator's own kernel parameter, which the caller of `Gemm` supplies.
+/// - The constructor may run before earlier kernels have finished, so it touches no global memory.
 /// - `seek(work)` moves to the first tile of `work`.
 template <class T>
 concept TileIterator = requires(T iterator, IteratorContext context, typename T::Params params, Work work) {
@@ -37,9 +38,8 @@ concept BulkTileIterator =
 /// An iterator of the multistage mainloop. Every thread of the block makes one and calls its members. It is also asked
 /// for tiles past the end of the range.
 ///
-/// - `start(stage, part, parts)` starts copying one of `parts` parts of the current tile. It may use `copy_async`,
-/// whose
-///   groups the mainloop commits and waits for.
+/// - `start(stage, part, parts)` starts copying one of `parts` parts of the current tile. It may use
+///   `copy_async`, whose groups the mainloop commits and waits for.
 /// - `finish(stage)` follows the last part, as late as possible, and moves to the next tile.
 template <class T>
 concept BlockTileIterator = TileIterator<T> && requires(T iterator, SharedAddress stage) {

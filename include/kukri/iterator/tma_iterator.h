@@ -31,7 +31,6 @@ class TmaIterator {
     first_line_ = share * tile.lines_per_sharer();
     KUKRI_UNROLL
     for (int i = 0; i < tile.sharers; ++i) ranks_ |= 1 << (context.rank + (i - share) * (kIsA ? kClusterM : 1));
-    arch::prefetch_tensor_map(slot_.map);
   }
 
   KUKRI_DEVICE void seek(const Work& work) {
@@ -59,7 +58,7 @@ class TmaIterator {
       if constexpr (tile.sharers > 1) {
         arch::tma_multicast(box, slot_.map, position, line, batch_, barrier, ranks_);
       } else {
-        arch::tma_load(box, slot_.map, position, line, batch_, barrier, kHints && slot_.read_once);
+        arch::tma_load(box, slot_.map, position, line, batch_, barrier, kHints && slot_.streams);
       }
     }
     k_ += kDepth;

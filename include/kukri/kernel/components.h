@@ -7,6 +7,7 @@
 #include <kukri/epilogue/fused.h>
 #include <kukri/iterator/predicated_iterator.h>
 #include <kukri/iterator/tma_iterator.h>
+#include <kukri/kernel/combine.h>
 #include <kukri/kernel/gemm_pipelined.h>
 #include <kukri/threadblock/multistage.h>
 #include <kukri/threadblock/warp_specialized.h>

@@ -9,6 +9,25 @@
 #include <kukri/threadblock/operands.h>
 
 namespace kukri {
+namespace detail {
+
+/// A scheduler's work, from when the kernels before this one have finished. Where it can, a thread finds its first item
+/// before it waits for them.
+template <class Scheduler>
+struct AwaitedWork {
+  const Scheduler& scheduler;
+
+  KUKRI_DEVICE auto begin() const {
+    if constexpr (Scheduler::kMayReadMemory) arch::wait_for_earlier_kernels();
+    const auto first = scheduler.begin();
+    arch::wait_for_earlier_kernels();
+    arch::admit_next_kernel();
+    return first;
+  }
+  KUKRI_DEVICE auto end() const { return scheduler.end(); }
+};
+
+}  // namespace detail
 
 /// The one GEMM kernel. The scheduler says which tiles a block computes, the mainloop owns the threads and multiplies,
 /// and the epilogue turns each tile's sums into outputs. `Gemm` launches it.
@@ -29,24 +48,22 @@ struct GemmPipelined {
     const Mainloop mainloop(operands, iterators, schedule.problem, arch::shared_base(), rank);
     const Epilogue epilogue(ports, functor, schedule.problem, arch::shared_base());
     detail::ClusterPartials<Traits> layers(arch::shared_base(), rank);
-    const detail::WorkspacePartials<Traits> slices(schedule, rank);
     if constexpr (kClusterSize > 1) {
       arch::sync_cluster();
     } else {
       arch::sync_block();
     }
 
-    arch::wait_for_earlier_kernels();
-    arch::admit_next_kernel();
     mainloop.run(
-        scheduler,
+        detail::AwaitedWork<Scheduler>{scheduler},
         [&](const Work& work, auto& mma, const TeamMember& member) {
           layers.begin(member);
           if constexpr (Epilogue::kSeeded) mma.seed(epilogue.seed(work, member, work.slice.index + place.layer == 0));
-          if constexpr (kPrefetchesEarly) epilogue.prefetch(work, member);
+          if (kPrefetchesEarly && !Slices::is_partial(work)) epilogue.prefetch(work, member);
         },
         [&](const Work& work, Sums<Traits> sums, const TeamMember& member) {
-          if (!layers.combine(sums, member) || !slices.combine(work.slice, sums, member)) return;
+          if (!layers.combine(sums, member)) return;
+          if (Slices::is_partial(work)) return Slices::store(Slices::place(schedule, work.slice, rank, member), sums);
           if constexpr (!kPrefetchesEarly) epilogue.prefetch(work, member);
           epilogue.apply(work, sums, member);
         });
@@ -54,12 +71,11 @@ struct GemmPipelined {
   }
 
  private:
+  using Slices = detail::WorkspacePartials<Traits>;
   static constexpr u32 kClusterSize = Traits::kBlueprint.cluster_size;
 
   /// The epilogue's inputs are fetched during the multiplication, if it has buffers of its own and is sure to run.
-  static constexpr bool kPrefetchesEarly = Traits::kBlueprint.specialized() &&
-                                           Traits::kBlueprint.config.cluster.k == 1 &&
-                                           Traits::kBlueprint.config.partition == Partition::Whole;
+  static constexpr bool kPrefetchesEarly = Traits::kBlueprint.specialized() && Traits::kBlueprint.config.cluster.k == 1;
 
   KUKRI_DEVICE static BlockPlace place_of(int rank) {
     constexpr TileShape cluster = Traits::kBlueprint.config.cluster;

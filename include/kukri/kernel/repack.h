@@ -1,5 +1,5 @@
 /// @file
-/// The kernel that prepares the workspace for a GEMM.
+/// The kernel that copies operands into the workspace, in the form that a GEMM kernel reads.
 #pragma once
 
 #include <kukri/arch/thread.h>
@@ -101,11 +101,6 @@ KUKRI_HIDDEN __global__ void __launch_bounds__(RepackShape::kThreads)
     repack_kernel(const __grid_constant__ RepackParams params) {
   arch::wait_for_earlier_kernels();
   arch::admit_next_kernel();
-  const s64 threads = s64{arch::block_count()} * RepackShape::kThreads;
-  for (s64 i = s64{arch::block_index()} * RepackShape::kThreads + arch::thread_index(); i < params.counter_count;
-       i += threads) {
-    arch::store_global(params.counters + i, 0U);
-  }
   for (s64 i = arch::block_index(); i < params.jobs[0].tiles + params.jobs[1].tiles; i += arch::block_count()) {
     const bool second = i >= params.jobs[0].tiles;
     const RepackJob& job = params.jobs[second ? 1 : 0];

@@ -1,8 +1,7 @@
 /// @file
 /// Adds up the partial sums of blocks that share a tile, in an order that does not depend on timing.
 ///
-/// Warps deal only with the warps that hold the same part of the tile. `combine()` returns true in
-/// the one that ends up with the total. All lanes of a warp call each member.
+/// Warps deal only with the warps that hold the same part of the tile. All lanes of a warp call each member.
 #pragma once
 
 #include <kukri/arch/barrier.h>
@@ -76,6 +75,7 @@ class ClusterPartials {
     if (member.lane != layer() && member.lane < kLayers) arch::barrier_arrive_at(barrier(member), rank_in(member.lane));
   }
 
+  /// Returns true in the warp that ends up with the total.
   KUKRI_DEVICE bool combine(Sums<Traits>& sums, const TeamMember& member) {
     arch::barrier_wait_for_cluster(barrier(member), parity_);
     parity_ ^= 1;
@@ -122,50 +122,29 @@ class ClusterPartials<Traits, 1> {
   KUKRI_DEVICE bool combine(Sums<Traits>& /*sums*/, const TeamMember& /*member*/) const { return true; }
 };
 
-/// For the slices of a K partition. Each is written to the workspace and counted, and the warp that comes last adds
-/// them all in ascending order. No warp waits for another, so the blocks need not be resident together.
+/// For the slices of a K partition, which the combine kernel adds up. So no block waits for another, and the workspace
+/// may start in any state.
 template <class Traits>
-class WorkspacePartials {
+struct WorkspacePartials {
   using Parts = Packets<Traits>;
   static constexpr int kTeamWarps = Traits::kBlueprint.team_warps;
   static constexpr int kLayerSize = Traits::kBlueprint.config.cluster.m * Traits::kBlueprint.config.cluster.n;
-  static constexpr int kUnitWarps = kLayerSize * kTeamWarps;
-  static constexpr s64 kUnitBytes = kUnitWarps * Parts::kWarpBytes;
+  static constexpr s64 kUnitBytes = kLayerSize * kTeamWarps * Parts::kWarpBytes;  ///< From one slice to the next.
 
- public:
-  KUKRI_DEVICE WorkspacePartials(const Schedule& schedule, int rank) : schedule_(schedule), rank_(rank) {}
-
-  KUKRI_DEVICE bool combine(const Slice& slice, Sums<Traits>& sums, const TeamMember& member) const {
-    if (Traits::kBlueprint.config.partition == Partition::Whole || slice.count == 1) return true;
-    const int warp = rank_ % kLayerSize * kTeamWarps + member.warp;
-    char* const first =
-        schedule_.partials + slice.first_partial * kUnitBytes + warp * Parts::kWarpBytes + 16 * member.lane;
-    KUKRI_UNROLL
-    for (int i = 0; i < Parts::kCount; ++i) {
-      arch::store_global(first + slice.index * kUnitBytes + i * Parts::kStride, Parts::get(sums, i));
-    }
-    arch::sync_warp();
-    u32 before = 0;
-    if (member.lane == 0) before = arch::count_arrival(schedule_.counters + s64{slice.counter} * kUnitWarps + warp);
-    arch::sync_warp();
-    if (static_cast<int>(arch::shuffle(before, 0)) + 1 != slice.count) return false;
-
-    sums = {};
-    // Each pass waits for L2 once, so small tiles read several slices in it.
-    [[maybe_unused]] constexpr int kPerPass = larger(1, 8 / Parts::kCount);
-    KUKRI_UNROLL_BY(kPerPass)
-    for (int index = 0; index < slice.count; ++index) {
-      KUKRI_UNROLL
-      for (int i = 0; i < Parts::kCount; ++i) {
-        Parts::add(sums, i, arch::load_global<typename Parts::Packet>(first + index * kUnitBytes + i * Parts::kStride));
-      }
-    }
-    return true;
+  KUKRI_DEVICE static bool is_partial(const Work& work) {
+    return Traits::kBlueprint.config.partition != Partition::Whole && work.slice.count > 1;
   }
 
- private:
-  const Schedule& schedule_;
-  int rank_;
+  /// Where a lane of the block `rank` keeps its first packet.
+  KUKRI_DEVICE static char* place(const Schedule& schedule, const Slice& slice, int rank, const TeamMember& member) {
+    return schedule.partials + (slice.first_partial + slice.index) * kUnitBytes +
+           (rank % kLayerSize * kTeamWarps + member.warp) * Parts::kWarpBytes + 16 * member.lane;
+  }
+
+  KUKRI_DEVICE static void store(char* place, const Sums<Traits>& sums) {
+    KUKRI_UNROLL
+    for (int i = 0; i < Parts::kCount; ++i) arch::store_global(place + i * Parts::kStride, Parts::get(sums, i));
+  }
 };
 
 }  // namespace kukri::detail

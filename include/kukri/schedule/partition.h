@@ -3,6 +3,7 @@
 ///
 /// A partition is made from the cluster's number. `next(schedule, clusters)` returns the cluster's next portion, and
 /// the units of successive portions never decrease. After the last come units that do not exist.
+/// `first_slice(schedule, unit)` tells where the partial sums of a shared unit are.
 #pragma once
 
 #include <kukri/schedule/schedule.h>
@@ -57,11 +58,15 @@ class SplitK {
   KUKRI_HOST_DEVICE explicit SplitK(int cluster) : item_(cluster) {}
 
   KUKRI_HOST_DEVICE Portion next(const Schedule& schedule, int clusters) {
-    const int slices = static_cast<int>(static_cast<u32>(schedule.items()) / schedule.units);
-    const u32 unit = item_ / slices;
-    const int index = static_cast<int>(item_ - unit * slices);
+    const u32 unit = item_ / schedule.slices;
+    Slice slice = first_slice(schedule, unit);
+    slice.index = static_cast<int>(item_) - slice.first_partial;
     item_ += clusters;
-    return {unit, index, index + 1, slices, {index, slices, static_cast<int>(unit), static_cast<int>(unit * slices)}};
+    return {unit, slice.index, slice.index + 1, slice.count, slice};
+  }
+
+  KUKRI_HOST_DEVICE static Slice first_slice(const Schedule& schedule, u32 unit) {
+    return {.count = schedule.slices, .first_partial = static_cast<int>(unit * schedule.slices)};
   }
 
  private:
@@ -84,14 +89,19 @@ class StreamK {
     const u32 begin = detail::larger(cut.begin(share_), step_);
     const u32 unit = begin / steps;
     step_ = detail::smaller(cut.begin(share_ + 1), (unit + 1) * steps);
-    const u32 first = cut.part_of(unit * steps);
-    const u32 last = cut.part_of((unit + 1) * steps - 1);
-    // Units and shares both only grow along the line of steps, so their sum numbers the slices without repeats.
-    const Slice slice{static_cast<int>(share_ - first), static_cast<int>(last - first + 1), static_cast<int>(unit),
-                      static_cast<int>(unit + first)};
+    Slice slice = first_slice(schedule, unit);
+    slice.index = static_cast<int>(unit + share_) - slice.first_partial;
     if (step_ == cut.begin(share_ + 1)) share_ += clusters;
     return {unit, static_cast<int>(begin - unit * steps), static_cast<int>(step_ - unit * steps), schedule.k_steps,
             slice};
+  }
+
+  KUKRI_HOST_DEVICE static Slice first_slice(const Schedule& schedule, u32 unit) {
+    const detail::EvenCut cut(schedule.shared_units * schedule.k_steps, schedule.shares);
+    const u32 first = cut.part_of(unit * schedule.k_steps);
+    const u32 last = cut.part_of((unit + 1) * schedule.k_steps - 1);
+    // Units and shares both only grow along the line of steps, so their sum numbers the slices without repeats.
+    return {.count = static_cast<int>(last - first + 1), .first_partial = static_cast<int>(unit + first)};
   }
 
  private:

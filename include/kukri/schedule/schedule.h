@@ -20,8 +20,8 @@ struct Schedule {
 
   int shared_units = 0;  ///< This many units, the first ones, are cut along K...
   int shares = 0;        ///< ...into this many equal shares of work in all.
+  int slices = 1;        ///< The shares for each shared unit, rounded up.
   char* partials = nullptr;
-  u32* counters = nullptr;
 
   /// What one cluster takes at a time, in all.
   KUKRI_HOST_DEVICE constexpr int items() const { return units - shared_units + shares; }
@@ -53,6 +53,7 @@ struct Schedule {
       schedule.shared_units = leftover;
       schedule.shares = smaller(clusters, leftover * slices);
     }
+    if (schedule.shares > 0) schedule.slices = ceil_div(schedule.shares, schedule.shared_units);
     return schedule;
   }
 };

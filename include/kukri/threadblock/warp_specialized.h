@@ -32,7 +32,12 @@ class WarpSpecializedMainloop {
   /// Every thread of the cluster calls it, and a synchronisation follows. It touches no global memory.
   KUKRI_DEVICE WarpSpecializedMainloop(const Operands& operands, const Params& params, const ProblemShape& problem,
                                        SharedAddress shared, int rank)
-      : operands_(operands), params_(params), problem_(problem), rank_(rank), pipeline_(shared, rank) {}
+      : operands_(operands), params_(params), problem_(problem), rank_(rank), pipeline_(shared, rank) {
+    if (arch::thread_index() == 32) {
+      arch::prefetch_tensor_map(operands.a.map);
+      arch::prefetch_tensor_map(operands.b.map);
+    }
+  }
 
   /// Multiplies all of the scheduler's work. For each item, every thread of one team calls `begin(work, mma, member)`
   /// before and `finish(work, sums, member)` after.

@@ -76,9 +76,10 @@ class Wgmma {
         KUKRI_UNROLL
         for (int strip = 0; strip < kStrips; ++strip) {
           if (kArithmetic.split && k == 0 && first) {
-            multiply_strip<true>(stage, strip, k);
+            multiply_strip<Terms::Small>(stage, strip, k);
+            multiply_strip<Terms::Large>(stage, strip, k);
           } else {
-            multiply_strip<false>(stage, strip, k);
+            multiply_strip<Terms::Usual>(stage, strip, k);
           }
         }
       }
@@ -93,6 +94,10 @@ class Wgmma {
   }
 
  private:
+  /// Which products of split operands a burst adds. A very short f32 sum has so little rounding error that truncation,
+  /// and the product of the low parts, would show beside it. So the first burst is done in two, and in full.
+  enum class Terms { Usual, Small, Large };
+
   KUKRI_DEVICE static Coord origin(int warp) {
     constexpr FragmentLayout fragment = kFragment;
     return fragment.strip_origin(warp, 0);
@@ -112,22 +117,20 @@ class Wgmma {
     return wgmma_descriptor(tile, stage + second_offset_) + tile.plain_offset(0, k) / 16;
   }
 
-  /// A very short f32 sum has so little rounding error that the products of split operands' low parts would show
-  /// beside it, so the first burst adds them, `kInFull`.
-  template <bool kInFull>
+  template <Terms kTerms>
   KUKRI_DEVICE void multiply_strip(SharedAddress stage, int strip, int k) {
     if constexpr (kArithmetic.promoted) {
       detail::Accumulators<Accumulator, kStripValues> part;
-      burst<kInFull>(part.at(0), stage, strip, k, false);
+      burst<kTerms>(part.at(0), stage, strip, k, false);
       arch::pin_registers(part.registers);
       sums_.promote(strip * kStripValues, part);
     } else {
-      burst<false>(sums_.at(strip * kStripValues), stage, strip, k, true);
+      burst<kTerms>(sums_.at(strip * kStripValues), stage, strip, k, true);
     }
   }
 
   /// Multiplies up to four instructions' depth of one strip, and waits for the result.
-  template <bool kInFull>
+  template <Terms kTerms>
   KUKRI_DEVICE void burst(u32* d, SharedAddress stage, int strip, int k, bool accumulate) const {
     const int count = detail::smaller(kDepth - k, kBurst) / kK;
     Array<decltype(first_at(0, 0, 0)), 4> first{};
@@ -138,15 +141,15 @@ class Wgmma {
       accumulate = true;
     };
     arch::wgmma_fence();
-    if constexpr (kArithmetic.split) {
+    if constexpr (kArithmetic.split && kTerms != Terms::Large) {
       // Small terms go first, since each instruction truncates the sum at its own size.
       KUKRI_UNROLL
-      for (int i = 1; kInFull && i < count; i += 2) multiply(i, i);
+      for (int i = 1; kTerms == Terms::Small && i < count; i += 2) multiply(i, i);
       KUKRI_UNROLL
       for (int i = 0; i < count; ++i) multiply(i, i ^ 1);
     }
     KUKRI_UNROLL
-    for (int i = 0; i < count; i += kArithmetic.split ? 2 : 1) multiply(i, i);
+    for (int i = 0; kTerms != Terms::Small && i < count; i += kArithmetic.split ? 2 : 1) multiply(i, i);
     arch::wgmma_commit();
     arch::wgmma_wait<0>();
   }

@@ -83,10 +83,6 @@ using namespace emulator;
 
 SharedAddress shared_base() { return SharedMemory::kBase; }
 
-u32 count_arrival(u32* counter) {
-  check_global("count_arrival", counter, 4, 4);
-  return (*counter)++;
-}
 
 void copy_async(SharedAddress destination, const void* source, bool inside) {
   const int bytes = inside ? 16 : 0;

@@ -105,7 +105,7 @@ void fence_async_proxy() {
   this_thread().block->shared.fence(this_thread().index);
 }
 
-void tma_store(const TensorMap& map, int position, int line, int batch, SharedAddress source) {
+void tma_store(const TensorMap& map, int position, int line, int batch, SharedAddress source, bool /*last_use*/) {
   if (position < 0 || line < 0 || batch < 0) fail("illegal instruction: tma_store at a negative coordinate");
   const Transfer transfer("tma_store", map, {position, line, batch}, source);
   SharedMemory& shared = this_thread().block->shared;

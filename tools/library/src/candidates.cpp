@@ -62,6 +62,13 @@ class Space {
     add_oriented({.tile = {128, 256}, .cluster = {1, 2}});
     add_oriented({.tile = {192, 192}});
     add_oriented({.tile = {192, 128}, .cluster = {1, 2}});
+    // Short sums gain more from buffers for the whole tile's output than from one more stage.
+    for (const int rows : {1, 2}) {
+      add_oriented({.tile = {128, 256}, .cluster = {rows, 1}, .stages = 3});
+      add_oriented({.tile = {128, 192}, .cluster = {rows, 1}, .stages = 4});
+      add_oriented({.tile = {128, 192}, .cluster = {rows, 1}, .stages = 4, .teams = 2});
+      add_oriented({.tile = {128, 128}, .cluster = {rows, 1}, .stages = 5, .teams = 2});
+    }
     for (const GridShape tile :
          {GridShape{128, 192}, {128, 160}, {128, 128}, {64, 256}, {128, 64}, {64, 128}, {64, 64}}) {
       add_oriented({.tile = {tile.m, tile.n}, .teams = 2});
@@ -80,14 +87,26 @@ class Space {
     }
     add_oriented({.tile = {128, 128}, .cluster = {2, 1, 2}});
     add_oriented({.tile = {128, 256}, .cluster = {2, 1}, .partition = Partition::SplitK});
-    add_oriented({.tile = {128, 64}, .cluster = {1, 2}});
-    add_oriented({.tile = {64, 128}, .cluster = {1, 2}});
-    add_oriented({.tile = {64, 64}});
+    add_oriented({.tile = {192, 192}, .partition = Partition::SplitK});
+    add_oriented({.tile = {128, 128}, .cluster = {2, 1}, .partition = Partition::SplitK});
+    // With room for two blocks on an SM, the next kernel sets itself up beside this one.
+    for (const int blocks : {1, 2}) {
+      add_oriented({.tile = {128, 64}, .cluster = {1, 2}, .blocks_per_sm = blocks});
+      add_oriented({.tile = {64, 128}, .cluster = {1, 2}, .blocks_per_sm = blocks});
+      add_oriented({.tile = {64, 128}, .cluster = {2, 1}, .blocks_per_sm = blocks});
+      add_oriented({.tile = {64, 128}, .blocks_per_sm = blocks, .partition = Partition::SplitK});
+      add_oriented({.tile = {64, 64}, .blocks_per_sm = blocks});
+    }
+    for (const GridShape tile : {GridShape{256, 48}, {256, 64}, {128, 32}, {128, 48}})
+      add_both_ways({.tile = {tile.m, tile.n}, .cluster = {1, 2}});
     add_oriented({.tile = {64, 32}});
     add_oriented({.tile = {64, 256}, .partition = Partition::SplitK});
     add_oriented({.tile = {64, 64}, .cluster = {1, 1, 8}, .blocks_per_sm = 2, .partition = Partition::SplitK});
     // One side that is a little over a multiple of 64 goes along the instruction's width.
-    for (const int width : {80, 104, 136, 176}) add_both_ways({.tile = {128, width}, .partition = Partition::SplitK});
+    for (const int width : {80, 104, 136, 176}) {
+      add_both_ways({.tile = {128, width}, .partition = Partition::SplitK});
+      add_both_ways({.tile = {128, width}, .cluster = {1, 2}});
+    }
   }
 
   /// For problems with a short side, which stream the other operand.

@@ -50,11 +50,10 @@ Status run(const Operation& operation, const Options& options, const Config& req
                          memo.keep(choice);
                        }
                        const Choice choice = *memo.recall();
-                       KernelHandle* kernel = nullptr;
-                       KernelHandle* repack = nullptr;
-                       KUKRI_TRY(family.kernels(choice.index, operation, device, kernel, repack));
+                       KernelSet kernels;
+                       KUKRI_TRY(family.kernels(choice.index, operation, device, kernels));
                        const Launch launch{call, options, device, family.blueprint(choice.index), choice};
-                       if (plan == nullptr) return launch.enqueue(*kernel, *repack);
+                       if (plan == nullptr) return launch.enqueue(kernels);
                        *plan = launch.describe();
                        return Status{};
                      });

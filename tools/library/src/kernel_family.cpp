@@ -1,5 +1,6 @@
 #include "kernel_family.h"
 
+#include <kukri/core/combine_shape.h>
 #include <kukri/core/repack_job.h>
 
 #include <tuple>
@@ -68,20 +69,21 @@ KernelFamily::KernelFamily(std::vector<Blueprint> blueprints, KernelHandle& repa
   for (const Blueprint& blueprint : blueprints_) pointers_.push_back(&blueprint);
 }
 
-Status KernelFamily::kernels(int index, const Operation& operation, const DeviceInfo& device, KernelHandle*& kernel,
-                             KernelHandle*& repack) {
+Status KernelFamily::kernels(int index, const Operation& operation, const DeviceInfo& device, detail::KernelSet& set) {
   Loaded& loaded = loaded_[index];
-  if (loaded.kernel == nullptr) {
-    const Blueprint& blueprint = blueprints_[index];
-    KUKRI_TRY(find_repack(blueprint, device.arch, repack));
-    KUKRI_TRY(find_kernel(gemm_source(operation, compiled_part(blueprint.config)), blueprint.threads,
-                          blueprint.shared_bytes, device.arch, kernel));
-    KUKRI_TRY(detail::prepare_kernel(*kernel, blueprint, device));
-    loaded.repack = repack;
-    loaded.kernel = kernel;
+  const std::scoped_lock lock(loaded.mutex);
+  set = loaded.set;
+  if (set.gemm != nullptr) return {};
+  const Blueprint& blueprint = blueprints_[index];
+  Source source = gemm_source(operation, compiled_part(blueprint.config));
+  KUKRI_TRY(find_repack(blueprint, device.arch, set.repack));
+  KUKRI_TRY(find_kernel(source, blueprint.threads, blueprint.shared_bytes, device.arch, set.gemm));
+  KUKRI_TRY(detail::prepare_kernel(*set.gemm, blueprint, device));
+  if (blueprint.config.partition != Partition::Whole) {
+    const Blueprint patch = detail::patch_blueprint(blueprint);
+    KUKRI_TRY(find_kernel(combine_source(std::move(source)), patch.threads, patch.shared_bytes, device.arch, set.combine));
   }
-  kernel = loaded.kernel;
-  repack = loaded.repack;
+  loaded.set = set;
   return {};
 }
 

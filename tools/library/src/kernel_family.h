@@ -5,7 +5,7 @@
 #include <kukri/device/choose.h>
 #include <kukri/library/operation.h>
 
-#include <atomic>
+#include <mutex>
 #include <vector>
 
 #include "candidates.h"
@@ -26,14 +26,13 @@ class KernelFamily {
   detail::Candidates candidates() const { return {pointers_.data(), static_cast<int>(pointers_.size()), repack_}; }
   const Blueprint& blueprint(int index) const { return blueprints_[index]; }
 
-  /// Gives a candidate's kernel and its repack kernel, ready on the family's device.
-  Status kernels(int index, const Operation& operation, const detail::DeviceInfo& device, detail::KernelHandle*& kernel,
-                 detail::KernelHandle*& repack);
+  /// Gives a candidate's kernels, with the GEMM kernel ready on the family's device.
+  Status kernels(int index, const Operation& operation, const detail::DeviceInfo& device, detail::KernelSet& set);
 
  private:
   struct Loaded {
-    std::atomic<detail::KernelHandle*> kernel;
-    std::atomic<detail::KernelHandle*> repack;
+    std::mutex mutex;
+    detail::KernelSet set;
   };
 
   std::vector<Blueprint> blueprints_;

@@ -19,13 +19,10 @@ std::filesystem::path nvrtc_path() {
 }
 
 std::vector<std::string> options_for(int arch) {
-  // The toolkit's headers are beside NVRTC, except where a distribution has split the toolkit up.
   return {"--std=c++20",
           "--device-as-default-execution-space",
           "--ptxas-options=-v",
-          fmt::format("--gpu-architecture=sm_{}{}", arch, arch == 90 ? "a" : ""),
-          fmt::format("--include-path={}", (nvrtc_path().parent_path().parent_path() / "include").string()),
-          fmt::format("--include-path={}", KUKRI_TOOLKIT_INCLUDE_DIR)};
+          fmt::format("--gpu-architecture=sm_{}{}", arch, arch == 90 ? "a" : "")};
 }
 
 std::string identity(int arch) {
@@ -70,7 +67,10 @@ Status fetch(const Program& program, decltype(&nvrtcGetCUBINSize) get_size, decl
 Status compile(const Source& source, int arch, Image& image) {
   Program program;
   KUKRI_TRY(create_program(source, program));
-  const std::vector<std::string> options = options_for(arch);
+  std::vector<std::string> options = options_for(arch);
+  // The toolkit's headers are beside NVRTC, except where a distribution has split the toolkit up.
+  options.push_back("--include-path=" + (nvrtc_path().parent_path().parent_path() / "include").string());
+  options.emplace_back("--include-path=" KUKRI_TOOLKIT_INCLUDE_DIR);
   std::vector<const char*> pointers(options.size());
   std::ranges::transform(options, pointers.begin(), &std::string::c_str);
   const nvrtcResult result = nvrtcCompileProgram(program.get(), static_cast<int>(pointers.size()), pointers.data());

@@ -64,6 +64,10 @@ Source gemm_source(const Operation& operation, const Config& config) {
           "kukri::detail::gemm_kernel<kukri::KernelFor<KukriTraits>>"};
 }
 
+Source combine_source(Source gemm) {
+  return {std::move(gemm.text), "kukri::detail::combine_kernel<kukri::KernelFor<KukriTraits>>"};
+}
+
 Source repack_source(int element_bytes, bool split) {
   return {"#include <kukri/kernel/repack.h>\n",
           fmt::format("kukri::detail::repack_kernel<{}, {}>", element_bytes, split)};

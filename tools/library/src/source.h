@@ -19,6 +19,9 @@ struct Source {
 /// `config` is complete and legal.
 Source gemm_source(const Operation& operation, const Config& config);
 
+/// The kernel that finishes the work of a GEMM kernel with a K partition.
+Source combine_source(Source gemm);
+
 Source repack_source(int element_bytes, bool split);
 
 struct Header {

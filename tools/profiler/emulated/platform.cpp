@@ -68,7 +68,7 @@ Comparison compare(const ErrorModel& model, const AnyView& d, const Expected* ex
 }
 
 Timing time_beside_peer(const Operands& /*operands*/, const std::vector<Contender>& /*contenders*/,
-                        bool /*finalists_only*/) {
+                        std::size_t /*finalists*/) {
   return {};
 }
 

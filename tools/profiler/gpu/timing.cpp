@@ -19,7 +19,7 @@ constexpr double kReplayMicroseconds = 4000;
 constexpr std::chrono::milliseconds kRest{8};
 constexpr int kReplays = 9;
 constexpr int kMostCalls = 1000;
-constexpr std::size_t kFinalists = 3;
+constexpr std::size_t kPeerFinalists = 3;
 
 template <class Handle, cudaError_t (*kDestroy)(Handle)>
 struct Destroy {
@@ -113,28 +113,28 @@ std::vector<double> time_in_full(const std::vector<Screened>& field, cudaStream_
 
 }  // namespace
 
-Timing time_beside_peer(const Operands& operands, const std::vector<Contender>& contenders, bool finalists_only) {
+Timing time_beside_peer(const Operands& operands, const std::vector<Contender>& contenders, std::size_t finalists) {
   const auto stream = own<cudaStream_t, cudaStreamDestroy>(cudaStreamCreate);
+  Timing timing{.ours = std::vector<double>(contenders.size())};
+  for (const Contender& contender : contenders) timing.screened.push_back(screen(contender, stream.get()).microseconds);
+  if (finalists == 0) return timing;
+
   std::vector<Screened> field;
   for (const Contender& peer : cublas_contenders(operands)) {
     if (peer(0, stream.get()).ok()) field.push_back(screen(peer, stream.get()));
   }
   std::ranges::sort(field, {}, &Screened::microseconds);
-  field.resize(std::min(field.size(), kFinalists));
+  field.resize(std::min(field.size(), kPeerFinalists));
   const auto peers = std::ssize(field);
 
-  Timing timing{.ours = std::vector<double>(contenders.size())};
-  for (const Contender& contender : contenders) timing.screened.push_back(screen(contender, stream.get()).microseconds);
-  std::vector<std::size_t> finalists(contenders.size());
-  std::iota(finalists.begin(), finalists.end(), 0);
-  if (finalists_only) {
-    std::ranges::sort(finalists.begin() + 1, finalists.end(), {}, [&](std::size_t i) { return timing.screened[i]; });
-    finalists.resize(std::min(finalists.size(), 1 + kFinalists));
-  }
-  for (const std::size_t i : finalists) field.push_back({contenders[i], timing.screened[i]});
+  std::vector<std::size_t> order(contenders.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order.begin() + 1, order.end(), {}, [&](std::size_t i) { return timing.screened[i]; });
+  order.resize(std::min(order.size(), finalists));
+  for (const std::size_t i : order) field.push_back({contenders[i], timing.screened[i]});
 
   const std::vector<double> times = time_in_full(field, stream.get());
-  for (std::size_t i = 0; i < finalists.size(); ++i) timing.ours[finalists[i]] = times[peers + i];
+  for (std::size_t i = 0; i < order.size(); ++i) timing.ours[order[i]] = times[peers + i];
   if (peers > 0) {
     const auto fastest = std::min_element(times.begin(), times.begin() + peers);
     timing.peer = *fastest;

@@ -57,7 +57,6 @@ void store_global(void* address, const T& value) {
 
 inline void prefetch_global(const void* /*address*/) {}
 
-u32 count_arrival(u32* counter);
 void copy_async(SharedAddress destination, const void* source, bool inside = true);
 void copy_async_commit();
 

@@ -1,0 +1,44 @@
+/// @file
+/// How the kernel that adds up the slices of a K partition divides its work.
+#pragma once
+
+#include <kukri/core/blueprint.h>
+
+namespace kukri::detail {
+
+/// The combine kernel takes the accumulators of a GEMM kernel in *patches* of a few atoms, and treats each as the whole
+/// tile of a team of one warp. This is the blueprint of those teams.
+constexpr Blueprint patch_blueprint(Blueprint blueprint) {
+  constexpr int kLaneBytes = 64;
+  constexpr int kMostSharedBytes = 48 * 1024;
+  FragmentLayout& patch = blueprint.accumulators;
+  const int atom_bytes = patch.atom_values() * size_of(blueprint.arithmetic.sum);
+  patch.atoms = {1, smaller(lowest_bit(patch.atoms.n), larger(1, kLaneBytes / atom_bytes))};
+  patch.warps = {1, 1};
+  blueprint.team_warps = 1;
+  blueprint.warp_partial_bytes = 32 * round_up(patch.atoms.n * atom_bytes, 16);
+  blueprint.epilogue = epilogue_layout(patch, blueprint.signature);
+  blueprint.epilogue.sets = 1;
+  blueprint.epilogue_offset = 0;
+
+  Config& config = blueprint.config;
+  const int team_bytes = blueprint.epilogue.set_bytes + blueprint.warp_partial_bytes;
+  config.mainloop = Loop::Multistage;
+  config.teams = smaller(8, floor_power_of_two(kMostSharedBytes / team_bytes));
+  blueprint.threads = 32 * config.teams;
+  blueprint.partials_offset = config.teams * blueprint.epilogue.set_bytes;
+  blueprint.shared_bytes = config.teams * team_bytes;
+  return blueprint;
+}
+
+/// One launch of the combine kernel.
+struct CombineShape {
+  /// The slices that a warp has on their way from L2 at once.
+  static constexpr int kSlicesPerPass = 4;
+
+  u32 patches = 0;
+  int helpers = 1;    ///< The warps that share the slices of one patch.
+  int per_block = 1;  ///< The patches that a block takes at once.
+};
+
+}  // namespace kukri::detail

@@ -1,0 +1,139 @@
+/// @file
+/// The kernel that finishes the tiles whose sums a K partition has cut into slices.
+#pragma once
+
+#include <kukri/core/combine_shape.h>
+#include <kukri/epilogue/epilogue.h>
+#include <kukri/schedule/partials.h>
+#include <kukri/schedule/scheduler.h>
+
+namespace kukri::detail {
+
+/// Adds up the slices that a `GemmPipelined` has left in the workspace, patch by patch, and runs its epilogue on them.
+/// Small patches spread even a single tile over many SMs.
+template <class Kernel>
+class Combine {
+  using GemmTraits = typename Kernel::Traits;
+  using Scheduler = typename Kernel::Scheduler;
+  using Slices = WorkspacePartials<GemmTraits>;
+
+ public:
+  struct Traits {
+    using Fused = typename GemmTraits::Fused;
+    static constexpr Blueprint kBlueprint = patch_blueprint(GemmTraits::kBlueprint);
+  };
+
+  /// Every thread of the grid calls it.
+  KUKRI_DEVICE static void run(const CombineShape& shape, const Schedule& schedule,
+                               const typename Scheduler::Swizzle& swizzle, const Epilogue<Traits>& epilogue) {
+    const TeamMember member{.team = static_cast<int>(arch::shuffle(arch::thread_index() / 32, 0)),
+                            .lane = arch::thread_index() & 31};
+    const int helper = member.team & (shape.helpers - 1);
+    // Its blocks are small and brief, so the next kernel loses nothing by taking its place at once.
+    arch::admit_next_kernel();
+    if constexpr (Scheduler::kMayReadMemory) arch::wait_for_earlier_kernels();
+    for (u32 first = arch::block_index() * shape.per_block; first < shape.patches;
+         first += arch::block_count() * shape.per_block) {
+      const u32 number = first + member.team / shape.helpers;
+      Patch patch;
+      const bool exists = number < shape.patches && find(schedule, swizzle, number, member.lane, patch);
+      arch::wait_for_earlier_kernels();
+      if (exists && helper == 0) epilogue.prefetch(patch.work, member);
+      Sums<Traits> sums{};
+      if (exists) add_slices(patch, helper, shape.helpers, sums);
+      if (shape.helpers > 1) add_helpers(member, helper, shape.helpers, sums);
+      if (exists && helper == 0) epilogue.apply(patch.work, sums, member);
+    }
+  }
+
+ private:
+  using Parts = Packets<Traits>;
+  using Packet = typename Parts::Packet;
+  static constexpr int kValues = Parts::kSize;
+  static constexpr int kPerWarp = GemmTraits::kBlueprint.accumulators.size() / kValues;
+
+  struct Patch {
+    Work work;
+    const char* partials = nullptr;  ///< The lane's, of slice 0.
+    int first_value = 0;             ///< Among the accumulators of the GEMM kernel's thread.
+  };
+
+  /// Returns false if the patch has no elements, or its tile was not cut after all.
+  KUKRI_DEVICE static bool find(const Schedule& schedule, const typename Scheduler::Swizzle& swizzle, u32 number,
+                                int lane, Patch& patch) {
+    constexpr FragmentLayout fragment = GemmTraits::kBlueprint.accumulators;
+    constexpr int kClusterM = GemmTraits::kBlueprint.config.cluster.m;
+    const auto warp = static_cast<int>(number / kPerWarp % Slices::kTeamWarps);
+    const u32 tile = number / kPerWarp / Slices::kTeamWarps;
+    const auto rank = static_cast<int>(tile % Slices::kLayerSize);
+    const Scheduler scheduler(schedule, swizzle, {.within_cluster = {rank % kClusterM, rank / kClusterM}});
+    Work& work = patch.work;
+    if (!scheduler.find_shared(tile / Slices::kLayerSize, work)) return false;
+    patch.partials = Slices::place(schedule, work.slice, rank, {.warp = warp, .lane = lane});
+    patch.first_value = static_cast<int>(number % kPerWarp) * kValues;
+    const Coord corner = fragment.coord(32 * warp, patch.first_value);
+    work.row += corner.m;
+    work.column += corner.n;
+    return Slices::is_partial(work) && work.row < work.row_end && work.column < schedule.problem.n;
+  }
+
+  /// Adds every `step`th slice, from number `first` on.
+  KUKRI_DEVICE static void add_slices(const Patch& patch, int first, int step, Sums<Traits>& sums) {
+    constexpr int kPerPass = CombineShape::kSlicesPerPass;
+    KUKRI_UNROLL_BY(1)
+    for (int index = first; index < patch.work.slice.count; index += kPerPass * step) {
+      Array<Array<Packet, Parts::kCount>, kPerPass> loaded{};
+      KUKRI_UNROLL
+      for (int i = 0; i < kPerPass * Parts::kCount; ++i) {
+        const int slice = index + i / Parts::kCount * step;
+        if (slice < patch.work.slice.count)
+          loaded[i / Parts::kCount][i % Parts::kCount] = load(patch, slice, i % Parts::kCount);
+      }
+      KUKRI_UNROLL
+      for (int i = 0; i < kPerPass * Parts::kCount; ++i)
+        Parts::add(sums, i % Parts::kCount, loaded[i / Parts::kCount][i % Parts::kCount]);
+    }
+  }
+
+  /// A patch is made of whole packets of the GEMM kernel, or of a part of one.
+  KUKRI_DEVICE static Packet load(const Patch& patch, int slice, int number) {
+    using Part = Vector<typename Parts::Sum, smaller(kValues, Parts::kLength)>;
+    const char* const packet = patch.partials + slice * Slices::kUnitBytes +
+                               (patch.first_value / Parts::kLength + number) * Parts::kStride;
+    const Part part = arch::load_global<Part>(packet + patch.first_value % Parts::kLength * sizeof(part[0]));
+    Packet values{};
+    KUKRI_UNROLL
+    for (int i = 0; i < smaller(kValues, Parts::kLength); ++i) values[i] = part[i];
+    return values;
+  }
+
+  /// Gives the first helper of each patch the total. Every thread of the block calls it.
+  KUKRI_DEVICE static void add_helpers(const TeamMember& member, int helper, int helpers, Sums<Traits>& sums) {
+    constexpr int kOffset = Traits::kBlueprint.partials_offset;
+    const SharedAddress own = arch::shared_base() + kOffset + member.team * Parts::kWarpBytes + 16 * member.lane;
+    KUKRI_UNROLL
+    for (int i = 0; i < Parts::kCount; ++i) arch::store_shared(own + i * Parts::kStride, Parts::get(sums, i));
+    arch::sync_block();
+    for (int other = 1; helper == 0 && other < helpers; ++other) {
+      KUKRI_UNROLL
+      for (int i = 0; i < Parts::kCount; ++i)
+        Parts::add(sums, i, arch::load_shared<Packet>(own + other * Parts::kWarpBytes + i * Parts::kStride));
+    }
+    arch::sync_block();
+  }
+};
+
+template <class Kernel>
+inline constexpr int kCombineThreads = Combine<Kernel>::Traits::kBlueprint.threads;
+
+template <class Kernel>
+KUKRI_HIDDEN __global__ void __launch_bounds__(kCombineThreads<Kernel>)
+    combine_kernel(const __grid_constant__ CombineShape shape, const __grid_constant__ Schedule schedule,
+                   const __grid_constant__ typename Kernel::Scheduler::Swizzle swizzle,
+                   const __grid_constant__ typename Kernel::Epilogue::Ports ports,
+                   const __grid_constant__ typename Kernel::Epilogue::Functor functor) {
+  if constexpr (Kernel::Mainloop::kAvailable)
+    Combine<Kernel>::run(shape, schedule, swizzle, {ports, functor, schedule.problem, arch::shared_base()});
+}
+
+}  // namespace kukri::detail
