@@ -5,12 +5,13 @@ cd "$(dirname "$0")/.."
 source tools/setup.sh
 
 need_debian_packages clang-format-19 clang-tidy-19 git jq shellcheck
-need_python_packages ruff==0.14.0
+need_python_packages mypy==1.18.2 ruff==0.14.0
 
 git ls-files -z '*.h' '*.cpp' '*.cu' | xargs -0 clang-format-19 --dry-run --Werror
 git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck --external-sources
 ruff format --check .
 ruff check .
+mypy --strict --ignore-missing-imports tools
 
 # clang-tidy sees kernels as the emulator does, through the host compiler's commands. Large files go first.
 mkdir -p build/tidy

@@ -1,6 +1,7 @@
 #include <thread>
 
 #include "support/graph.h"
+#include "support/platform.h"
 #include "support/subjects.h"
 
 namespace kukri::test::gemm_test {
@@ -188,6 +189,31 @@ TEST(Gemm, ReadsWhatTheCallBeforeWrote) {
     ASSERT_TRUE(succeeded(gemm(y.as<bf16, RowMajor>(), b.as<bf16, ColumnMajor>(), x.as<bf16, RowMajor>())));
   }
   EXPECT_TRUE(x.holds([](s64 i, s64 j, s64) { return pattern_a(i, (j + 44) % 64, 0); }));
+}
+
+/// Lets the next kernel start, and only a millisecond later fills the array with twos.
+__global__ void fill_late(bf16* values, int count) {
+  arch::admit_next_kernel();
+#ifdef __CUDA_ARCH__
+  for (int i = 0; i < 100; ++i) __nanosleep(10000);
+#endif
+  for (int i = arch::thread_index(); i < count; i += 32) values[i] = convert<bf16>(2.0F);
+}
+
+TEST(Gemm, WaitsForAKernelThatAdmitsItEarly) {
+  const Matrix a(A::kType, 128, 128);
+  const Matrix b(B::kType, 128, 128, constant(1));
+  Matrix d(D::kType, 128, 128);
+  bf16* values = a.as<bf16, RowMajor>().data;
+  int count = 128 * 128;
+  std::array<void*, 2> arguments{static_cast<void*>(&values), &count};
+  const cudaLaunchConfig_t one_warp{dim3(1), dim3(32)};
+  for (int round = 0; round < (emulated() ? 1 : 1000); ++round) {
+    ASSERT_EQ(cudaMemset(values, 0, count * sizeof(bf16)), cudaSuccess);
+    ASSERT_EQ(cudaLaunchKernelExC(&one_warp, arch::kernel_entry<fill_late>(), arguments.data()), cudaSuccess);
+    ASSERT_TRUE(succeeded(gemm(a.as<bf16, RowMajor>(), b.as<bf16, ColumnMajor>(), d.as<bf16, RowMajor>())));
+    ASSERT_TRUE(d.holds(constant(256)));
+  }
 }
 
 TEST(Gemm, ThreadsCallAtOnce) {

@@ -110,6 +110,24 @@ TEST(Fp8, PromotionKeepsSmallTermsAfterALargeOne) {
   EXPECT_TRUE(d.holds(constant(65536)));
 }
 
+TEST(Fp8, PromotedSumsHaveTheSameBitsOnEveryRun) {
+  if (emulated()) GTEST_SKIP() << "A thousand runs need a GPU.";
+  const Matrix a(rows(DataType::E4M3), 256, 1024, pattern_a);
+  const Matrix b(columns(DataType::E4M3), 1024, 512, pattern_b);
+  Matrix d(rows(DataType::F32), 256, 512);
+  const library::Operation operation = library::make_operation(a.view(), b.view(), d.view());
+  ASSERT_TRUE(succeeded(library::gemm(operation)));
+  ASSERT_TRUE(d.holds(product(a, b)));
+  EXPECT_EQ(d.at(0, 0).x, 19);
+  EXPECT_EQ(d.at(255, 511).x, 3);
+  const std::vector<u8> first = d.bytes();
+  for (int run = 1; run < 1000; ++run) {
+    ASSERT_TRUE(succeeded(library::gemm(operation)));
+    d.download();
+    ASSERT_TRUE(d.bytes() == first) << "run " << run;
+  }
+}
+
 TEST(F32, LosesNoBitsUnlessTf32IsAskedForWhichRoundsToNearestEven) {
   const Matrix a(rows(DataType::F32), 46, 46, [](s64 i, s64 k, s64) { return cf64{i == k ? 1.0 : 0.0, 0}; });
   const Values numbers = [](s64 k, s64 j, s64) { return cf64{static_cast<double>(46 * k + j), 0}; };

@@ -9,6 +9,15 @@ struct Square {
   __host__ __device__ float operator()(float sum) const { return sum * sum; }
 };
 
+/// Columns of tiles, each of which starts at the given row.
+struct Rotated {
+  int first_row = 0;
+
+  __host__ __device__ Coord operator()(int index, GridShape grid) const {
+    return {(index + first_row) % grid.m, index / grid.m};
+  }
+};
+
 namespace {
 
 template <Config kConfig>
@@ -47,6 +56,21 @@ TEST(Partials, SameBitsOnEveryRun) {
       EXPECT_TRUE(again.bytes() == first.bytes()) << each.name;
     }
   }
+}
+
+TEST(Partials, FollowASwizzleOfTheUsers) {
+  using A = Rows<f16>;
+  using B = Columns<f16>;
+  using D = Rows<f32>;
+  constexpr Config kConfig{.tile = {64, 16}, .slices = 2};
+  using Parts = Components<KernelTraits<A, B, D, kConfig>>;
+  using Kernel = GemmPipelined<Parts::Mainloop, Parts::Epilogue, Scheduler<Rotated, Parts::KPartition>>;
+  const Matrix a(A::kType, 200, 256, pattern_a);
+  const Matrix b(B::kType, 256, 40, pattern_b);
+  Matrix d(D::kType, 200, 40);
+  const Gemm<A, B, D, kConfig, Kernel> kernel{.swizzle = Rotated{3}};
+  ASSERT_TRUE(succeeded(kernel(a.as<f16, RowMajor>(), b.as<f16, ColumnMajor>(), d.as<f32, RowMajor>())));
+  EXPECT_TRUE(d.holds(product(a, b)));
 }
 
 TEST(Partials, ReplaysSurviveADirtyWorkspace) {

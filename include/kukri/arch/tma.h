@@ -41,10 +41,12 @@ KUKRI_DEVICE void tma_multicast(SharedAddress destination, const TensorMap& map,
 KUKRI_DEVICE void fence_async_proxy() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
 
 /// Starts storing a box. A line that overhangs the tensor is written up to the next multiple of 16 bytes.
-KUKRI_DEVICE void tma_store(const TensorMap& map, int position, int line, int batch, SharedAddress source, bool last_use = false) {
-  asm volatile("cp.async.bulk.tensor.3d.global.shared::cta.bulk_group.L2::cache_hint [%0, {%1, %2, %3}], [%4], %5;" ::"l"(&map),
-               "r"(position), "r"(line), "r"(batch), "r"(source), "l"(detail::l2_policy(last_use))
-               : "memory");
+KUKRI_DEVICE void tma_store(const TensorMap& map, int position, int line, int batch, SharedAddress source,
+                            bool last_use = false) {
+  asm volatile(
+      "cp.async.bulk.tensor.3d.global.shared::cta.bulk_group.L2::cache_hint [%0, {%1, %2, %3}], [%4], %5;" ::"l"(&map),
+      "r"(position), "r"(line), "r"(batch), "r"(source), "l"(detail::l2_policy(last_use))
+      : "memory");
 }
 
 /// Closes a group of this thread's stores, even an empty one.

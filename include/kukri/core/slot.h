@@ -19,7 +19,7 @@ struct Slot {
   s64 batch_stride;  ///< In bytes. 0 if one matrix serves the whole batch.
   s64 matrix_bytes;  ///< From a matrix's first element to the end of its last.
   bool indirect;     ///< Whether `data` holds the addresses of the matrices instead of the matrices.
-  bool streams;    ///< Whether keeping the data in L2 would only push out what is still needed.
+  bool streams;      ///< Whether keeping the data in L2 would only push out what is still needed.
   bool mapped;       ///< Whether `map` is valid.
 
   KUKRI_HOST_DEVICE char* matrix(int batch) const {

@@ -113,8 +113,8 @@ class Contest {
     const double time = Estimator({}, blueprint, plan, call_, device_).estimate().microseconds;
     // Starting early saves half a microsecond, but a long single wave that is bound by arithmetic measures a few
     // percent slower with it.
-    choice.starts_early =
-        time < 70 || plan.schedule.items() > plan.resident || plan.repacks() || plan.combines() || blueprint.cluster_size > 1;
+    choice.starts_early = time < 70 || plan.schedule.items() > plan.resident || plan.repacks() || plan.combines() ||
+                          blueprint.cluster_size > 1;
     if (best_.index < 0 || time < least_time_) {
       best_ = choice;
       least_time_ = time;

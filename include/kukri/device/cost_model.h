@@ -12,30 +12,30 @@ namespace kukri::detail {
 /// Calls `X(name, value)` for each constant of the model. Times are in microseconds and rates per microsecond.
 /// `kukri_fit_cost_model` fits them to an H100 and prints this list.
 #define KUKRI_COST_CONSTANTS(X) \
-  X(launch, 1.38) \
+  X(launch, 1.7) \
   X(cluster_launch, 0.0468) \
   X(partition_start, 0.397) \
   X(co_residence, 0.208) \
   X(per_layer, 0.0143) \
-  X(multicast_cycles, 9.49) \
-  X(streaming_gain, 0.541) \
+  X(multicast_cycles, 5) \
+  X(streaming_gain, 0.3) \
   X(overhang_cycles, 4.84) \
   X(store_contention, 0.425) \
-  X(lone_wave_multicast, 0.0252) \
-  X(cycle, 0.000529) \
-  X(busy_slowdown, 0.362) \
-  X(step_cycles, 37.8) \
+  X(lone_wave_multicast, 0.01) \
+  X(cycle, 0.00055) \
+  X(busy_slowdown, 0.16) \
+  X(step_cycles, 20) \
   X(lone_warpgroup_cycles, 12.1) \
   X(block_barrier_cycles, 170) \
   X(register_copy_cycles, 0.0833) \
   X(gather_cycles, 0.0298) \
-  X(sm_bytes, 2.93e+05) \
-  X(l2_bytes, 1.26e+07) \
+  X(sm_bytes, 110000) \
+  X(l2_bytes, 7e+06) \
   X(l2_energy, 0.0505) \
   X(shared_energy, 0.0369) \
-  X(dram_bytes, 3.71e+06) \
+  X(dram_bytes, 3.05e+06) \
   X(latency, 0.651) \
-  X(softness, 2.17) \
+  X(softness, 5) \
   X(tile_start, 0.357) \
   X(store_bytes, 4.34e+04) \
   X(unaligned_store, 0.000165) \
@@ -126,7 +126,7 @@ class Estimator {
     const bool doubles = type == DataType::F64 || type == DataType::CF64;
     if (config_.instruction == Instruction::Fma) return real * (doubles || is_integer(type) ? 56 : 112);
     if (doubles) return real * 128;
-    const double rate = 8192.0 / element_bytes() / (blueprint_.arithmetic.split ? 1.5 : 1);
+    const double rate = 4096.0 / element_bytes() / (blueprint_.arithmetic.split ? 1.5 : 1);
     return config_.instruction == Instruction::Wgmma ? rate : rate * (is_fp8(type) ? 0.25 : 0.6);
   }
 

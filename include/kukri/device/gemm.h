@@ -39,7 +39,8 @@ KUKRI_HIDDEN CompiledKernel* compiled() {
   static constexpr Blueprint kBlueprint = Kernel::Traits::kBlueprint;
   static KernelHandle handle(arch::kernel_entry<gemm_kernel<Kernel>>(), kBlueprint.threads, kBlueprint.shared_bytes);
   static CompiledKernel kernel{kBlueprint,
-      {&repack_handle<size_of(kBlueprint.signature.a.element), kBlueprint.arithmetic.split>(), &handle, combine_handle<Kernel>()}};
+                               {&repack_handle<size_of(kBlueprint.signature.a.element), kBlueprint.arithmetic.split>(),
+                                &handle, combine_handle<Kernel>()}};
   return &kernel;
 }
 

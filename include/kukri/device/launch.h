@@ -26,7 +26,7 @@ KUKRI_HIDDEN inline Status bind_operand(Slot& slot, Operand operand, const Launc
   // A smaller operand may well be in L2 for the caller's next use.
   const bool own_matrices = slot.batch_stride != 0 || call.batch_count() == 1;
   slot.streams = (is_a ? plan.schedule.grid.n : plan.schedule.grid.m) == 1 && own_matrices &&
-                   span(view) * size_of(view.type.element) > device.l2_bytes / 4;
+                 span(view) * size_of(view.type.element) > device.l2_bytes / 4;
   if (blueprint.config.copy != Copy::Tma) return {};
   if (!tma_can_reach(view))
     return {StatusCode::NotSupported, "a line of %lld elements is too long for TMA", view.line_length()};

@@ -61,12 +61,14 @@ struct MatrixInput {
   KUKRI_DEVICE static auto read(const Slot& slot, const Chunk& chunk) {
     constexpr FragmentLayout fragment = Traits::kBlueprint.accumulators;
     constexpr int kRun = Window<Traits, kPort>::kRun;
+    using Run = Vector<Element, kRun>;
     const Window<Traits, kPort> window(slot, chunk);
-    Array<Widened<Element>, kChunkValues<Traits>> values{};
-    if (slot.data == nullptr) return values;
+    Array<Widened<Element>, kChunkValues<Traits>> values;
     KUKRI_UNROLL
     for (int i = 0; i < kChunkValues<Traits>; i += kRun) {
-      const auto run = arch::load_shared<Vector<Element, kRun>>(window.address(fragment.within_strip(chunk.lane, i)));
+      // One branch around the loop would keep all the widened values in registers at once.
+      const SharedAddress address = window.address(fragment.within_strip(chunk.lane, i));
+      const Run run = slot.data != nullptr ? arch::load_shared<Run>(address) : Run{};
       KUKRI_UNROLL
       for (int j = 0; j < kRun; ++j) values[i + j] = widen(run[j]);
     }

@@ -98,8 +98,8 @@ class Combine {
   /// A patch is made of whole packets of the GEMM kernel, or of a part of one.
   KUKRI_DEVICE static Packet load(const Patch& patch, int slice, int number) {
     using Part = Vector<typename Parts::Sum, smaller(kValues, Parts::kLength)>;
-    const char* const packet = patch.partials + slice * Slices::kUnitBytes +
-                               (patch.first_value / Parts::kLength + number) * Parts::kStride;
+    const char* const packet =
+        patch.partials + slice * Slices::kUnitBytes + (patch.first_value / Parts::kLength + number) * Parts::kStride;
     const Part part = arch::load_global<Part>(packet + patch.first_value % Parts::kLength * sizeof(part[0]));
     Packet values{};
     KUKRI_UNROLL

@@ -12,17 +12,28 @@ namespace kukri {
 namespace detail {
 
 /// A scheduler's work, from when the kernels before this one have finished. Where it can, a thread finds its first item
-/// before it waits for them.
+/// before it waits for them. A thread with no work touches no memory, and need not wait.
 template <class Scheduler>
 struct AwaitedWork {
   const Scheduler& scheduler;
 
-  KUKRI_DEVICE auto begin() const {
+  struct Iterator : Scheduler::Iterator {
+    bool first = true;
+
+    KUKRI_DEVICE Work operator*() {
+      const Work work = Scheduler::Iterator::operator*();
+      if (first) {
+        arch::wait_for_earlier_kernels();
+        arch::admit_next_kernel();
+      }
+      first = false;
+      return work;
+    }
+  };
+
+  KUKRI_DEVICE Iterator begin() const {
     if constexpr (Scheduler::kMayReadMemory) arch::wait_for_earlier_kernels();
-    const auto first = scheduler.begin();
-    arch::wait_for_earlier_kernels();
-    arch::admit_next_kernel();
-    return first;
+    return {scheduler.begin()};
   }
   KUKRI_DEVICE auto end() const { return scheduler.end(); }
 };

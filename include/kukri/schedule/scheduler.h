@@ -30,18 +30,20 @@ class Scheduler {
     KUKRI_HOST_DEVICE explicit Iterator(const Scheduler& owner) : owner_(owner), partition_(owner.place_.cluster) {
       ++*this;
     }
-    KUKRI_HOST_DEVICE Work operator*() const { return work_; }
+    KUKRI_HOST_DEVICE Work operator*() const { return owner_.work(portion_, region_); }
     KUKRI_HOST_DEVICE bool operator!=(End /*end*/) const { return exists_; }
 
     KUKRI_HOST_DEVICE void operator++() {
-      exists_ = owner_.find(partition_.next(owner_.schedule_, owner_.place_.cluster_count), problems_, work_);
+      portion_ = partition_.next(owner_.schedule_, owner_.place_.cluster_count);
+      exists_ = problems_.locate(owner_.schedule_, portion_.unit, region_);
     }
 
    private:
     const Scheduler& owner_;
     KPartition partition_;
     ProblemSet problems_;
-    Work work_;
+    Portion portion_;
+    Region region_;
     bool exists_ = false;
   };
 
@@ -53,18 +55,13 @@ class Scheduler {
 
   /// Finds the block's tile of a shared unit, with the first of its slices. Returns false if there is no such unit.
   KUKRI_HOST_DEVICE bool find_shared(u32 unit, Work& found) const {
-    ProblemSet problems;
-    return find({.unit = unit, .slice = KPartition::first_slice(schedule_, unit)}, problems, found);
-  }
-
- private:
-  KUKRI_HOST_DEVICE bool find(const Portion& portion, ProblemSet& problems, Work& found) const {
     Region region;
-    if (!problems.locate(schedule_, portion.unit, region)) return false;
-    found = work(portion, region);
+    if (!ProblemSet().locate(schedule_, unit, region)) return false;
+    found = work({.unit = unit, .slice = KPartition::first_slice(schedule_, unit)}, region);
     return true;
   }
 
+ private:
   KUKRI_HOST_DEVICE Work work(const Portion& portion, const Region& region) const {
     using namespace detail;
     const Schedule& s = schedule_;

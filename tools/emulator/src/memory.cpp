@@ -83,7 +83,6 @@ using namespace emulator;
 
 SharedAddress shared_base() { return SharedMemory::kBase; }
 
-
 void copy_async(SharedAddress destination, const void* source, bool inside) {
   const int bytes = inside ? 16 : 0;
   Thread& thread = this_thread();

@@ -81,7 +81,8 @@ Status KernelFamily::kernels(int index, const Operation& operation, const Device
   KUKRI_TRY(detail::prepare_kernel(*set.gemm, blueprint, device));
   if (blueprint.config.partition != Partition::Whole) {
     const Blueprint patch = detail::patch_blueprint(blueprint);
-    KUKRI_TRY(find_kernel(combine_source(std::move(source)), patch.threads, patch.shared_bytes, device.arch, set.combine));
+    KUKRI_TRY(
+        find_kernel(combine_source(std::move(source)), patch.threads, patch.shared_bytes, device.arch, set.combine));
   }
   loaded.set = set;
   return {};

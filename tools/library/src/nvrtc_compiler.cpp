@@ -19,9 +19,7 @@ std::filesystem::path nvrtc_path() {
 }
 
 std::vector<std::string> options_for(int arch) {
-  return {"--std=c++20",
-          "--device-as-default-execution-space",
-          "--ptxas-options=-v",
+  return {"--std=c++20", "--device-as-default-execution-space", "--ptxas-options=-v",
           fmt::format("--gpu-architecture=sm_{}{}", arch, arch == 90 ? "a" : "")};
 }
 
