@@ -35,13 +35,16 @@ constexpr std::array kFamilies{Family{"uniform"},
 }  // namespace
 
 void print_sample(bool varied, s64 count, u64 seed) {
-  constexpr std::array kTypes{"bf16:row,bf16:column,bf16:row", "bf16:row,bf16:row,bf16:row",
-                              "bf16:row,bf16:column,bf16:row", "bf16:column,bf16:row,f32:row"};
+  constexpr std::array kHalfTypes{"bf16:row,bf16:column,bf16:row,f32", "bf16:row,bf16:row,bf16:row,f32",
+                                  "bf16:row,bf16:column,bf16:row,f32", "bf16:column,bf16:row,f32:row,f32"};
+  constexpr std::array kWideTypes{"f32:row,f32:column,f32:row,f32", "f32:row,f32:row,f32:row,f32",
+                                  "f64:row,f64:row,f64:row,f64", "f32:column,f32:row,f32:row,f32"};
   std::mt19937_64 random(seed);
   fmt::print("suite,name,m,n,k,batch,A,B,D,accumulator\n");
   for (s64 i = 0; i < count;) {
     const Family& family = kFamilies[varied ? i % kFamilies.size() : 0];
-    const std::size_t types = random() % kTypes.size();
+    const bool wide = varied && i % 5 == 4;
+    const std::size_t types = random() % kHalfTypes.size();
     // The others are multiples of 8, but for a few that are unaligned.
     const s64 multiple = i % 2 == 0 ? 64 : random() % 4 == 0 ? 1 : 8;
     const auto draw = [&](Range range, s64 of) {
@@ -53,8 +56,9 @@ void print_sample(bool varied, s64 count, u64 seed) {
     const s64 k = draw(family.k, multiple);
     const s64 batch = draw(family.batch, 1);
     // Larger problems teach nothing more, and take long to search.
-    if (varied && (batch * m * n * k > s64{1} << 38 || batch * (m * n + (m + n) * k) > s64{1} << 28)) continue;
-    fmt::print("{},{},{},{},{},{},{},f32\n", family.name, i++, m, n, k, batch, kTypes[types]);
+    if (varied && (batch * m * n * k > s64{1} << (wide ? 35 : 38) || batch * (m * n + (m + n) * k) > s64{1} << 28))
+      continue;
+    fmt::print("{},{},{},{},{},{},{}\n", family.name, i++, m, n, k, batch, (wide ? kWideTypes : kHalfTypes)[types]);
   }
 }
 

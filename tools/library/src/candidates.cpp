@@ -29,8 +29,14 @@ class Space {
   void add(const Config& preset) {
     const Config config = complete(merged(request_, preset), signature_);
     if (std::ranges::count(configs_, config) > 0 || !check(config, signature_).legal()) return;
-    // A pipeline this short cannot hide the latency of memory.
-    if (config.copy != Copy::Tma || config.stages > 2 || request_.stages != 0) configs_.push_back(config);
+    if (config.copy != Copy::Tma || keeps_up(make_blueprint(config, signature_))) configs_.push_back(config);
+  }
+
+  /// Two stages cannot hide the latency of memory, and a producer with the fewest registers spills if it has many
+  /// boxes.
+  bool keeps_up(const Blueprint& blueprint) const {
+    const int boxes = blueprint.a.layout.panels() + blueprint.b.layout.panels();
+    return (blueprint.config.stages > 2 || request_.stages != 0) && (blueprint.producer_registers != 24 || boxes <= 8);
   }
 
   void add_oriented(Config preset) {
@@ -118,8 +124,8 @@ class Space {
       }
       add_both_ways({.tile = {64, width, depth(256)}, .blocks_per_sm = 2, .partition = Partition::SplitK});
       add_both_ways({.tile = {128, width}, .blocks_per_sm = 2, .partition = Partition::SplitK});
-      if (width <= 16) add_both_ways({.tile = {64, width}, .blocks_per_sm = 2});
     }
+    add_both_ways({.tile = {64, 16}, .blocks_per_sm = 2});
     add_both_ways({.tile = {64, 16}, .cluster = {1, 1, 8}, .blocks_per_sm = 2, .partition = Partition::SplitK});
   }
 
@@ -143,7 +149,8 @@ class Space {
 
   /// For operands that would take longer to repack than to multiply, and for GPUs without TMA.
   void add_in_place() {
-    for (const GridShape tile : {GridShape{128, 16}, {64, 32}, {128, 64}}) {
+    const int rows = size_of(signature_.a.element) <= 4 ? 128 : 64;
+    for (const GridShape tile : {GridShape{128, 16}, {64, 32}, {rows, 64}}) {
       add_both_ways({.copy = Copy::Registers,
                      .tile = {tile.m, tile.n, depth(128)},
                      .blocks_per_sm = tile.n < 64 ? 3 : 2,
