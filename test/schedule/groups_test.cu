@@ -68,6 +68,7 @@ TEST_P(AnyGroups, NothingToDivide) { EXPECT_TRUE(computes({0, 0, 9, 0}, true, {0
 const GroupedSubject kSubjects[] = {
     subject<GroupedAlongM, Rows<bf16>, Columns<bf16>, Rows<bf16>,
             Config{.tile = {64, 64}, .cluster = {2, 1}, .teams = 2}>("rows"),
+    subject<GroupedAlongM, Rows<f16>, Rows<f16>, Rows<f16>, Config{.tile = {128, 64}, .slices = 2}>("rows_shared"),
     subject<GroupedAlongM, Columns<e4m3>, Rows<e4m3>, Columns<f32>, Config{.tile = {64, 64}, .slices = 2}>(
         "rows_transposed"),
     subject<GroupedAlongM, Columns<f16>, Rows<f16>, Columns<f16>,

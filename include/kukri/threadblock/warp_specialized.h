@@ -40,7 +40,7 @@ class WarpSpecializedMainloop {
   }
 
   /// Multiplies all of the scheduler's work. For each item, every thread of one team calls `begin(work, mma, member)`
-  /// before and `finish(work, sums, member)` after.
+  /// before and `finish(work, sums, member)` after, unless its warpgroup has no rows there.
   template <class Scheduler, class Begin, class Finish>
   KUKRI_DEVICE void run(const Scheduler& scheduler, Begin begin, Finish finish) const {
     // Coming from a shuffle, the index is known to be uniform, and so are the addresses derived from it.
@@ -82,20 +82,41 @@ class WarpSpecializedMainloop {
     Position position;
     u32 item = 0;
     for (const Work& work : scheduler) {
-      if (static_cast<int>(item % kTeams) == member.team) {
+      if (static_cast<int>(item % kTeams) != member.team) {
+        position.skip(work.k_steps);
+      } else if (stands_by(work, member)) {
+        Bystander bystander;
+        pipeline_.wait_for_turn(member, item / kTeams);
+        multiply(bystander, work.k_steps, position, member);
+      } else {
         Mma mma(member);
         begin(work, mma, member);
         pipeline_.wait_for_turn(member, item / kTeams);
         finish(work, multiply(mma, work.k_steps, position, member), member);
-      } else {
-        position.skip(work.k_steps);
       }
       ++item;
     }
   }
 
-  KUKRI_DEVICE auto multiply(Mma& mma, int steps, Position& position, const TeamMember& member) const {
-    constexpr bool kLags = Mma::kStagesInFlight > 0;
+  /// Lets the stages pass, and leaves the tensor cores to the other warpgroups.
+  struct Bystander {
+    static constexpr int kStagesInFlight = 0;
+    KUKRI_DEVICE static void step(SharedAddress /*stage*/, bool /*first*/, Idle /*meanwhile*/) { arch::sync_warp(); }
+    KUKRI_DEVICE static Idle finish() { return {}; }
+  };
+
+  /// Whether all of the warpgroup's rows lie past the end of a ragged group, which no choice of tile can avoid.
+  KUKRI_DEVICE static bool stands_by(const Work& work, const TeamMember& member) {
+    constexpr bool kRagged = Traits::kBlueprint.signature.grouping == Grouping::AlongM;
+    constexpr Config config = Traits::kBlueprint.config;
+    constexpr FragmentLayout fragment = Traits::kBlueprint.accumulators;
+    return kRagged && config.instruction == Instruction::Wgmma && config.cluster.k == 1 &&
+           work.row + fragment.coord(32 * (member.warp & -detail::kWarpgroupWarps), 0).m >= work.row_end;
+  }
+
+  template <class Multiplier>
+  KUKRI_DEVICE auto multiply(Multiplier& mma, int steps, Position& position, const TeamMember& member) const {
+    constexpr bool kLags = Multiplier::kStagesInFlight > 0;
     Position previous;
     const auto step = [&](bool first, bool last) {
       pipeline_.wait(position);
