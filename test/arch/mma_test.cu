@@ -1,6 +1,8 @@
 #include <kukri/arch/mma.h>
 #include <kukri/arch/thread.h>
 
+#include <climits>
+
 #include "support/launch.h"
 #include "support/model.h"
 
@@ -61,6 +63,17 @@ TEST(Mma, MultipliesEveryType) {
   expect_product<Form<U8, S32, true>>();
   expect_product<Form<F16, F16>>(false);
   expect_product<Form<E4M3, F32>>(false);
+}
+
+__global__ void add_to_each(s32* values, s32 term) {
+  values[arch::thread_index()] = arch::add_saturating(values[arch::thread_index()], term);
+}
+
+TEST(Mma, SaturatingAdditionStopsAtBothLimits) {
+  const util::DeviceBuffer<s32> values(std::vector<s32>{INT_MAX - 1, INT_MIN, 0});
+  launch<add_to_each>({.threads = 3}, values.data(), 5);
+  launch<add_to_each>({.threads = 3}, values.data(), -7);
+  EXPECT_EQ(values.to_host(), (std::vector<s32>{INT_MAX - 7, INT_MIN, -2}));
 }
 
 }  // namespace

@@ -51,6 +51,13 @@ KUKRI_DEVICE void mma(f64* d, const f64* a, const f64* b) {
 #endif
 }
 
+/// The sum, clamped to s32. A wider sum cannot stand in for it: CUDA 13.0 turns 64-bit sums of byte products into
+/// `dp4a` instructions, which wrap.
+KUKRI_DEVICE s32 add_saturating(s32 a, s32 b) {
+  asm("add.sat.s32 %0, %0, %1;" : "+r"(a) : "r"(b));
+  return a;
+}
+
 /// The value or its negative, in a register of its own. An operand of `mma()` takes consecutive registers, and if one
 /// of them has a place in another operand too, the assembler copies them all for every instruction. It cannot merge
 /// copy 0 and copy 1.

@@ -35,12 +35,14 @@ KUKRI_HIDDEN inline Status bind_operand(Slot& slot, Operand operand, const Launc
                                                      : add_tensor_map(slot, view, box);
 }
 
-KUKRI_HIDDEN inline Status bind_port(Slot& slot, int port, const Blueprint& blueprint, const Call& call) {
+KUKRI_HIDDEN inline Status bind_port(Slot& slot, int port, const Blueprint& blueprint, const Call& call,
+                                     const DeviceInfo& device) {
   if (is_unread(call, port)) return {};
   const AnyView view = port_view(call, port);
   const TileLayout& layout = blueprint.epilogue.buffers[port].layout;
   slot = make_slot(view);
-  slot.streams = getenv("XS") != nullptr;  // XXX
+  // An output this large is gone from L2 before it is read, so it need not push the operands out.
+  slot.streams = span(view) * size_of(view.type.element) > device.l2_bytes;
   const bool by_tma = blueprint.specialized() && call.signature.ports[port].kind == PortKind::Store &&
                       layout.panel_bytes >= 16 && view.lines() >= layout.lines && view.line_length() >= layout.length &&
                       tma_can_reach(view);
@@ -129,7 +131,7 @@ struct Launch {
     KUKRI_TRY(bind_operand(operands.b, Operand::B, planned, blueprint, call, device));
     Slot ports[kMaxPorts]{};
     for (int port = 0; port < call.signature.port_count; ++port)
-      KUKRI_TRY(bind_port(ports[port], port, blueprint, call));
+      KUKRI_TRY(bind_port(ports[port], port, blueprint, call, device));
 
     const bool along_m = config.raster == Raster::AlongM;
     const BandedSwizzle banded{along_m, larger(1, config.band / (along_m ? config.cluster.m : config.cluster.n))};

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <kukri/arch/memory.h>
+#include <kukri/arch/mma.h>
 #include <kukri/core/convert.h>
 #include <kukri/warp/warp_mma.h>
 
@@ -86,6 +87,7 @@ class Fma {
   static constexpr int kUnroll = Traits::kBlueprint.config.unroll;
   static constexpr int kBytes = Factors::kFirstTile.layout.element_bytes;
   static constexpr bool kSaturating = Traits::kBlueprint.arithmetic.saturating;
+  using Group = detail::Select<kBytes == 1, s32, s64>;  ///< Holds the exact sum of 32 bytes of K.
 
   /// Lines that run along K are read several steps at a time, as far as 48 registers hold them.
   static constexpr int kRegistersPerStep =
@@ -136,7 +138,7 @@ class Fma {
         const int j = i % 2 == 0 ? turn : kColumns - 1 - turn;
         const int index = fragment.value_index(i, j);
         if constexpr (kSaturating) {
-          group_[index] += s64{a[i]} * b[j];
+          group_[index] += Group{a[i]} * b[j];
         } else {
           sums_[index] = multiply_add(a[i], b[j], sums_[index]);
         }
@@ -148,13 +150,19 @@ class Fma {
   KUKRI_DEVICE void close_group() {
     if constexpr (kSaturating) {
       KUKRI_UNROLL
-      for (int i = 0; i < kSize; ++i) sums_[i] = detail::clamp_to_s32(sums_[i] + group_[i]);
+      for (int i = 0; i < kSize; ++i) {
+        if constexpr (kBytes == 1) {
+          sums_[i] = arch::add_saturating(sums_[i], group_[i]);
+        } else {
+          sums_[i] = detail::clamp_to_s32(sums_[i] + group_[i]);
+        }
+      }
       group_ = {};
     }
   }
 
   Sums<Traits> sums_{};
-  Array<s64, kSaturating ? kSize : 1> group_{};
+  Array<Group, kSaturating ? kSize : 1> group_{};
   detail::ThreadLoader<Traits, Factors::kFirst, kRun> first_;
   detail::ThreadLoader<Traits, Factors::kSecond, kRun> second_;
 };
