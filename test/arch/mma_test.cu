@@ -66,13 +66,13 @@ TEST(Mma, MultipliesEveryType) {
 }
 
 __global__ void add_to_each(s32* values, s32 term) {
-  values[arch::thread_index()] = arch::add_saturating(values[arch::thread_index()], term);
+  if (const int i = arch::thread_index(); i < 3) values[i] = arch::add_saturating(values[i], term);
 }
 
 TEST(Mma, SaturatingAdditionStopsAtBothLimits) {
   const util::DeviceBuffer<s32> values(std::vector<s32>{INT_MAX - 1, INT_MIN, 0});
-  launch<add_to_each>({.threads = 3}, values.data(), 5);
-  launch<add_to_each>({.threads = 3}, values.data(), -7);
+  launch<add_to_each>({}, values.data(), 5);
+  launch<add_to_each>({}, values.data(), -7);
   EXPECT_EQ(values.to_host(), (std::vector<s32>{INT_MAX - 7, INT_MIN, -2}));
 }
 

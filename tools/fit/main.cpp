@@ -1,4 +1,4 @@
-// Fits the constants of kukri/device/cost_model.h to measurements. docs/kernel-choice.md has the procedure.
+// Fits the constants of kukri/device/cost_constants.h to measurements. docs/kernel-choice.md has the procedure.
 #include <fmt/format.h>
 #include <kukri/device/cost_model.h>
 #include <kukri/library/gemm.h>
@@ -6,8 +6,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <future>
 #include <map>
-#include <random>
 
 #include "problem.h"
 #include "sample.h"
@@ -87,14 +87,16 @@ struct Score {
 /// plus a little of the error in the times of the fast kernels, which keeps the constants physical.
 Score score(const CostModel& model, const std::vector<Search>& searches) {
   constexpr detail::DeviceInfo kH100{.sm_count = 132, .arch = 90, .shared_bytes = 227 << 10, .l2_bytes = 50 << 20};
-  constexpr double kSharpness = 60;
+  constexpr double kSharpness = 80;
   // Constants that the sample says little about stay near where they were.
   Score total;
-#define KUKRI_X(name, value) total.loss += 0.0004 * std::pow(std::log(model.name / (value)), 2);
+#define KUKRI_X(name, value) total.loss += 0.0001 * std::pow(std::log(model.name / (value)), 2);
   KUKRI_COST_CONSTANTS(KUKRI_X)
 #undef KUKRI_X
   for (const auto& [call, measurements] : searches) {
     const double best = std::ranges::min_element(measurements, {}, &Measurement::microseconds)->microseconds;
+    // Long problems are timed most exactly, and their kernels lie closest together.
+    const double importance = 1 + 2 * best / (best + 40);
     double weights = 0;
     double lost = 0;
     double errors = 0;
@@ -110,34 +112,41 @@ Score score(const CostModel& model, const std::vector<Search>& searches) {
       error_weights += relevance;
       if (estimate < chosen.first) chosen = {estimate, microseconds};
     }
-    total.loss += (lost / weights + 0.5 * errors / error_weights) / static_cast<double>(searches.size());
+    total.loss += (importance * lost / weights + 0.5 * errors / error_weights) / static_cast<double>(searches.size());
     total.excess += chosen.second / best / static_cast<double>(searches.size());
   }
   return total;
 }
 
-/// Scales a few constants at a time at random, and keeps what helps.
-void print_fit(const std::vector<Search>& searches, int trials) {
+/// Descends the loss over the logarithms of the constants with Adam, on gradients from finite differences.
+void print_fit(const std::vector<Search>& searches, int rounds) {
 #define KUKRI_X(name, value) {#name, &CostModel::name},
   const std::vector<std::pair<const char*, double CostModel::*>> constants = {KUKRI_COST_CONSTANTS(KUKRI_X)};
 #undef KUKRI_X
-  std::mt19937_64 random(1);
+  constexpr double kNudge = 1e-4;
   CostModel model;
-  Score best = score(model, searches);
-  const double before = best.excess;
-  for (int trial = 0; trial < trials; ++trial) {
-    CostModel candidate = model;
-    std::normal_distribution<> step(0, trial % 2 == 0 ? 0.4 : 0.08);
-    for (int i = 0; i <= trial % 3; ++i)
-      candidate.*constants[random() % constants.size()].second *= std::exp(step(random));
-    if (const Score found = score(candidate, searches); found.loss < best.loss) {
-      best = found;
-      model = candidate;
+  const double before = score(model, searches).excess;
+  std::vector<double> means(constants.size());
+  std::vector<double> squares(constants.size());
+  for (int round = 0; round < rounds; ++round) {
+    const double loss = score(model, searches).loss;
+    std::vector<std::future<double>> nudged;
+    for (const auto& [name, member] : constants) {
+      CostModel other = model;
+      other.*member *= 1 + kNudge;
+      nudged.push_back(std::async(std::launch::async, [&searches, other] { return score(other, searches).loss; }));
+    }
+    for (std::size_t i = 0; i < constants.size(); ++i) {
+      const double slope = (nudged[i].get() - loss) / kNudge;
+      means[i] = std::lerp(means[i], slope, 0.2);
+      squares[i] = std::lerp(squares[i], slope * slope, round == 0 ? 1 : 0.05);
+      model.*constants[i].second *=
+          std::exp(-0.1 * (rounds - round) / rounds * means[i] / (std::sqrt(squares[i]) + 1e-7));
     }
   }
   for (const auto& [name, member] : constants) fmt::print("  X({}, {:.3g}) \\\n", name, model.*member);
   fmt::print(stderr, "On {} problems, the choice took {:.3f}x the best time before and takes {:.3f}x now.\n",
-             searches.size(), before, best.excess);
+             searches.size(), before, score(model, searches).excess);
 }
 
 }  // namespace
@@ -154,9 +163,9 @@ int main(int count, char** arguments) {
       std::vector<fit::Search> searches;
       for (std::size_t i = 2; i < words.size(); ++i) fit::read_searches(words[i], searches);
       if (searches.empty()) throw std::runtime_error("the files hold no timed rows");
-      fit::print_fit(searches, static_cast<int>(profiler::parse_integer("TRIALS", words[1])));
+      fit::print_fit(searches, static_cast<int>(profiler::parse_integer("ROUNDS", words[1])));
     } else {
-      throw std::runtime_error("use \"uniform COUNT SEED\", \"varied COUNT SEED\" or \"fit TRIALS FILE.gemm.csv...\"");
+      throw std::runtime_error("use \"uniform COUNT SEED\", \"varied COUNT SEED\" or \"fit ROUNDS FILE.gemm.csv...\"");
     }
   } catch (const std::exception& error) {
     std::fprintf(stderr, "kukri_fit_cost_model: %s\n", error.what());

@@ -23,11 +23,12 @@ struct Family {
 };
 
 constexpr Range kLong{1024, 16384};
+constexpr Range kHuge{2048, 16384};
 constexpr Range kMedium{256, 4096};
 constexpr std::array kFamilies{Family{"uniform"},
                                Family{"large", kLong, kLong, {256, 16384}},
                                Family{"skinny", {1, 512}, {2048, 32768}, kLong},
-                               Family{"uniform"},
+                               Family{"huge", kHuge, kHuge, kHuge},
                                Family{"medium", kMedium, kMedium, {256, 16384}},
                                Family{"deep", {16, 1024}, {16, 1024}, {8192, 524288}},
                                Family{"batched", {32, 2048}, {32, 2048}, {32, 2048}, {4, 8192}}};
@@ -56,7 +57,7 @@ void print_sample(bool varied, s64 count, u64 seed) {
     const s64 k = draw(family.k, multiple);
     const s64 batch = draw(family.batch, 1);
     // Larger problems teach nothing more, and take long to search.
-    if (varied && (batch * m * n * k > s64{1} << (wide ? 35 : 38) || batch * (m * n + (m + n) * k) > s64{1} << 28))
+    if (varied && (batch * m * n * k > s64{1} << (wide ? 36 : 40) || batch * (m * n + (m + n) * k) > s64{1} << 29))
       continue;
     fmt::print("{},{},{},{},{},{},{}\n", family.name, i++, m, n, k, batch, (wide ? kWideTypes : kHalfTypes)[types]);
   }

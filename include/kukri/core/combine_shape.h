@@ -9,7 +9,7 @@ namespace kukri::detail {
 /// The combine kernel takes the accumulators of a GEMM kernel in *patches* of a few atoms, and treats each as the whole
 /// tile of a team of one warp. This is the blueprint of those teams.
 constexpr Blueprint patch_blueprint(Blueprint blueprint) {
-  constexpr int kLaneBytes = 64;
+  constexpr int kLaneBytes = 32;
   constexpr int kMostSharedBytes = 48 * 1024;
   FragmentLayout& patch = blueprint.accumulators;
   const int atom_bytes = patch.atom_values() * size_of(blueprint.arithmetic.sum);

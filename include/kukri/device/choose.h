@@ -77,6 +77,8 @@ class Contest {
     const double units = Schedule::count_units(call_.shape(), config, call_.signature.grouping);
     const double filling = streams ? ceil(resident / larger(1.0, fmod(units, resident))) : 2 * resident / units;
     const int most = ceil_div(call_.shape().k, config.tile.k * config.cluster.k);
+    // Equal slices keep the clusters at the same K, where they share operands in L2.
+    if (streams && filling > 2 && filling <= most) consider(static_cast<int>(filling) - 1);
     bool tried_three = false;
     for (auto slices = static_cast<int>(filling); slices > 1; slices /= 2) {
       if (slices <= most) consider(slices);

@@ -1,66 +1,26 @@
 /// @file
-/// Estimates how long a planned launch takes, from waves, bytes and tile efficiency.
+/// Estimates how long a planned launch takes.
 #pragma once
 
-#include <kukri/core/math.h>
-#include <kukri/device/device_info.h>
-#include <kukri/device/launch_plan.h>
+#include <kukri/device/cost_constants.h>
+#include <kukri/device/launch_load.h>
 
 namespace kukri::detail {
 
-// clang-format off
-/// Calls `X(name, value)` for each constant of the model. Times are in microseconds and rates per microsecond.
-/// `kukri_fit_cost_model` fits them to an H100 and prints this list.
-#define KUKRI_COST_CONSTANTS(X) \
-  X(launch, 1.7) \
-  X(cluster_launch, 0.0468) \
-  X(partition_start, 0.397) \
-  X(co_residence, 0.208) \
-  X(per_layer, 0.0143) \
-  X(multicast_cycles, 5) \
-  X(streaming_gain, 0.3) \
-  X(overhang_cycles, 4.84) \
-  X(store_contention, 0.425) \
-  X(lone_wave_multicast, 0.01) \
-  X(cycle, 0.00055) \
-  X(busy_slowdown, 0.16) \
-  X(step_cycles, 20) \
-  X(lone_warpgroup_cycles, 12.1) \
-  X(block_barrier_cycles, 170) \
-  X(register_copy_cycles, 0.0833) \
-  X(gather_cycles, 0.0298) \
-  X(sm_bytes, 110000) \
-  X(l2_bytes, 7e+06) \
-  X(l2_energy, 0.0505) \
-  X(shared_energy, 0.0369) \
-  X(dram_bytes, 3.05e+06) \
-  X(latency, 0.651) \
-  X(softness, 5) \
-  X(tile_start, 0.357) \
-  X(store_bytes, 4.34e+04) \
-  X(unaligned_store, 0.000165) \
-  X(hidden_epilogue, 0.27) \
-  X(layer_latency, 0.0784) \
-  X(layer_bytes, 2.16e+04) \
-  X(slice_latency, 1.2) \
-  X(slice_bytes, 2.78e+04) \
-  X(slice_pass, 0.4) \
-  X(repack_launch, 1.82) \
-  X(repack_bytes, 2.73e+06)
-// clang-format on
-
-struct CostModel {
-#define KUKRI_X(name, value) double name = value;
-  KUKRI_COST_CONSTANTS(KUKRI_X)
-#undef KUKRI_X
-};
-
 struct Estimate {
   double microseconds = 0;
-  const char* limit = "";  ///< What the mainloop mostly waits for.
+  const char* limit = "";  ///< What the launch mostly waits for.
 };
 
-/// The estimate of one plan. All figures are for the busiest SM, unless they are named totals.
+/// A soft maximum, since bounds of similar size do not hide each other fully.
+template <class... Bounds>
+Estimate blend(double hardness, const Bounds&... bounds) {
+  Estimate largest;
+  ((largest = bounds.microseconds > largest.microseconds ? bounds : largest), ...);
+  return {pow((pow(bounds.microseconds, hardness) + ...), 1 / hardness), largest.limit};
+}
+
+/// The estimate of one plan. Times are those of the busiest SM.
 class Estimator {
  public:
   Estimator(const CostModel& model, const Blueprint& blueprint, const LaunchPlan& plan, const Call& call,
@@ -69,170 +29,205 @@ class Estimator {
         blueprint_(blueprint),
         config_(blueprint.config),
         plan_(plan),
-        s_(plan.schedule),
-        call_(call),
-        device_(device) {
-    const int blocks = plan.resident * blueprint.cluster_size;
-    sms_ = blocks > device.sm_count ? ceil(1.0 * blocks / config_.blocks_per_sm) : blocks;
-    // Of the units that ragged groups might add, about half appear.
-    units_ = call.signature.grouping == Grouping::AlongM ? s_.units - 0.5 * (s_.problem.batch_count - 1) * s_.grid.n
-                                                         : s_.units;
-    if (call.signature.grouping == Grouping::AlongM)
-      units_ = larger(units_, 1.0 * smaller(s_.problem.batch_count, s_.problem.m) * s_.grid.n);
-    unit_steps_ =
-        call.signature.grouping == Grouping::AlongK ? 1.0 * s_.k_steps / s_.problem.batch_count + 0.5 : s_.k_steps;
-    slices_ = s_.shares > 0 ? 1.0 * s_.shares / s_.shared_units : 1;
-    const double shared = smaller<double>(s_.shared_units, units_);
-    const double shares = ceil(shared * slices_ * blueprint.cluster_size / sms_ - 1e-9);
-    const double wholes = ceil((units_ - shared) * blueprint.cluster_size / sms_);
-    items_ = shares + wholes;
-    together_ = smaller(items_, ceil(blocks / sms_));
-    steps_ = shares * ceil(unit_steps_ / slices_ / config_.cluster.k) + wholes * ceil(unit_steps_ / config_.cluster.k);
-    shares_ = shares * (config_.partition == Partition::StreamK && slices_ != floor(slices_) ? 2 : 1);
-  }
+        problem_(plan.schedule.problem),
+        d_(call.d()),
+        device_(device),
+        step_(blueprint, problem_),
+        load_(blueprint, plan, device) {}
 
   Estimate estimate() const {
-    const struct {
-      double time;
-      const char* name;
-    } bounds[] = {{math_time(), "arithmetic"},
-                  {steps_ * step_bytes(1, 1) / c_.sm_bytes, "the bandwidth of an SM"},
-                  {total_l2_bytes() / c_.l2_bytes, "L2"},
-                  {total_dram_bytes() / c_.dram_bytes * (1 + c_.streaming_gain * (1 - parallelism())), "DRAM"},
-                  {steps_ / together_ * c_.latency / larger(1, config_.stages - 1), "memory latency"}};
-    Estimate estimate;
-    double largest = 0;
-    double powers = 0;
-    for (const auto& [time, name] : bounds) {
-      if (time > largest) estimate.limit = name;
-      largest = larger(largest, time);
-      powers += pow(time, c_.softness);
-    }
-    // Bounds of similar size do not hide each other fully.
-    estimate.microseconds =
-        pow(powers, 1 / c_.softness) + c_.l2_energy * bounds[2].time + epilogue_time() + partials_time() + fixed_time();
-    if (items_ == 1 && config_.cluster.m * config_.cluster.n > 1) estimate.microseconds *= 1 + c_.lone_wave_multicast;
-    return estimate;
+    const Estimate math{math_time(), "arithmetic"};
+    const Estimate fetch{fetch_time(), "the bandwidth of an SM"};
+    const Estimate latency{c_.latency / load_.together / larger(1, config_.stages - 1), "memory latency"};
+    Estimate sm = blend(c_.step_hardness, math, fetch, latency);
+    sm.microseconds *= load_.steps * packing();
+    const double epilogue = epilogue_time();
+    sm.microseconds += (load_.items - 1) * exposed_time(epilogue, sm.microseconds / load_.items);
+
+    const Estimate l2{load_.total_steps * step_.l2_bytes / c_.l2_bytes, "L2"};
+    Estimate total = blend(c_.memory_hardness, sm, l2, Estimate{dram_time(), "DRAM"});
+    total.microseconds +=
+        start_time() + c_.fill * fetch.microseconds + c_.drain * math.microseconds + epilogue + partials_time();
+    total = blend(c_.power_hardness, total, Estimate{energy(), "power"});
+    total = blend(c_.floor_hardness, total, Estimate{c_.least_time, "the launch"});
+    total.microseconds += repack_time();
+    return total;
   }
 
  private:
-  int element_bytes() const { return size_of(blueprint_.signature.a.element); }
-  double tile_elements() const { return 1.0 * config_.tile.m * config_.tile.n; }
+  bool leaves_room() const { return 2 * s64{plan_.schedule.items()} <= plan_.resident; }
 
-  /// An H100 SM's peak rate, in multiply-adds a cycle.
-  double peak_rate() const {
-    const DataType type = blueprint_.signature.a.element;
-    const double real = is_complex(type) ? 0.25 : 1;
-    const bool doubles = type == DataType::F64 || type == DataType::CF64;
-    if (config_.instruction == Instruction::Fma) return real * (doubles || is_integer(type) ? 56 : 112);
-    if (doubles) return real * 128;
-    const double rate = 4096.0 / element_bytes() / (blueprint_.arithmetic.split ? 1.5 : 1);
-    return config_.instruction == Instruction::Wgmma ? rate : rate * (is_fp8(type) ? 0.25 : 0.6);
+  /// Blocks may be put side by side while other SMs stand empty: those of a cluster, and those that start early, in
+  /// what room the launch before has left.
+  double packing() const {
+    const bool in_cluster = blueprint_.cluster_size > 1 && config_.blocks_per_sm > load_.together;
+    const bool early = plan_.combines() && leaves_room() && load_.occupied > 0.25 && blueprint_.cluster_size < 4;
+    return 1 + (in_cluster ? c_.packing : 0) + (early ? c_.early_packing : 0);
   }
 
-  /// The cycles for which one step reads shared memory, at 128 bytes each.
-  double shared_cycles() const {
-    const FragmentLayout& fragment = blueprint_.accumulators;
-    const int rows = fragment.atoms.m * fragment.atom_rows();
-    const double columns =
-        fragment.strip_columns() * (config_.instruction == Instruction::Wgmma ? fragment.atoms.m / 4.0 : 1);
-    const double conflicts = config_.instruction == Instruction::Fma || element_bytes() > 4 ? 2 : 1;
-    return conflicts * blueprint_.team_warps * (rows + columns) * config_.tile.k * element_bytes() / 128;
-  }
-
+  /// Of one step.
   double math_time() const {
-    const double multiplying = tile_elements() * config_.tile.k / peak_rate();
-    double cycles = larger(multiplying, shared_cycles()) + c_.shared_energy * shared_cycles() + c_.step_cycles;
+    const int element_bytes = size_of(blueprint_.signature.a.element);
     const OperandTile& first = blueprint_.tile(first_operand(config_.swap));
-    if (element_bytes() == 1 && !first.k_major) cycles += c_.gather_cycles * first.layout.bytes();
-    if (blueprint_.team_warps * together_ <= kWarpgroupWarps) {
-      const bool waits = config_.instruction != Instruction::Wgmma || blueprint_.arithmetic.promoted ||
-                         (element_bytes() != 2 && !first.k_major);
-      cycles += c_.lone_warpgroup_cycles + (waits ? 0.3 * cycles : 0);
-    }
+    const double warpgroups = larger(1.0, blueprint_.team_warps * load_.together / kWarpgroupWarps);
+    double cycles = config_.instruction == Instruction::Fma
+                        ? step_.math_cycles * fma_overhead(warpgroups == 1)
+                        : larger(step_.math_cycles, step_.shared_cycles) + c_.shared_reads * step_.shared_cycles;
+    if (element_bytes == 1 && !first.k_major) cycles += c_.gather_cycles * first.layout.bytes();
+    // While a warp waits for its own instructions, only the other warpgroups keep the SM busy.
+    if (config_.instruction != Instruction::Wgmma || blueprint_.arithmetic.promoted ||
+        (element_bytes != 2 && !first.k_major))
+      cycles *= 1 + c_.exposed_wait / warpgroups;
+    if (blueprint_.arithmetic.promoted && warpgroups < 3) cycles *= 1 + c_.promotion_wait;
+    // A block whose rows are past the end of a group still keeps pace with its peer.
+    if (config_.cluster.m == 1) cycles *= multiplied_share();
     if (config_.cluster.m * config_.cluster.n > 1) cycles += c_.multicast_cycles;
-    // TMA is slow to fill the lines of a box that lie outside the matrix.
-    const int overhang = larger(0, config_.tile.m - s_.problem.m) + larger(0, config_.tile.n - s_.problem.n);
-    if (blueprint_.specialized()) cycles = larger(cycles, c_.overhang_cycles * overhang);
-    // FMA operands from lines along K meet in the same register banks.
-    if (config_.instruction == Instruction::Fma && (blueprint_.a.k_major || blueprint_.b.k_major)) cycles *= 1.2;
-    if (!blueprint_.specialized()) cycles += c_.block_barrier_cycles / together_;
+    if (!blueprint_.specialized()) cycles += c_.block_barrier_cycles / load_.together;
     if (config_.copy == Copy::Registers) cycles += c_.register_copy_cycles * blueprint_.stage_bytes;
-    // The clock falls as the tensor cores draw power.
-    const double busy = parallelism() * multiplying / cycles;
-    return steps_ * cycles * c_.cycle * (1 + c_.busy_slowdown * busy);
+    return cycles * c_.cycle * (1 + c_.clock * load_.parallelism);
   }
 
-  /// The share of the GPU's SMs that are at work, on average.
-  double parallelism() const { return smaller(1.0, total_steps() / (steps_ * device_.sm_count)); }
-
-  double total_steps() const { return units_ * config_.cluster.m * config_.cluster.n * unit_steps_; }
-
-  /// What one block fetches in a step, if so many blocks share each tile. Nothing is fetched for overhanging parts.
-  double step_bytes(int a_sharers, int b_sharers) const {
-    return (1.0 * smaller(config_.tile.m, s_.problem.m) / a_sharers +
-            1.0 * smaller(config_.tile.n, s_.problem.n) / b_sharers) *
-           config_.tile.k * element_bytes();
+  /// Loads take issue slots, operands from lines along K meet in the same register banks, and a long loop that only one
+  /// warp of a scheduler runs waits for its instructions.
+  double fma_overhead(bool alone) const {
+    const auto [rows, columns] = config_.thread_tile;
+    return 1 + c_.fma_load * (rows + columns) / (rows * columns) +
+           c_.fma_k_major * (blueprint_.a.k_major + blueprint_.b.k_major) +
+           (alone ? c_.fma_long * rows * columns / 64 : 0);
   }
 
-  double total_l2_bytes() const { return total_steps() * step_bytes(config_.cluster.n, config_.cluster.m); }
-
-  static double bytes_of(const AnyView& view) {
-    const double matrices = view.batch_stride != 0 || view.indirect ? static_cast<double>(view.batch_count) : 1;
-    return static_cast<double>(view.rows) * static_cast<double>(view.columns) * matrices * size_of(view.type.element);
+  /// Of one step. With more than half of the SMs at work, neighbours share their way to L2.
+  double fetch_time() const {
+    return (fetch_time(Operand::A) + fetch_time(Operand::B)) * (load_.occupied > 0.5 ? 1 + c_.paired_sms : 1);
   }
 
-  double total_dram_bytes() const { return bytes_of(plan_.a.view) + bytes_of(plan_.b.view) + bytes_of(call_.d()); }
+  /// The fewer blocks read an operand, the more of its bytes each has to wait for DRAM for.
+  double fetch_time(Operand operand) const {
+    const OperandTile& tile = blueprint_.tile(operand);
+    const OperandLoad& load = step_.of(operand);
+    const double per_byte = 1 / c_.sm_bytes + pow(load.readers, -c_.miss_decay) / c_.miss_bytes +
+                            (tile.sharers > 1 ? 1 / c_.multicast_bytes : 0);
+    return load.bytes * per_byte + c_.cycle * fetch_cycles(operand);
+  }
 
+  /// TMA fetches one line of one panel at a time. Such a piece takes longer if it is narrow or reaches into a second
+  /// cache line, and longest if it is made of zeros from outside the matrix.
+  double fetch_cycles(Operand operand) const {
+    const OperandTile& tile = blueprint_.tile(operand);
+    const int extent = operand == Operand::A ? problem_.m : problem_.n;
+    const bool tma = blueprint_.specialized();
+    const int alignment = line_alignment(view_of(operand));
+    const double straddling = larger(0, smaller(128, tile.layout.panel_bytes) - alignment) / 128.0;
+    const double inside = c_.piece_cycles * (1 + (tma && tile.layout.panel_bytes < 128 ? c_.narrow_piece : 0) +
+                                             c_.straddle * straddling + (alignment < 32 ? c_.half_sector : 0));
+    const int tiles = ceil_div(extent, tile.extent());
+    const double overhang = (tiles - 1.0 * extent / tile.extent()) * (tile.k_major ? tile.sharers : 1);
+    const double outside = smaller(1.0, overhang) / smaller<double>(tiles, load_.items);
+    const double past_k = 1 - problem_.k / (1.0 * plan_.schedule.k_steps * config_.tile.k);
+    const double piece = (1 - outside) * inside + (tma ? outside * c_.overhang_cycles + past_k * c_.past_k_cycles : 0);
+    return tile.layout.panels() * (c_.box_cycles + tile.lines_per_sharer() * piece);
+  }
+
+  /// Blocks that stay cannot even out their pace by taking more or fewer tiles.
+  double dram_time() const {
+    const double bytes = dram_bytes(Operand::A) + dram_bytes(Operand::B) +
+                         bytes_of(d_) * (line_alignment(d_) < 32 ? 1 + c_.partial_write : 1);
+    const double uneven = blueprint_.specialized() ? c_.fixed_order * (1 - 1 / load_.items) : 0;
+    return bytes / c_.dram_bytes * (1 + uneven + c_.streaming_gain * (1 - load_.parallelism));
+  }
+
+  /// A large operand is fetched again by blocks that drift apart, as those at different K do from the start. DRAM is
+  /// slower if a block asks for only a short run of each line at a time.
+  double dram_bytes(Operand operand) const {
+    const AnyView& view = view_of(operand);
+    const OperandTile& tile = blueprint_.tile(operand);
+    const double bytes = bytes_of(view);
+    const double repeats = larger(0.0, load_.total_steps * step_.of(operand).bytes / tile.sharers - bytes) * bytes /
+                           (bytes + device_.l2_bytes);
+    const double staggered = load_.slices != floor(load_.slices) ? plan_.schedule.shared_units / load_.total_units : 0;
+    const double missed = c_.drift * staggered + load_.parallelism * (c_.reread * load_.parallelism +
+                                                                      c_.split_reread * (1 - 1 / load_.slices));
+    const s64 run = s64{tile.layout.length} * (tile.k_major ? config_.stages : 1);
+    const double run_bytes = static_cast<double>(run) * tile.layout.element_bytes;
+    const double per_run = line_alignment(view) < 128 ? c_.straddled_run : c_.short_run;
+    return bytes * (run < view.line_length() ? 1 + per_run * 128 / run_bytes : 1) + repeats * missed;
+  }
+
+  /// Of one tile.
   double epilogue_time() const {
-    const AnyView& d = call_.d();
-    const double elements =
-        1.0 * smaller(config_.tile.m, s_.problem.m) * smaller(config_.tile.n, s_.problem.n) / config_.cluster.k;
-    // Blocks that stop to store do so all at once.
-    const double crowding =
-        1 + (config_.teams * together_ > 1 ? 0 : c_.store_contention * parallelism() * (items_ - 1) / items_);
-    const double one = c_.tile_start +
-                       0.5 * (elements + tile_elements()) * size_of(d.type.element) / c_.store_bytes * crowding +
-                       (is_aligned(d) ? 0 : c_.unaligned_store * elements * 8 / blueprint_.team_warps);
-    // With another team or block on the SM, all but the last go on beside its multiplying.
-    return one * (config_.teams * together_ > 1 ? 1 + c_.hidden_epilogue * (items_ - 1) : items_);
+    const EpilogueLayout& layout = blueprint_.epilogue;
+    const FragmentLayout& fragment = blueprint_.accumulators;
+    const Coord extent = fragment.orient({problem_.m, problem_.n});
+    const bool has_edge = extent.m % fragment.atom_rows() != 0 ||
+                          extent.n % (layout.chunk_atoms * fragment.atom_columns()) != 0 ||
+                          fragment.atoms.n % layout.chunk_atoms != 0;
+    const double stored =
+        1.0 * smaller(config_.tile.m, problem_.m) * smaller(config_.tile.n, problem_.n) / config_.cluster.k;
+    return c_.tile_start + layout.chunks * (c_.chunk_time + (has_edge ? c_.edge_chunk : 0)) +
+           (ceil_div(layout.chunks, layout.sets) - 1) * c_.buffer_wait +
+           0.5 * (stored + config_.tile.m * config_.tile.n) * size_of(d_.type.element) / c_.store_bytes +
+           (is_aligned(d_) ? 0 : c_.unaligned_store * stored * 8 / blueprint_.team_warps) +
+           (config_.copy == Copy::Registers ? c_.register_tile * stage_size() : 0);
+  }
+
+  /// What an epilogue before the last one adds. With another team or block on the SM, it goes on beside their
+  /// mainloop. Without, all blocks stop to store at once.
+  double exposed_time(double epilogue, double mainloop) const {
+    if (config_.teams * load_.together == 1) return epilogue * (1 + c_.store_contention * load_.parallelism);
+    return epilogue * ((config_.teams > 1 ? c_.hidden_epilogue : c_.hidden_by_block) +
+                       c_.alternate * epilogue / (epilogue + mainloop));
   }
 
   double partials_time() const {
-    const double bytes = 1.0 * blueprint_.team_warps * blueprint_.warp_partial_bytes;
-    const int layers = config_.cluster.k;
-    double time =
-        layers > 1 ? items_ / together_ * (c_.layer_latency + bytes * (layers - 1) / layers / c_.layer_bytes) : 0;
-    if (s_.shares > 0) {
-      time += c_.slice_latency + shares_ * bytes / layers / c_.slice_bytes + ceil(slices_ / 32) * c_.slice_pass;
-    }
-    return time;
+    const double sent = 1.0 * blueprint_.team_warps * blueprint_.warp_partial_bytes * (1 - 1.0 / config_.cluster.k);
+    const double in_cluster = load_.items / load_.together * sent / c_.layer_bytes;
+    if (!plan_.combines()) return in_cluster;
+    return in_cluster + c_.slice_latency + c_.patch_atom * smaller(2, lowest_bit(blueprint_.accumulators.atoms.n)) +
+           ceil(load_.slices / 32) * c_.slice_pass + load_.slices * c_.per_slice +
+           static_cast<double>(plan_.partial_bytes) / c_.partial_bytes;
   }
 
-  double fixed_time() const {
-    const auto repacked = static_cast<double>(plan_.a.packed_bytes + plan_.b.packed_bytes);
-    // A block that leaves no room on its SM keeps the next kernel from starting early.
-    return c_.launch + (blueprint_.cluster_size > 1 ? c_.cluster_launch + c_.per_layer * blueprint_.cluster_size : 0) +
+  /// A launch that takes more than half of the room keeps the next one from starting early.
+  double start_time() const {
+    return c_.launch + c_.crowded_start * load_.occupied + (leaves_room() ? 0 : c_.co_residence) +
+           c_.multicast_start * (step_.a.bytes + step_.b.bytes - step_.l2_bytes) / 8192 +
+           (blueprint_.cluster_size > 1 ? c_.cluster_launch : 0) +
+           (blueprint_.cluster_size > 4 ? c_.wide_cluster_launch : 0) +
            (config_.partition != Partition::Whole ? c_.partition_start : 0) +
-           (together_ >= config_.blocks_per_sm ? c_.co_residence : 0) +
-           (repacked > 0 ? c_.repack_launch + 2 * repacked / c_.repack_bytes : 0);
+           (config_.copy == Copy::Registers ? c_.register_start * stage_size() : 0);
   }
+
+  double repack_time() const {
+    const auto bytes = static_cast<double>(plan_.a.packed_bytes + plan_.b.packed_bytes);
+    return plan_.repacks() ? c_.repack_launch + 2 * bytes / c_.repack_bytes : 0;
+  }
+
+  double energy() const {
+    const double sm = (step_.math_cycles * c_.math_energy + step_.shared_cycles * c_.shared_energy) / device_.sm_count;
+    return load_.total_steps * (sm * multiplied_share() + step_.l2_bytes * c_.l2_energy);
+  }
+
+  /// Past the end of a ragged group, warpgroups stand by. One whose strips are spread over the tile seldom can.
+  double multiplied_share() const {
+    if (blueprint_.signature.grouping != Grouping::AlongM) return 1;
+    const FragmentLayout& fragment = blueprint_.accumulators;
+    const int granule = fragment.transposed || fragment.atoms.m > 1 ? config_.tile.m : 64;
+    const double covered = load_.total_units / plan_.schedule.grid.n * config_.tile.m * config_.cluster.m;
+    return smaller(1.0, (problem_.m + 0.5 * problem_.batch_count * granule) / covered);
+  }
+
+  const AnyView& view_of(Operand operand) const { return operand == Operand::A ? plan_.a.view : plan_.b.view; }
+  double stage_size() const { return blueprint_.stage_bytes / 16384.0; }
 
   const CostModel& c_;
   const Blueprint& blueprint_;
   const Config& config_;
   const LaunchPlan& plan_;
-  const Schedule& s_;
-  const Call& call_;
+  const ProblemShape& problem_;
+  const AnyView& d_;
   const DeviceInfo& device_;
-  double sms_;
-  double units_;
-  double unit_steps_;
-  double slices_;  ///< Of each shared unit.
-  double items_;
-  double shares_;    ///< The partial sums that an SM writes.
-  double together_;  ///< The blocks that an SM holds at once.
-  double steps_;
+  StepLoad step_;
+  LaunchLoad load_;
 };
 
 }  // namespace kukri::detail

@@ -25,12 +25,16 @@ KUKRI_HIDDEN inline Status bind_operand(Slot& slot, Operand operand, const Launc
   slot = make_slot(view);
   // A smaller operand may well be in L2 for the caller's next use.
   const bool own_matrices = slot.batch_stride != 0 || call.batch_count() == 1;
-  slot.streams = (is_a ? plan.schedule.grid.n : plan.schedule.grid.m) == 1 && own_matrices &&
+  // A box must not evict a cache line that another box has yet to read its part of.
+  const bool own_bytes =
+      tile.layout.length >= view.line_length() || (slot.line_stride % 128 == 0 && tile.layout.panel_bytes == 128);
+  slot.streams = (is_a ? plan.schedule.grid.n : plan.schedule.grid.m) == 1 && own_matrices && own_bytes &&
                  span(view) * size_of(view.type.element) > device.l2_bytes / 4;
   if (blueprint.config.copy != Copy::Tma) return {};
   if (!tma_can_reach(view))
     return {StatusCode::NotSupported, "a line of %lld elements is too long for TMA", view.line_length()};
-  const Box box{tile.layout, tile.lines_per_sharer(), true, blueprint.arithmetic.rounds_to_tf32};
+  const bool reads_ahead = slot.streams && tile.k_major && slot.line_stride % 256 == 0;
+  const Box box{tile.layout, tile.lines_per_sharer(), reads_ahead, blueprint.arithmetic.rounds_to_tf32};
   return call.signature.grouping == Grouping::AlongK ? add_sliding_map(slot, view, box)
                                                      : add_tensor_map(slot, view, box);
 }

@@ -85,7 +85,8 @@ inline bool make_plan(const Blueprint& blueprint, int slices, const Call& call, 
 
   // The multistage mainloop gains nothing by staying, so the hardware deals its blocks out.
   const bool persists = blueprint.specialized() || options.max_sms > 0;
-  if (streams || call.signature.grouping == Grouping::AlongM) {
+  // Where blocks share SMs, fewer of them would load the SMs unevenly.
+  if (streams || call.signature.grouping == Grouping::AlongM || (persists && config.blocks_per_sm > 1)) {
     plan.clusters = smaller(schedule.items(), resident);
   } else {
     plan.clusters = persists ? balanced_clusters(schedule.items(), resident) : schedule.items();

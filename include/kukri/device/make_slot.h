@@ -54,7 +54,7 @@ KUKRI_HIDDEN inline decltype(&cuTensorMapEncodeTiled) tensor_map_encoder() {
 struct Box {
   TileLayout layout;
   int lines;
-  bool loads = false;
+  bool reads_ahead = false;  ///< Whether L2 also fetches the 128 bytes beside each that are asked for.
   bool rounds_to_tf32 = false;
 };
 
@@ -83,7 +83,7 @@ KUKRI_HIDDEN inline Status add_tensor_map(Slot& slot, const AnyView& view, const
   CUtensorMap map;
   const CUresult result =
       encode(&map, type, 3, place.data, extents, strides, sides, steps, CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle,
-             slot.streams && box.loads ? CU_TENSOR_MAP_L2_PROMOTION_L2_256B : CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
+             box.reads_ahead ? CU_TENSOR_MAP_L2_PROMOTION_L2_256B : CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
              CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   if (result != CUDA_SUCCESS) {
     return {StatusCode::CudaError, "could not make a tensor map of a %lld x %lld matrix: driver error %d", view.rows,

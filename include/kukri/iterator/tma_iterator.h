@@ -15,6 +15,7 @@ class TmaIterator {
   static constexpr bool kIsA = kOperand == Operand::A;
   static constexpr OperandTile kTile = Traits::kBlueprint.tile(kOperand);
   static constexpr int kDepth = kTile.depth();
+  static constexpr int kExtent = kTile.extent();
   static constexpr int kClusterM = Traits::kBlueprint.config.cluster.m;
   static constexpr int kClusterN = Traits::kBlueprint.config.cluster.n;
 
@@ -35,6 +36,8 @@ class TmaIterator {
 
   KUKRI_DEVICE void seek(const Work& work) {
     index_ = kIsA ? work.row : work.column;
+    // TMA makes up zeros far more slowly than it fetches, so a block that has no outputs loads its neighbour's tile.
+    if ((kIsA ? kClusterM : kClusterN) > 1 && index_ >= (kIsA ? problem_.m : problem_.n)) index_ -= kExtent;
     if constexpr (Traits::kBlueprint.signature.grouping == Grouping::AlongK) {
       // The map is a window of K lines that its last coordinate slides along the matrix; see `add_sliding_map()`.
       // With its end on the end of the range, TMA fills the lines of the next group with zeros.

@@ -47,10 +47,15 @@ class StagePipeline {
   /// Initialises the barriers. Every thread of the cluster calls it, and a synchronisation follows.
   KUKRI_DEVICE StagePipeline(SharedAddress shared, int rank) : shared_(shared) {
     const int thread = arch::thread_index();
-    if (thread < kStages) {
-      arch::barrier_init(full(thread), 1);
-      arch::barrier_init(empty(thread), kTeamWarps * kPeers);
-      if (kTeams > 1 && thread < kTeams) arch::barrier_init(turn(thread), kTeamWarps);
+    // The instruction takes one address for the warp. Lanes with one each would take turns, with a fence in between.
+    if (thread == 0) {
+      KUKRI_UNROLL
+      for (int i = 0; i < kStages; ++i) {
+        arch::barrier_init(full(i), 1);
+        arch::barrier_init(empty(i), kTeamWarps * kPeers);
+      }
+      KUKRI_UNROLL
+      for (int i = 0; kTeams > 1 && i < kTeams; ++i) arch::barrier_init(turn(i), kTeamWarps);
       arch::fence_barrier_init();
     }
     // Lane i of a consumer warp signals peer i: first the block's column of the cluster, then the rest of its row.

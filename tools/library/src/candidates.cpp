@@ -33,10 +33,11 @@ class Space {
   }
 
   /// Two stages cannot hide the latency of memory, and a producer with the fewest registers spills if it has many
-  /// boxes.
+  /// boxes to load or groups to walk.
   bool keeps_up(const Blueprint& blueprint) const {
     const int boxes = blueprint.a.layout.panels() + blueprint.b.layout.panels();
-    return (blueprint.config.stages > 2 || request_.stages != 0) && (blueprint.producer_registers != 24 || boxes <= 8);
+    const bool spills = blueprint.producer_registers == 24 && (boxes > 8 || signature_.grouping != Grouping::None);
+    return (blueprint.config.stages > 2 || request_.stages != 0) && !spills;
   }
 
   void add_oriented(Config preset) {
@@ -75,8 +76,7 @@ class Space {
       add_oriented({.tile = {128, 192}, .cluster = {rows, 1}, .stages = 4, .teams = 2});
       add_oriented({.tile = {128, 128}, .cluster = {rows, 1}, .stages = 5, .teams = 2});
     }
-    for (const GridShape tile :
-         {GridShape{128, 192}, {128, 160}, {128, 128}, {64, 256}, {128, 64}, {64, 128}, {64, 64}}) {
+    for (const GridShape tile : {GridShape{128, 192}, {128, 160}, {128, 128}, {64, 256}, {128, 64}, {64, 128}}) {
       add_oriented({.tile = {tile.m, tile.n}, .teams = 2});
       if (tile.m * tile.n >= 128 * 128) add_oriented({.tile = {tile.m, tile.n}, .cluster = {2, 1}, .teams = 2});
     }
@@ -97,12 +97,12 @@ class Space {
     add_oriented({.tile = {128, 128}, .cluster = {2, 1}, .partition = Partition::SplitK});
     // With room for two blocks on an SM, the next kernel sets itself up beside this one.
     for (const int blocks : {1, 2}) {
-      add_oriented({.tile = {128, 64}, .cluster = {1, 2}, .blocks_per_sm = blocks});
       add_oriented({.tile = {64, 128}, .cluster = {1, 2}, .blocks_per_sm = blocks});
-      add_oriented({.tile = {64, 128}, .cluster = {2, 1}, .blocks_per_sm = blocks});
       add_oriented({.tile = {64, 128}, .blocks_per_sm = blocks, .partition = Partition::SplitK});
       add_oriented({.tile = {64, 64}, .blocks_per_sm = blocks});
     }
+    add_oriented({.tile = {128, 64}, .cluster = {1, 2}, .blocks_per_sm = 2});
+    add_oriented({.tile = {64, 128}, .cluster = {2, 1}, .blocks_per_sm = 2});
     for (const GridShape tile : {GridShape{256, 48}, {256, 64}, {128, 32}, {128, 48}})
       add_both_ways({.tile = {tile.m, tile.n}, .cluster = {1, 2}});
     add_oriented({.tile = {64, 32}});

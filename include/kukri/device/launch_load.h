@@ -1,0 +1,101 @@
+/// @file
+/// Counts the work and the traffic of a planned launch, for the cost model to put times to.
+#pragma once
+
+#include <kukri/core/math.h>
+#include <kukri/device/device_info.h>
+#include <kukri/device/launch_plan.h>
+
+namespace kukri::detail {
+
+/// The largest power of two, up to a cache line, that divides the distance between a view's lines.
+inline int line_alignment(const AnyView& view) {
+  return lowest_bit(static_cast<int>(view.ld * size_of(view.type.element) % 128) | 128);
+}
+
+inline double bytes_of(const AnyView& view) {
+  const double matrices = view.batch_stride != 0 || view.indirect ? static_cast<double>(view.batch_count) : 1;
+  return static_cast<double>(view.rows) * static_cast<double>(view.columns) * matrices * size_of(view.type.element);
+}
+
+/// An H100 SM's peak rate for a kernel's instruction, in multiply-adds a cycle.
+inline double peak_rate(const Blueprint& blueprint) {
+  const DataType type = blueprint.signature.a.element;
+  const Instruction instruction = blueprint.config.instruction;
+  const double real = is_complex(type) ? 0.25 : 1;
+  const bool doubles = type == DataType::F64 || type == DataType::CF64;
+  if (instruction == Instruction::Fma) return real * (doubles || is_integer(type) ? 56 : 112);
+  if (doubles) return real * 128;
+  const double rate = 4096.0 / size_of(type) / (blueprint.arithmetic.split ? 1.5 : 1);
+  return instruction == Instruction::Wgmma ? rate : rate * (is_fp8(type) ? 0.25 : 0.6);
+}
+
+struct OperandLoad {
+  double bytes = 0;    ///< That arrive in an SM in one step. Nothing is fetched for parts that overhang the matrix.
+  double readers = 1;  ///< The blocks that need the same bytes.
+};
+
+/// What one block does for one pipeline stage.
+struct StepLoad {
+  double math_cycles;
+  double shared_cycles;  ///< For which the MMA reads shared memory, at 128 bytes each.
+  OperandLoad a;
+  OperandLoad b;
+  double l2_bytes;  ///< That it asks L2 for, which multicast makes fewer.
+
+  StepLoad(const Blueprint& blueprint, const ProblemShape& problem) {
+    const Config& config = blueprint.config;
+    const FragmentLayout& fragment = blueprint.accumulators;
+    const int element_bytes = size_of(blueprint.signature.a.element);
+    const double depth_bytes = 1.0 * config.tile.k * element_bytes;
+    const double strip_reads = config.instruction == Instruction::Wgmma ? fragment.atoms.m / 4.0 : 1;
+    const double lines = fragment.atoms.m * fragment.atom_rows() + fragment.strip_columns() * strip_reads;
+    const double conflicts = config.instruction == Instruction::Fma || element_bytes > 4 ? 2 : 1;
+    a = {smaller(config.tile.m, problem.m) * depth_bytes, ceil(1.0 * problem.n / config.tile.n)};
+    b = {smaller(config.tile.n, problem.n) * depth_bytes, ceil(1.0 * problem.m / config.tile.m)};
+    math_cycles = 1.0 * config.tile.m * config.tile.n * config.tile.k / peak_rate(blueprint);
+    shared_cycles = conflicts * blueprint.team_warps * lines * depth_bytes / 128;
+    l2_bytes = a.bytes / config.cluster.n + b.bytes / config.cluster.m;
+  }
+
+  const OperandLoad& of(Operand operand) const { return operand == Operand::A ? a : b; }
+};
+
+/// How a launch's work falls on the SMs. Figures are for the busiest one, unless they are named totals.
+struct LaunchLoad {
+  double items;
+  double steps;
+  double together;  ///< The blocks that it holds at once.
+  double slices;    ///< Of each shared unit.
+  double total_units;
+  double total_steps;
+  double parallelism;  ///< The share of the GPU's SMs that are at work, on average.
+  double occupied;     ///< The share of them that get a block at all.
+
+  LaunchLoad(const Blueprint& blueprint, const LaunchPlan& plan, const DeviceInfo& device) {
+    const Config& config = blueprint.config;
+    const Schedule& s = plan.schedule;
+    const Grouping grouping = blueprint.signature.grouping;
+    const int blocks = plan.resident * blueprint.cluster_size;
+    const double sms = blocks > device.sm_count ? ceil(1.0 * blocks / config.blocks_per_sm) : blocks;
+    total_units = s.units;
+    if (grouping == Grouping::AlongM) {
+      // Of the units that ragged groups might add, about half appear.
+      total_units = s.grid.n * larger(1.0 * s.units / s.grid.n - 0.5 * (s.problem.batch_count - 1),
+                                      1.0 * smaller(s.problem.batch_count, s.problem.m));
+    }
+    const double unit_steps = grouping == Grouping::AlongK ? 1.0 * s.k_steps / s.problem.batch_count + 0.5 : s.k_steps;
+    slices = s.shares > 0 ? 1.0 * s.shares / s.shared_units : 1;
+    const double shared = smaller<double>(s.shared_units, total_units);
+    const double shares = ceil(shared * slices * blueprint.cluster_size / sms - 1e-9);
+    const double wholes = ceil((total_units - shared) * blueprint.cluster_size / sms);
+    items = shares + wholes;
+    steps = shares * ceil(unit_steps / slices / config.cluster.k) + wholes * ceil(unit_steps / config.cluster.k);
+    together = smaller(items, ceil(blocks / sms));
+    total_steps = total_units * config.cluster.m * config.cluster.n * unit_steps;
+    parallelism = smaller(1.0, total_steps / (steps * device.sm_count));
+    occupied = smaller(sms, 1.0 * s.items() * blueprint.cluster_size) / device.sm_count;
+  }
+};
+
+}  // namespace kukri::detail
