@@ -126,8 +126,9 @@ class Combine {
 template <class Kernel>
 inline constexpr int kCombineThreads = Combine<Kernel>::Traits::kBlueprint.threads;
 
+/// Unless it is told how few blocks will do, ptxas spills registers to make room for more.
 template <class Kernel>
-KUKRI_HIDDEN __global__ void __launch_bounds__(kCombineThreads<Kernel>)
+KUKRI_HIDDEN __global__ void __launch_bounds__(kCombineThreads<Kernel>, 2)
     combine_kernel(const __grid_constant__ CombineShape shape, const __grid_constant__ Schedule schedule,
                    const __grid_constant__ typename Kernel::Scheduler::Swizzle swizzle,
                    const __grid_constant__ typename Kernel::Epilogue::Ports ports,
