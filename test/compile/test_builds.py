@@ -1,6 +1,7 @@
 """What must compile, and how fast."""
 
 import os
+import statistics
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -43,17 +44,15 @@ def test_each_header_compiles_alone(nvcc):
 
 def test_one_gemm_costs_at_most_four_empty_files(nvcc):
     def cost(source):
-        """Processor seconds and peak megabytes, from the quickest of three runs."""
-        runs = []
-        for _ in range(3):
-            result = nvcc(source, launcher=["/usr/bin/time", "--format=%U %S %M"])
-            assert result.returncode == 0, result.stdout
-            user, system, kilobytes = map(float, result.stdout.split()[-3:])
-            runs.append((user + system, kilobytes / 1000))
-        return min(runs)
+        """Processor seconds and peak megabytes."""
+        result = nvcc(source, launcher=["/usr/bin/time", "--format=%U %S %M"])
+        assert result.returncode == 0, result.stdout
+        user, system, kilobytes = map(float, result.stdout.split()[-3:])
+        return user + system, kilobytes / 1000
 
-    empty, _ = cost("")
-    seconds, megabytes = cost(nvcc.program())
+    # The two take turns, since the speed of a shared machine drifts.
+    runs = [(*cost(""), *cost(nvcc.program())) for _ in range(5)]
+    empty, _, seconds, megabytes = map(statistics.mean, zip(*runs, strict=True))
     report = f"One Gemm compiles in {seconds:.1f} s ({seconds / empty:.2f}x an empty file) and {megabytes:.0f} MB.\n"
     Path(os.environ["KUKRI_COMPILE_TIME_REPORT"]).write_text(report)
     assert seconds <= 4 * empty
