@@ -18,5 +18,6 @@ mkdir -p build/tidy
 jq '[.[] | select(.command | test("nvcc") | not) | select(.file | endswith("_headers.cpp") | not)] | unique_by(.file)' \
   build/compile_commands.json >build/tidy/compile_commands.json
 jq --raw-output '.[].file' build/tidy/compile_commands.json | xargs -d '\n' ls -S |
-  xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy-19 -p build/tidy --quiet --extra-arg=-fno-caret-diagnostics
+  xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy-19 -p build/tidy --quiet \
+    --extra-arg=-fno-caret-diagnostics --extra-arg=-Wno-unknown-warning-option
 echo "The linters found nothing."

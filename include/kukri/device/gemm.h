@@ -69,7 +69,7 @@ KUKRI_HIDDEN inline Status run(CompiledKernel* const* kernels, int count, const 
   if (call.empty()) return {};
   DeviceInfo device;
   KUKRI_TRY(current_device(device));
-  const ChoiceMemo memo(kernels, call, options, device);
+  const ChoiceMemo memo(static_cast<const void*>(kernels), call, options, device);
   if (memo.recall() == nullptr) {
     Choice choice;
     KUKRI_TRY(choose_compiled(kernels, count, call, options, device, choice));

@@ -67,7 +67,7 @@ struct GemmPipelined {
 
     mainloop.run(
         detail::AwaitedWork<Scheduler>{scheduler},
-        [&](const Work& work, auto& mma, const TeamMember& member) {
+        [&](const Work& work, [[maybe_unused]] auto& mma, const TeamMember& member) {
           layers.begin(member);
           if constexpr (Epilogue::kSeeded) mma.seed(epilogue.seed(work, member, work.slice.index + place.layer == 0));
           if (kPrefetchesEarly && !Slices::is_partial(work)) epilogue.prefetch(work, member);

@@ -10,7 +10,7 @@ namespace kukri::detail {
 template <class T, int kSize>
 struct Accumulators {
   using Register = Select<kSame<T, f64>, f64, u32>;
-  static constexpr int kPerRegister = sizeof(Register) / sizeof(T);
+  static constexpr int kPerRegister = sizeof(T) == 2 ? 2 : 1;
 
   Array<Register, kSize / kPerRegister> registers;
 

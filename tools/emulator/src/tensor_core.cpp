@@ -112,8 +112,8 @@ float truncate(s64 sum, int exponent, int fraction_bits) {
 }
 
 /// Adds the products of one row of A to a row of finite accumulators.
-[[gnu::no_sanitize("address", "undefined")]] void add_row(const Factors& a, int row, const Factors& b, int columns,
-                                                          Precision precision, float* d) {
+__attribute__((no_sanitize("address", "undefined"))) void add_row(const Factors& a, int row, const Factors& b,
+                                                                  int columns, Precision precision, float* d) {
   float seeds[kMostColumns];
   int seed_exponents[kMostColumns];
   int leading[kMostColumns];

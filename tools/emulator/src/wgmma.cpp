@@ -89,9 +89,8 @@ void wgmma(const MmaOperation& operation, u32* d, u64 a, const Array<u32, 4>* re
   WgmmaQueue& queue = thread.warp->wgmma;
   WgmmaQueue::Lane& lane = this_lane();
   if (!lane.fenced) fail("missing fence: wgmma with no wgmma_fence() since its accumulators were last available");
-  if (size_of(operation.a) != 2 && !(operation.b_k_major && (operation.a_k_major || registers != nullptr))) {
-    fail("illegal instruction: wgmma can transpose only 16-bit operands");
-  }
+  const bool transposes = !operation.b_k_major || (!operation.a_k_major && registers == nullptr);
+  if (transposes && size_of(operation.a) != 2) fail("illegal instruction: wgmma can transpose only 16-bit operands");
   const u64 position = lane.issued++ - queue.finished;
   if (position == queue.pending.size()) {
     queue.pending.push_back(

@@ -2,8 +2,8 @@
 #include <kukri/device/launch.h>
 #include <kukri/library/gemm.h>
 
-#include <algorithm>
 #include <exception>
+#include <map>
 
 #include "compiler.h"
 #include "kernel_family.h"
@@ -65,12 +65,11 @@ Status rank_within(Breadth breadth, const Operation& operation, const Options& o
   return with_family(
       operation, options, request, breadth,
       [&](const KernelFamily& family, const Call& call, const DeviceInfo& device) {
-        std::vector<std::pair<double, Config>> timed;
+        std::multimap<double, Config> timed;
         Choice best;
         KUKRI_TRY(choose(family.candidates(), call, options, device, best, [&](const Choice& choice, double time) {
-          timed.emplace_back(time, settle(family.blueprint(choice.index).config, choice, call.shape()));
+          timed.emplace(time, settle(family.blueprint(choice.index).config, choice, call.shape()));
         }));
-        std::ranges::stable_sort(timed, {}, &std::pair<double, Config>::first);
         for (const auto& [time, config] : timed) configs.push_back(config);
         return Status{};
       });

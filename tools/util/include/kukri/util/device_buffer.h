@@ -24,6 +24,8 @@ inline void throw_if_failed(cudaError_t error) {
   throw std::runtime_error(cudaGetErrorString(error));
 }
 
+// T may be a pointer, for batches.
+// NOLINTBEGIN(bugprone-sizeof-expression, bugprone-multi-level-implicit-pointer-conversion)
 /// An array in device memory. Members throw `std::runtime_error` if CUDA fails.
 template <class T>
 class DeviceBuffer {
@@ -61,5 +63,6 @@ class DeviceBuffer {
   std::unique_ptr<T, Free> data_;
   std::size_t size_;
 };
+// NOLINTEND(bugprone-sizeof-expression, bugprone-multi-level-implicit-pointer-conversion)
 
 }  // namespace kukri::util
