@@ -3,7 +3,8 @@ set(KUKRI_SKIPPED 77)
 
 add_library(kukri_sanitizers INTERFACE)
 if(KUKRI_SANITIZE)
-  target_compile_options(kukri_sanitizers INTERFACE -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
+  # Instrumented code takes over twice as long to compile at -O1, which its few seconds of running do not repay.
+  target_compile_options(kukri_sanitizers INTERFACE -Og -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
   target_link_options(kukri_sanitizers INTERFACE -fsanitize=address,undefined)
 endif()
 
