@@ -51,7 +51,7 @@ def test_one_gemm_costs_at_most_four_empty_files(nvcc):
         return user + system, kilobytes / 1000
 
     # The two take turns, since the speed of a shared machine drifts.
-    runs = [(*cost(""), *cost(nvcc.program())) for _ in range(5)]
+    runs = [(*cost(""), *cost(nvcc.program())) for _ in range(9)]
     empty, _, seconds, megabytes = map(statistics.mean, zip(*runs, strict=True))
     report = f"One Gemm compiles in {seconds:.1f} s ({seconds / empty:.2f}x an empty file) and {megabytes:.0f} MB.\n"
     Path(os.environ["KUKRI_COMPILE_TIME_REPORT"]).write_text(report)
