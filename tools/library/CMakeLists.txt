@@ -39,6 +39,8 @@ target_link_libraries(
   kukri_library_common
   PUBLIC kukri_util
   PRIVATE kukri_library_internals ${CUDA_nvrtc_LIBRARY} ${KUKRI_XXHASH} ${CMAKE_DL_LIBS} Threads::Threads)
+# NVRTC opens its builtins by name. A program's RPATH counts in that search, but its RUNPATH would not.
+target_link_options(kukri_library_common INTERFACE LINKER:--disable-new-dtags)
 
 add_library(kukri_library STATIC src/load_on_gpu.cpp)
 add_library(kukri::library ALIAS kukri_library)
