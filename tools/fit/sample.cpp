@@ -40,11 +40,13 @@ void print_sample(bool varied, s64 count, u64 seed) {
                                   "bf16:row,bf16:column,bf16:row,f32", "bf16:column,bf16:row,f32:row,f32"};
   constexpr std::array kWideTypes{"f32:row,f32:column,f32:row,f32", "f32:row,f32:row,f32:row,f32",
                                   "f64:row,f64:row,f64:row,f64", "f32:column,f32:row,f32:row,f32"};
+  constexpr std::array kByteTypes{"s8:row,s8:column,s32:row,s32", "e4m3:row,e4m3:column,bf16:row,f32"};
   std::mt19937_64 random(seed);
   fmt::print("suite,name,m,n,k,batch,A,B,D,accumulator\n");
   for (s64 i = 0; i < count;) {
     const Family& family = kFamilies[varied ? i % kFamilies.size() : 0];
-    const bool wide = varied && i % 5 == 4;
+    const bool wide = varied && i % 9 == 4;
+    const bool bytes = varied && i % 9 == 8;
     const std::size_t types = random() % kHalfTypes.size();
     // The others are multiples of 8, but for a few that are unaligned.
     const s64 multiple = i % 2 == 0 ? 64 : random() % 4 == 0 ? 1 : 8;
@@ -59,7 +61,8 @@ void print_sample(bool varied, s64 count, u64 seed) {
     // Larger problems teach nothing more, and take long to search.
     if (varied && (batch * m * n * k > s64{1} << (wide ? 36 : 40) || batch * (m * n + (m + n) * k) > s64{1} << 29))
       continue;
-    fmt::print("{},{},{},{},{},{},{}\n", family.name, i++, m, n, k, batch, (wide ? kWideTypes : kHalfTypes)[types]);
+    const char* const names = bytes ? kByteTypes[types % 2] : (wide ? kWideTypes : kHalfTypes)[types];
+    fmt::print("{},{},{},{},{},{},{}\n", family.name, i++, m, n, k, batch, names);
   }
 }
 

@@ -6,17 +6,21 @@
 
 namespace kukri::detail {
 
-/// The combine kernel takes the accumulators of a GEMM kernel in *patches* of a few atoms, and treats each as the whole
-/// tile of a team of one warp. This is the blueprint of those teams.
-constexpr Blueprint patch_blueprint(Blueprint blueprint) {
+/// The combine kernel takes the accumulators of a GEMM kernel in *patches* of this many atoms.
+constexpr int patch_atoms(const Blueprint& blueprint) {
   constexpr int kLaneBytes = 32;
+  const int atom_bytes = blueprint.accumulators.atom_values() * size_of(blueprint.arithmetic.sum);
+  return smaller(lowest_bit(blueprint.accumulators.atoms.n), larger(1, kLaneBytes / atom_bytes));
+}
+
+/// The combine kernel treats each patch as the whole tile of a team of one warp. This is the blueprint of those teams.
+constexpr Blueprint patch_blueprint(Blueprint blueprint) {
   constexpr int kMostSharedBytes = 48 * 1024;
   FragmentLayout& patch = blueprint.accumulators;
-  const int atom_bytes = patch.atom_values() * size_of(blueprint.arithmetic.sum);
-  patch.atoms = {1, smaller(lowest_bit(patch.atoms.n), larger(1, kLaneBytes / atom_bytes))};
+  patch.atoms = {1, patch_atoms(blueprint)};
   patch.warps = {1, 1};
   blueprint.team_warps = 1;
-  blueprint.warp_partial_bytes = 32 * round_up(patch.atoms.n * atom_bytes, 16);
+  blueprint.warp_partial_bytes = 32 * round_up(patch.size() * size_of(blueprint.arithmetic.sum), 16);
   blueprint.epilogue = epilogue_layout(patch, blueprint.signature);
   blueprint.epilogue.sets = 1;
   blueprint.epilogue_offset = 0;

@@ -182,7 +182,7 @@ class Estimator {
     const double sent = 1.0 * blueprint_.team_warps * blueprint_.warp_partial_bytes * (1 - 1.0 / config_.cluster.k);
     const double in_cluster = load_.items / load_.together * sent / c_.layer_bytes;
     if (!plan_.combines()) return in_cluster;
-    return in_cluster + c_.slice_latency + c_.patch_atom * smaller(2, lowest_bit(blueprint_.accumulators.atoms.n)) +
+    return in_cluster + c_.slice_latency + c_.patch_atom * patch_atoms(blueprint_) +
            ceil(load_.slices / 32) * c_.slice_pass + load_.slices * c_.per_slice +
            static_cast<double>(plan_.partial_bytes) / c_.partial_bytes;
   }

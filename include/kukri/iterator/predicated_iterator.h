@@ -123,7 +123,7 @@ class RegisterIterator : public detail::PieceWalk<Traits, kOperand> {
   }
 
  private:
-  Array<detail::UnalignedLoad, Walk::kPieces> loads_{};
+  Array<detail::UnalignedLoad<Traits::kBlueprint.tile(kOperand).layout.element_bytes>, Walk::kPieces> loads_{};
 };
 
 }  // namespace kukri

@@ -10,7 +10,8 @@ namespace kukri::detail {
 using Piece = Vector<u32, 4>;
 
 /// Fetches the two aligned pieces that hold the bytes, and shifts them into place only in `get()`, so that nothing
-/// waits for the loads before then.
+/// waits for the loads before then. At the two ends of a matrix, it reads element by element instead.
+template <int kElementBytes>
 class UnalignedLoad {
  public:
   /// Starts reading `bytes` bytes, up to 16. It reads nothing outside the `size` bytes at `matrix`.
@@ -18,22 +19,15 @@ class UnalignedLoad {
     const int shift = shift_of(source);
     const char* const aligned = source - shift;
     if (bytes == 0) return;
-    if (aligned >= matrix && aligned + 32 <= matrix + size) {
-      pieces_[0] = arch::load_global<Piece>(aligned);
-      if (shift != 0) pieces_[1] = arch::load_global<Piece>(aligned + 16);
-      return;
-    }
-    // At the two ends of the matrix, bytes enter one by one at the top, until the first has reached its place.
-    KUKRI_UNROLL_BY(1)
-    for (int i = 0; i < 32 - shift; ++i) {
-      const u32 byte = i < bytes ? arch::load_global<u8>(source + i) : 0;
-      KUKRI_UNROLL
-      for (int j = 0; j < 8; ++j) word(j) = word(j) >> 8 | (j < 7 ? word(j + 1) : byte) << 24;
-    }
+    at_an_end_ = aligned < matrix || aligned + 32 > matrix + size;
+    if (at_an_end_) return arch::prefetch_global(source);
+    pieces_[0] = arch::load_global<Piece>(aligned);
+    if (shift != 0) pieces_[1] = arch::load_global<Piece>(aligned + 16);
   }
 
   /// The bytes that `start()` was given, and then zeros.
-  KUKRI_DEVICE Piece get(const char* source, int bytes) {
+  KUKRI_DEVICE Piece get(const char* source, int bytes) const {
+    if (at_an_end_) return gather(source, bytes);
     const int shift = shift_of(source);
     Array<u32, 6> near;
     KUKRI_UNROLL
@@ -53,9 +47,19 @@ class UnalignedLoad {
 
  private:
   KUKRI_DEVICE static int shift_of(const char* source) { return static_cast<int>(reinterpret_cast<u64>(source) % 16); }
-  KUKRI_DEVICE u32& word(int j) { return pieces_[j / 4][j % 4]; }
+  KUKRI_DEVICE u32 word(int j) const { return pieces_[j / 4][j % 4]; }
+
+  KUKRI_DEVICE static Piece gather(const char* source, int bytes) {
+    using Part = Select<kElementBytes == 1, u8, Select<kElementBytes == 2, u16, u32>>;
+    Piece piece{};
+    KUKRI_UNROLL
+    for (int i = 0; i < 16; i += sizeof(Part))
+      piece[i / 4] |= (i < bytes ? u32{arch::load_global<Part>(source + i)} : 0) << 8 * (i % 4);
+    return piece;
+  }
 
   Array<Piece, 2> pieces_{};
+  bool at_an_end_ = false;
 };
 
 }  // namespace kukri::detail

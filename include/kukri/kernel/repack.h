@@ -48,7 +48,7 @@ class Repack {
     Cell cell;
     KUKRI_UNROLL
     for (int base = 0; base < kLines; base += kAtOnce) {
-      Array<UnalignedLoad, kAtOnce> loads{};
+      Array<UnalignedLoad<kBytes>, kAtOnce> loads{};
       KUKRI_UNROLL
       for (int i = 0; i < kAtOnce; ++i)
         loads[i].start(source(base + i), bytes(base + i), matrix, job.source.matrix_bytes);
