@@ -27,7 +27,7 @@ class AnyGroups : public testing::TestWithParam<GroupedSubject> {
   static testing::AssertionResult computes(const std::vector<int>& values, bool are_sizes, const std::vector<int>& ends,
                                            s64 total = 300) {
     const Signature& signature = GetParam().signature;
-    const bool along_m = signature.grouping == Grouping::AlongM;
+    const bool along_m = signature.grouping() == Grouping::AlongM;
     const auto count = std::ssize(ends);
     const s64 m = along_m ? total : 72;
     const s64 k = along_m ? 72 : total;

@@ -8,6 +8,8 @@
 #include <cmath>
 #include <future>
 #include <map>
+#include <random>
+#include <span>
 
 #include "problem.h"
 #include "sample.h"
@@ -85,12 +87,12 @@ struct Score {
 
 /// The loss is the logarithm of the time lost by a choice that is slightly random, which is smooth in the constants,
 /// plus a little of the error in the times of the fast kernels, which keeps the constants physical.
-Score score(const CostModel& model, const std::vector<Search>& searches) {
+Score score(const CostModel& model, std::span<const Search> searches) {
   constexpr detail::DeviceInfo kH100{.sm_count = 132, .arch = 90, .shared_bytes = 227 << 10, .l2_bytes = 50 << 20};
-  constexpr double kSharpness = 80;
+  constexpr double kSharpness = 60;
   // Constants that the sample says little about stay near where they were.
   Score total;
-#define KUKRI_X(name, value) total.loss += 0.0001 * std::pow(std::log(model.name / (value)), 2);
+#define KUKRI_X(name, value) total.loss += 0.00004 * std::pow(std::log(model.name / (value)), 2);
   KUKRI_COST_CONSTANTS(KUKRI_X)
 #undef KUKRI_X
   for (const auto& [call, measurements] : searches) {
@@ -112,36 +114,41 @@ Score score(const CostModel& model, const std::vector<Search>& searches) {
       error_weights += relevance;
       if (estimate < chosen.first) chosen = {estimate, microseconds};
     }
-    total.loss += (importance * lost / weights + 0.5 * errors / error_weights) / static_cast<double>(searches.size());
+    total.loss += (importance * lost / weights + 0.15 * errors / error_weights) / static_cast<double>(searches.size());
     total.excess += chosen.second / best / static_cast<double>(searches.size());
   }
   return total;
 }
 
-/// Descends the loss over the logarithms of the constants with Adam, on gradients from finite differences.
-void print_fit(const std::vector<Search>& searches, int rounds) {
+/// Descends the loss over the logarithms of the constants with Adam, on gradients from finite differences over a
+/// random part of the searches.
+void print_fit(std::vector<Search> searches, int rounds) {
 #define KUKRI_X(name, value) {#name, &CostModel::name},
   const std::vector<std::pair<const char*, double CostModel::*>> constants = {KUKRI_COST_CONSTANTS(KUKRI_X)};
 #undef KUKRI_X
   constexpr double kNudge = 1e-4;
+  constexpr std::size_t kBatch = 128;
+  std::mt19937 random(1);
   CostModel model;
   const double before = score(model, searches).excess;
   std::vector<double> means(constants.size());
   std::vector<double> squares(constants.size());
   for (int round = 0; round < rounds; ++round) {
-    const double loss = score(model, searches).loss;
+    std::ranges::shuffle(searches, random);
+    const std::span<const Search> batch = std::span(searches).first(std::min(kBatch, searches.size()));
+    const double loss = score(model, batch).loss;
     std::vector<std::future<double>> nudged;
     for (const auto& [name, member] : constants) {
       CostModel other = model;
       other.*member *= 1 + kNudge;
-      nudged.push_back(std::async(std::launch::async, [&searches, other] { return score(other, searches).loss; }));
+      nudged.push_back(std::async(std::launch::async, [batch, other] { return score(other, batch).loss; }));
     }
     for (std::size_t i = 0; i < constants.size(); ++i) {
       const double slope = (nudged[i].get() - loss) / kNudge;
-      means[i] = std::lerp(means[i], slope, 0.2);
-      squares[i] = std::lerp(squares[i], slope * slope, round == 0 ? 1 : 0.05);
+      means[i] = std::lerp(means[i], slope, 0.1);
+      squares[i] = std::lerp(squares[i], slope * slope, round == 0 ? 1 : 0.02);
       model.*constants[i].second *=
-          std::exp(-0.1 * (rounds - round) / rounds * means[i] / (std::sqrt(squares[i]) + 1e-7));
+          std::exp(-0.08 * (rounds - round) / rounds * means[i] / (std::sqrt(squares[i]) + 1e-7));
     }
   }
   for (const auto& [name, member] : constants) fmt::print("  X({}, {:.3g}) \\\n", name, model.*member);

@@ -21,7 +21,7 @@ struct Blueprint {
   int launch_registers = 0;
   int producer_registers = 0;  ///< 0 if the warps keep the registers that they were launched with.
   int consumer_registers = 0;
-  int sum_registers = 0;       ///< What a consumer needs for its sums alone.
+  int sum_registers = 0;       ///< What a consumer needs for its sums, and for scaling them or the weights.
   int warp_partial_bytes = 0;  ///< One warp's sums, as they travel to another block.
 
   // Shared memory, in this order. In the multistage mainloop, the epilogue's buffers take the stages' place.
@@ -36,6 +36,13 @@ struct Blueprint {
   constexpr const OperandTile& tile(Operand operand) const { return operand == Operand::A ? a : b; }
   constexpr const MatrixType& type(Operand operand) const { return operand == Operand::A ? signature.a : signature.b; }
 
+  /// The Config with the tile of outputs, which is half as wide if B is gated.
+  constexpr Config output_config() const {
+    Config halved = config;
+    halved.tile.n /= signature.parts();
+    return halved;
+  }
+
   /// The oldest compute capability that has the kernel's instructions. The warp-specialised mainloop needs exactly 90.
   constexpr int least_arch() const {
     if (specialized() || cluster_size > 1) return 90;
@@ -49,13 +56,24 @@ inline constexpr int kWarpgroupWarps = 4;
 inline constexpr int kMaxStages = 32;
 inline constexpr int kTileAlignment = 1024;
 
+// A block's set-up is spread over its first warps, which do their parts at once.
+inline constexpr int kBarrierThread = 0;
+inline constexpr int kOperandMapThread = 32;
+inline constexpr int kOutputMapThread = 64;
+
 /// Shared memory available to each of `blocks` blocks on an H100's SM. The system keeps 1 KiB per block.
 constexpr int shared_capacity(int blocks) { return 228 * 1024 / blocks / 128 * 128 - 1024; }
 
 constexpr int count_sum_registers(const Blueprint& blueprint) {
   const FragmentLayout& fragment = blueprint.accumulators;
   const Arithmetic& arithmetic = blueprint.arithmetic;
-  const int registers = fragment.size() * size_of(arithmetic.accumulator) / 4;
+  const Signature& signature = blueprint.signature;
+  int registers = fragment.size() * size_of(arithmetic.accumulator) / 4;
+  if (signature.quantized()) registers += 24;
+  if (signature.scaled()) {
+    registers += 2 * (scale_count(Operand::A, blueprint.epilogue.fragment, signature) +
+                      scale_count(Operand::B, blueprint.epilogue.fragment, signature) * signature.parts());
+  }
   if (blueprint.config.instruction == Instruction::Fma && arithmetic.saturating) return 3 * registers;
   if (blueprint.config.instruction == Instruction::Wgmma && arithmetic.promoted)
     return registers + fragment.strip_values();
@@ -113,7 +131,7 @@ constexpr Blueprint make_blueprint(const Config& config, const Signature& signat
                       .accumulators = accumulator_layout(config, signature),
                       .cluster_size = config.cluster.m * config.cluster.n * config.cluster.k,
                       .team_warps = config.warps.m * config.warps.n};
-  blueprint.epilogue = epilogue_layout(blueprint.accumulators, signature);
+  blueprint.epilogue = epilogue_layout(blueprint.accumulators, config, signature);
   blueprint.threads = 32 * ((blueprint.specialized() ? kWarpgroupWarps : 0) + config.teams * blueprint.team_warps);
   blueprint.sum_registers = count_sum_registers(blueprint);
   blueprint.warp_partial_bytes = 32 * round_up(blueprint.accumulators.size() * size_of(blueprint.arithmetic.sum), 16);

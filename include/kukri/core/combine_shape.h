@@ -6,22 +6,16 @@
 
 namespace kukri::detail {
 
-/// The combine kernel takes the accumulators of a GEMM kernel in *patches* of this many atoms.
-constexpr int patch_atoms(const Blueprint& blueprint) {
-  constexpr int kLaneBytes = 32;
-  const int atom_bytes = blueprint.accumulators.atom_values() * size_of(blueprint.arithmetic.sum);
-  return smaller(lowest_bit(blueprint.accumulators.atoms.n), larger(1, kLaneBytes / atom_bytes));
-}
-
 /// The combine kernel treats each patch as the whole tile of a team of one warp. This is the blueprint of those teams.
 constexpr Blueprint patch_blueprint(Blueprint blueprint) {
   constexpr int kMostSharedBytes = 48 * 1024;
   FragmentLayout& patch = blueprint.accumulators;
-  patch.atoms = {1, patch_atoms(blueprint)};
+  patch.atoms = {1, blueprint.epilogue.cell_atoms};
+  (patch.transposed ? patch.atoms.m : patch.atoms.n) *= blueprint.signature.parts();
   patch.warps = {1, 1};
   blueprint.team_warps = 1;
   blueprint.warp_partial_bytes = 32 * round_up(patch.size() * size_of(blueprint.arithmetic.sum), 16);
-  blueprint.epilogue = epilogue_layout(patch, blueprint.signature);
+  blueprint.epilogue = epilogue_layout(patch, blueprint.config, blueprint.signature);
   blueprint.epilogue.sets = 1;
   blueprint.epilogue_offset = 0;
 

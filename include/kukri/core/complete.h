@@ -18,7 +18,7 @@ constexpr Instruction default_instruction(const Config& config, const Signature&
   if (config.thread_tile != GridShape{} || config.unroll != 0) return Instruction::Fma;
   const bool multistage =
       config.mainloop == Loop::Multistage || config.copy == Copy::Async || config.copy == Copy::Registers;
-  const bool groups_allow = signature.grouping != Grouping::AlongK || size_of(operand) == 2;
+  const bool groups_allow = signature.grouping() != Grouping::AlongK || size_of(operand) == 2;
   if (!multistage && groups_allow && can_multiply(Instruction::Wgmma, operand, config.math)) return Instruction::Wgmma;
   return can_multiply(Instruction::MmaSync, operand, config.math) ? Instruction::MmaSync : Instruction::Fma;
 }
@@ -35,6 +35,7 @@ constexpr Loop default_mainloop(const Config& config) {
 constexpr Toggle default_swap(const Config& config, const Signature& signature) {
   const auto [m, n, k] = config.tile;
   const auto toggle = [](bool on) { return on ? Toggle::On : Toggle::Off; };
+  if (signature.quantized()) return Toggle::On;
   const bool long_lines = signature.d().layout == ColumnMajor && (m == 0 || m >= n);
   if (config.instruction != Instruction::Wgmma) {
     return toggle(long_lines && config.warps == GridShape{} && config.thread_tile == GridShape{});
@@ -51,13 +52,15 @@ constexpr Toggle default_swap(const Config& config, const Signature& signature) 
 /// In the instruction's orientation.
 constexpr GridShape default_tile(const Config& config, const Signature& signature) {
   const Arithmetic arithmetic = arithmetic_of(config, signature.a.element);
-  if (config.instruction == Instruction::Wgmma) return {128, config.teams > 1 || arithmetic.promoted ? 128 : 256};
+  if (config.instruction == Instruction::Wgmma)
+    return {128, config.teams > 1 || arithmetic.promoted || signature.quantized() ? 128 : 256};
   const bool wide = size_of(arithmetic.sum) > 4 || (config.instruction == Instruction::Fma && arithmetic.saturating);
   return wide ? GridShape{64, 64} : GridShape{128, 128};
 }
 
 constexpr int default_depth(const Config& config, const Signature& signature) {
   const int bytes = size_of(signature.a.element);
+  if (signature.quantized()) return WeightRecord(signature.b_form.weights).depth;
   // Releasing a stage makes a warp wait for its loads, so those that read it into registers take deep ones.
   if (config.mainloop == Loop::WarpSpecialized && config.instruction != Instruction::Wgmma)
     return larger(bytes > 8 ? 16 : 32, 32 / bytes);
@@ -68,10 +71,10 @@ constexpr int default_depth(const Config& config, const Signature& signature) {
 /// Whether an operand must be read the other way, or is read much faster so.
 constexpr bool needs_transposing(Operand operand, const Config& config, const Signature& signature) {
   const bool k_major = stored_k_major(operand, signature);
-  if (config.copy == Copy::Registers) return false;
-  if (signature.grouping == Grouping::AlongK) return k_major;
+  if (config.copy == Copy::Registers || (operand == Operand::B && signature.quantized())) return false;
+  if (signature.grouping() == Grouping::AlongK) return k_major;
   if (k_major) return false;
-  if (signature.grouping == Grouping::AlongM && operand == Operand::A) return true;
+  if (signature.grouping() == Grouping::AlongM && operand == Operand::A) return true;
   const int bytes = size_of(signature.a.element);
   if (config.instruction != Instruction::Wgmma || bytes == 2) return false;
   // Gathering single bytes into registers keeps up with narrow instructions only.

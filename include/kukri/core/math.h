@@ -14,6 +14,15 @@ namespace detail {
 template <class T>
 concept Complex = kSame<T, cf32> || kSame<T, cf64>;
 
+template <class T>
+KUKRI_HOST_DEVICE bool is_zero(T value) {
+  if constexpr (Complex<T>) {
+    return value.x == 0 && value.y == 0;
+  } else {
+    return value == 0;
+  }
+}
+
 KUKRI_HOST_DEVICE f32 round_to_even(f32 value) { return rintf(value); }
 KUKRI_HOST_DEVICE f64 round_to_even(f64 value) { return rint(value); }
 

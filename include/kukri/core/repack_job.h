@@ -21,7 +21,9 @@ struct RepackJob {
 };
 
 struct RepackParams {
-  RepackJob jobs[2];
+  RepackJob jobs[3];  ///< One for each `Operand`.
+
+  KUKRI_HOST_DEVICE s64 tiles() const { return jobs[0].tiles + jobs[1].tiles + jobs[2].tiles; }
 };
 
 /// A block takes a tile of 16 x 16 cells, and a thread one cell: a piece from each of a few lines. A cell is at least

@@ -7,6 +7,13 @@
 /// Calls `X(name, message)` for every rule. One list serves `static_assert`, which takes only literals, and Status.
 #define KUKRI_CONFIG_RULES(X)                                                                                          \
   X(OperandTypes, "A and B must have the same type, other than s32, or both be fp8, or both be 8-bit integers")        \
+  X(OperandForms, "only A can be grouped, and only B gated or quantised; a gated B takes no Seed")                     \
+  X(BlockScales,                                                                                                       \
+    "block scales go on both operands, which are fp8 and not grouped along K, in blocks of 1 or 128; they need the "   \
+    "default Math, tensor cores and a tile.k that divides 128")                                                        \
+  X(Weights,                                                                                                           \
+    "quantised weights need a valid format and an f16 or bf16 A that is not grouped along K; also tensor cores, "      \
+    "swap, no transposed B and a tile.k of whole records (128 for 4 bits, 64 for 8)")                                  \
   X(MathTypes, "this Math does not apply to the type of A and B")                                                      \
   X(InstructionTypes, "the instruction cannot multiply these types with this Math; leave it unset")                    \
   X(MainloopParts,                                                                                                     \
@@ -29,6 +36,9 @@
   X(ThreadTile,                                                                                                        \
     "thread_tile is for FMA alone; the tile must be it times the warps times 8 x 4 lanes (4 x 8 with swap), with one " \
     "column or an even number")                                                                                        \
+  X(GatedTile,                                                                                                         \
+    "a gated B needs an even number of the instruction's tiles along N in each warp; widen tile.n or use fewer warps " \
+    "along it")                                                                                                        \
   X(TileDepth,                                                                                                         \
     "tile.k must be a multiple of 8 that spans a multiple of 32 bytes, or of 64 for split f32; try 128 bytes")         \
   X(Unroll, "unroll is for FMA alone, and must be tile.k or a power of two that divides it")                           \
@@ -72,6 +82,32 @@ struct Verdict {
 namespace detail {
 
 constexpr bool within(int value, int least, int most) { return least <= value && value <= most; }
+
+/// The rules for operands that are more than a matrix.
+constexpr Verdict check_forms(const Config& config, const Signature& signature) {
+  const OperandForm& a = signature.a_form;
+  const OperandForm& b = signature.b_form;
+  if (a.gated || a.weights.type != WeightType::None || b.grouping != Grouping::None ||
+      (b.gated && signature.find(PortKind::Seed) >= 0)) {
+    return {Rule::OperandForms};
+  }
+  const bool suits = config.instruction != Instruction::Fma && a.grouping != Grouping::AlongK;
+  if (a.scaled || b.scaled) {
+    const auto is_block = [](int block) { return block == 0 || block == 1 || block == 128; };
+    if (!suits || a.scaled != b.scaled || !is_fp8(signature.a.element) || !is_block(a.scale_block) ||
+        !is_block(b.scale_block) || config.math != Math::Default || kScaleDepth % larger(1, config.tile.k) != 0) {
+      return {Rule::BlockScales, config.tile.k};
+    }
+  }
+  if (signature.quantized()) {
+    const bool halves = signature.a.element == DataType::F16 || signature.a.element == DataType::BF16;
+    if (!suits || !halves || !is_valid(b.weights) || config.swap != Toggle::On ||
+        includes(config.transpose, Operand::B) || config.tile.k % WeightRecord(b.weights).depth != 0) {
+      return {Rule::Weights, config.tile.k};
+    }
+  }
+  return {};
+}
 
 constexpr Verdict check_kinds(const Config& config, const Signature& signature) {
   const DataType operand = signature.a.element;
@@ -149,6 +185,12 @@ constexpr Verdict check_shapes(const Config& config, const Signature& signature)
   return {};
 }
 
+constexpr Verdict check_gating(const Config& config, const Signature& signature) {
+  const FragmentLayout fragment = accumulator_layout(config, signature);
+  const int atoms = fragment.transposed ? fragment.atoms.m : fragment.atoms.n;
+  return atoms % signature.parts() == 0 ? Verdict{} : Verdict{Rule::GatedTile, config.tile.n};
+}
+
 /// Whether the instruction and the copies can take the operands' lines as they run.
 constexpr Verdict check_orientations(const Config& config, const Signature& signature) {
   const bool a = read_k_major(Operand::A, config, signature);
@@ -158,7 +200,7 @@ constexpr Verdict check_orientations(const Config& config, const Signature& sign
     if (!readable) return {Rule::Orientation};
   }
   const bool cuts_lines =
-      (signature.grouping == Grouping::AlongM && !a) || (signature.grouping == Grouping::AlongK && (a || b));
+      (signature.grouping() == Grouping::AlongM && !a) || (signature.grouping() == Grouping::AlongK && (a || b));
   return cuts_lines && config.copy != Copy::Registers ? Verdict{Rule::GroupOrientation} : Verdict{};
 }
 
@@ -167,11 +209,15 @@ inline constexpr int kWorkingRegisters = 32;
 
 constexpr Verdict check_resources(const Config& config, const Signature& signature) {
   const Blueprint blueprint = make_blueprint(config, signature);
-  const OperandTile tiles[] = {blueprint.a, blueprint.b};
-  for (const OperandTile& tile : tiles) {
-    if (tile.layout.lines % 8 != 0 || tile.layout.panel_bytes % 16 != 0) return {Rule::TileLines, tile.extent()};
-    if (blueprint.specialized() && (tile.layout.lines % (8 * tile.sharers) != 0 || tile.lines_per_sharer() > 256 ||
-                                    tile.layout.panel_length() * tile.layout.map_words() > 256)) {
+  for (int i = 0; i < 2; ++i) {
+    const OperandTile& tile = i == 0 ? blueprint.a : blueprint.b;
+    const bool packed = i == 1 && signature.quantized();
+    if ((tile.part_lines() % 8 != 0 && !packed) || tile.layout.panel_bytes % 16 != 0)
+      return {Rule::TileLines, tile.extent()};
+    if (!blueprint.specialized()) continue;
+    const int lines = tile.box_lines();
+    if (lines == 0 || lines % (packed ? 4 : 8) != 0 || tile.part_lines() % (lines * tile.sharers) != 0 || lines > 256 ||
+        (tile.k_major && tile.run % lines != 0) || tile.layout.panel_length() * tile.layout.map_words() > 256) {
       return {Rule::Multicast, tile.lines_per_sharer()};
     }
   }
@@ -203,9 +249,11 @@ constexpr Verdict check(const Config& config, const Signature& signature) {
   using namespace detail;
   // Each step relies on those before it.
   Verdict verdict = check_kinds(config, signature);
+  if (verdict.legal()) verdict = check_forms(config, signature);
   if (verdict.legal()) verdict = check_ranges(config);
   if (verdict.legal()) verdict = check_warps(config);
   if (verdict.legal()) verdict = check_shapes(config, signature);
+  if (verdict.legal()) verdict = check_gating(config, signature);
   if (verdict.legal()) verdict = check_orientations(config, signature);
   return verdict.legal() ? check_resources(config, signature) : verdict;
 }

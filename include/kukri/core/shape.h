@@ -29,7 +29,7 @@ struct Coord {
   bool operator==(const Coord&) const = default;
 };
 
-/// One of the two factors of a product.
-enum class Operand { A, B };
+/// A factor of a product. If B is `Gated`, `B` is its gate and `Up` its other matrix.
+enum class Operand { A, B, Up };
 
 }  // namespace kukri

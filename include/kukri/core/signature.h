@@ -3,11 +3,16 @@
 #pragma once
 
 #include <kukri/core/matrix_view.h>
+#include <kukri/core/shape.h>
+#include <kukri/core/weight_format.h>
 
 namespace kukri {
 
-/// How an epilogue reads or writes a tensor.
-enum class PortKind { PerRow, PerColumn, PerElement, Seed, Store };
+/// How a tensor of an epilogue relates to the elements of the product.
+enum class PortKind { PerMatrix, PerRow, PerColumn, PerElement, Coordinates, Seed, Store };
+
+/// How an output folds many results into one. A NaN among them gives NaN.
+enum class Reduce { None, Sum, Max, AbsMax };
 
 /// The dimension that groups divide.
 enum class Grouping { None, AlongM, AlongK };
@@ -15,29 +20,69 @@ enum class Grouping { None, AlongM, AlongK };
 struct PortType {
   PortKind kind = PortKind::Store;
   MatrixType matrix{};
+  Reduce reduce = Reduce::None;
+
+  KUKRI_HOST_DEVICE constexpr bool reduces() const { return reduce != Reduce::None; }
+  KUKRI_HOST_DEVICE constexpr bool is_output() const { return kind == PortKind::Store || reduces(); }
+
+  /// Whether its tensor has the extents of the product.
+  KUKRI_HOST_DEVICE constexpr bool is_matrix() const { return is_staged() || kind == PortKind::Seed; }
+
+  /// Whether it moves through shared memory.
+  KUKRI_HOST_DEVICE constexpr bool is_staged() const { return kind == PortKind::PerElement || kind == PortKind::Store; }
 
   bool operator==(const PortType&) const = default;
 };
 
 /// The most inputs and outputs, together, that an epilogue can have.
-inline constexpr int kMaxPorts = 8;
+inline constexpr int kMaxPorts = 16;
+
+/// The elements along K that share a scale of a `Scaled` operand.
+inline constexpr int kScaleDepth = 128;
+
+/// What an operand is besides a matrix; see kukri/core/operand.h.
+struct OperandForm {
+  Grouping grouping = Grouping::None;
+  bool gated = false;
+  bool scaled = false;
+  int scale_block = 0;  ///< The rows of A or columns of B that share a scale. 0 stands for 1 in A and for 128 in B.
+  WeightFormat weights{};
+
+  bool operator==(const OperandForm&) const = default;
+};
 
 /// Everything besides the Config and the functor that a kernel is compiled for.
 struct Signature {
   MatrixType a{};
-  MatrixType b{};
-  Grouping grouping = Grouping::None;
+  MatrixType b{};  ///< Quantised weights count as column-major, with the type that they stand for.
+  OperandForm a_form{};
+  OperandForm b_form{};
   int port_count = 0;
-  PortType ports[kMaxPorts]{};  ///< The epilogue's inputs, then its outputs. The last one is D.
+  PortType ports[kMaxPorts]{};  ///< The epilogue's inputs, then its outputs.
 
-  KUKRI_HOST_DEVICE constexpr const MatrixType& d() const { return ports[port_count - 1].matrix; }
+  KUKRI_HOST_DEVICE constexpr Grouping grouping() const { return a_form.grouping; }
+  KUKRI_HOST_DEVICE constexpr bool gated() const { return b_form.gated; }
+  KUKRI_HOST_DEVICE constexpr bool scaled() const { return a_form.scaled; }
+  KUKRI_HOST_DEVICE constexpr bool quantized() const { return b_form.weights.type != WeightType::None; }
 
-  /// The index of the `Seed` port, or -1.
-  KUKRI_HOST_DEVICE constexpr int seed_port() const {
-    for (int i = 0; i < port_count; ++i) {
-      if (ports[i].kind == PortKind::Seed) return i;
-    }
-    return -1;
+  /// The matrices of B, which is the number of sums that the functor takes.
+  KUKRI_HOST_DEVICE constexpr int parts() const { return gated() ? 2 : 1; }
+
+  KUKRI_HOST_DEVICE constexpr int scale_block(Operand operand) const {
+    const int block = (operand == Operand::A ? a_form : b_form).scale_block;
+    return block != 0 ? block : operand == Operand::A ? 1 : 128;
+  }
+
+  /// The index of the last port of a kind, or -1.
+  KUKRI_HOST_DEVICE constexpr int find(PortKind kind) const {
+    int port = port_count - 1;
+    while (port >= 0 && ports[port].kind != kind) --port;
+    return port;
+  }
+
+  /// The type of the last `Store`, for which the kernel's defaults are chosen.
+  KUKRI_HOST_DEVICE constexpr MatrixType d() const {
+    return find(PortKind::Store) >= 0 ? ports[find(PortKind::Store)].matrix : MatrixType{};
   }
 
   bool operator==(const Signature&) const = default;

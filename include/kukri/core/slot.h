@@ -13,14 +13,16 @@ struct alignas(64) TensorMap {
 
 /// Where a kernel finds one tensor.
 struct Slot {
-  TensorMap map;     ///< Dimensions: position in the line, line, batch.
-  char* data;        ///< Null for an input that must not be read.
-  s64 line_stride;   ///< In bytes.
-  s64 batch_stride;  ///< In bytes. 0 if one matrix serves the whole batch.
-  s64 matrix_bytes;  ///< From a matrix's first element to the end of its last.
-  bool indirect;     ///< Whether `data` holds the addresses of the matrices instead of the matrices.
-  bool streams;      ///< Whether keeping the data in L2 would only push out what is still needed.
-  bool mapped;       ///< Whether `map` is valid.
+  TensorMap map;        ///< Dimensions: position in the line, line, batch.
+  char* data;           ///< Null for an input that must not be read.
+  s64 line_stride;      ///< In bytes.
+  s64 batch_stride;     ///< In bytes. 0 if one matrix serves the whole batch.
+  s64 matrix_bytes;     ///< From a matrix's first element to the end of its last.
+  s64 scale_stride;     ///< For block scales, the bytes from one to the next along K. Their lines run that way.
+  Array<u64, 2> value;  ///< The bytes of a scalar that is passed by value.
+  bool indirect;        ///< Whether `data` holds the addresses of the matrices instead of the matrices.
+  bool streams;         ///< Whether keeping the data in L2 would only push out what is still needed.
+  bool mapped;          ///< Whether `map` is valid.
 
   KUKRI_HOST_DEVICE char* matrix(int batch) const {
     char* const entry = data + batch * batch_stride;

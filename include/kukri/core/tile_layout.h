@@ -2,6 +2,7 @@
 /// How a tile lies in shared memory. TMA boxes, wgmma descriptors and per-thread addresses all derive from this.
 #pragma once
 
+#include <kukri/core/shape.h>
 #include <kukri/core/utility.h>
 
 namespace kukri {
@@ -26,11 +27,6 @@ struct TileLayout {
   /// The layout with the widest panels that never straddle a multiple of `granule` elements.
   KUKRI_HOST_DEVICE static constexpr TileLayout make(int element_bytes, int lines, int length, int granule) {
     return {element_bytes, lines, length, detail::smaller(128, detail::lowest_bit(granule * element_bytes))};
-  }
-
-  /// Whole lines, one after another.
-  KUKRI_HOST_DEVICE static constexpr TileLayout plain(int element_bytes, int lines, int length) {
-    return {element_bytes, lines, length, length * element_bytes, false};
   }
 
   /// A tensor map's elements are at most 8 bytes wide. This many of them make one of the tile's.
@@ -69,10 +65,28 @@ struct OperandTile {
   bool k_major = true;  ///< Whether lines run along K.
   int sharers = 1;      ///< Blocks of a cluster that need the same tile. Each fetches a share of the lines for all.
   int stage_offset = 0;
+  int run = 0;  ///< If B is gated, its two matrices take turns to fill this much of the extent.
 
   KUKRI_HOST_DEVICE constexpr int extent() const { return k_major ? layout.lines : layout.length; }
   KUKRI_HOST_DEVICE constexpr int depth() const { return k_major ? layout.length : layout.lines; }
-  KUKRI_HOST_DEVICE constexpr int lines_per_sharer() const { return layout.lines / sharers; }
+  KUKRI_HOST_DEVICE constexpr int parts() const { return run > 0 ? 2 : 1; }
+
+  /// What the tile holds of one matrix.
+  KUKRI_HOST_DEVICE constexpr int part_lines() const { return layout.lines / (k_major ? parts() : 1); }
+  KUKRI_HOST_DEVICE constexpr int part_length() const { return layout.length / (k_major ? 1 : parts()); }
+  KUKRI_HOST_DEVICE constexpr int lines_per_sharer() const { return part_lines() / sharers; }
+
+  /// The lines that one TMA instruction loads.
+  KUKRI_HOST_DEVICE constexpr int box_lines() const {
+    return k_major && run > 0 ? detail::smaller(run, lines_per_sharer()) : lines_per_sharer();
+  }
+
+  /// Where in the tile a line, and a position within it, of one matrix's part are.
+  KUKRI_HOST_DEVICE constexpr Coord place(Operand operand, u32 line, u32 position) const {
+    u32& index = k_major ? line : position;
+    if (run > 0) index += (index / run + (operand == Operand::Up ? 1 : 0)) * run;
+    return {static_cast<int>(line), static_cast<int>(position)};
+  }
 
   KUKRI_HOST_DEVICE constexpr u32 plain_offset(u32 index, u32 k) const {
     return k_major ? layout.plain_offset(index, k) : layout.plain_offset(k, index);

@@ -18,6 +18,9 @@ struct StagingBuffer {
 
 /// The epilogue walks each strip of accumulators in *chunks* of a few atoms.
 struct EpilogueLayout {
+  FragmentLayout fragment{};  ///< Of the outputs: the accumulators', or that of their gate half.
+  int up_distance = 0;        ///< If B is gated, from a thread's sum of the gate to its sum of the other matrix.
+  int cell_atoms = 0;         ///< Reductions leave a partial result for each *cell* of this many atoms.
   int chunk_atoms = 0;
   int chunks = 0;     ///< Per warp and tile.
   int set_bytes = 0;  ///< One buffer for each port that has one.
@@ -71,16 +74,36 @@ constexpr FragmentLayout accumulator_layout(const Config& config, const Signatur
   return layout;
 }
 
+/// If B is gated, a thread holds both sums of an output: in the two halves of each strip or, if B supplies the
+/// instruction's rows, in the two halves of its strips.
+constexpr FragmentLayout output_layout(FragmentLayout accumulators, const Signature& signature) {
+  (accumulators.transposed ? accumulators.atoms.m : accumulators.atoms.n) /= signature.parts();
+  return accumulators;
+}
+
+/// A tile of packed weights is lines of whole records.
+constexpr OperandTile weight_tile(const Config& config, const Signature& signature) {
+  const WeightRecord record(signature.b_form.weights);
+  const int lines = config.tile.n / WeightRecord::kColumns;
+  return {
+      .layout = {WeightRecord::kWordBytes, lines, config.tile.k / record.depth * record.words(), record.bytes(), false},
+      .sharers = config.cluster.m,
+      .run = signature.gated() ? lines / 2 : 0};
+}
+
 constexpr OperandTile operand_tile(Operand operand, const Config& config, const Signature& signature) {
+  if (operand == Operand::B && signature.quantized()) return weight_tile(config, signature);
   const int extent = operand == Operand::A ? config.tile.m : config.tile.n;
   const int depth = config.tile.k;
   const int bytes = size_of(signature.a.element);
   OperandTile tile{.layout = TileLayout::make(bytes, extent, depth, depth),
                    .k_major = read_k_major(operand, config, signature),
                    .sharers = operand == Operand::A ? config.cluster.n : config.cluster.m};
+  if (operand == Operand::B && signature.gated())
+    tile.run = extent / (config.swap == Toggle::On ? 2 : 2 * config.warps.n);
   if (tile.k_major) return tile;
   if (config.instruction == Instruction::Fma) {
-    tile.layout = TileLayout::plain(bytes, depth, extent);
+    tile.layout = {bytes, depth, extent, (tile.run > 0 ? tile.run : extent) * bytes, false};
   } else {
     // A warp's or warpgroup's part of the tile must not straddle panels unevenly.
     const FragmentLayout fragment = accumulator_layout(config, signature);
@@ -88,28 +111,44 @@ constexpr OperandTile operand_tile(Operand operand, const Config& config, const 
     const int rows = config.instruction == Instruction::Wgmma
                          ? 64
                          : 16 * (warps == fragment.warps.m ? warps * fragment.atoms.m : warps);
-    tile.layout =
-        TileLayout::make(bytes, depth, extent, operand == first_operand(config.swap) ? rows : fragment.strip_columns());
+    const int granule = operand == first_operand(config.swap) ? rows : fragment.strip_columns();
+    tile.layout = TileLayout::make(bytes, depth, extent, granule | tile.run);
   }
   return tile;
 }
 
-constexpr bool is_staged(PortKind kind) { return kind == PortKind::PerElement || kind == PortKind::Store; }
+/// The kernel that adds up the slices of a K partition takes the outputs in *patches* of this many atoms.
+constexpr int patch_atoms(const FragmentLayout& outputs, const Signature& signature) {
+  constexpr int kLaneBytes = 32;
+  const int atom_bytes = outputs.atom_values() * size_of(sum_type(signature.a.element));
+  return smaller(lowest_bit(outputs.atoms.n), larger(1, kLaneBytes / atom_bytes));
+}
 
-/// Lays out one set of buffers. Chunks are as wide as makes a 128-byte line of the widest element type.
-constexpr EpilogueLayout epilogue_layout(const FragmentLayout& fragment, const Signature& signature) {
+/// Lays out one set of buffers. Chunks are as wide as makes a 128-byte line of the widest element type, unless the
+/// ports are many.
+constexpr EpilogueLayout epilogue_layout(const FragmentLayout& accumulators, const Config& config,
+                                         const Signature& signature) {
+  constexpr int kMostLineBytes = 384;
   int widest = 2;
+  int total = 0;
   for (int i = 0; i < signature.port_count; ++i) {
-    if (is_staged(signature.ports[i].kind)) widest = larger(widest, size_of(signature.ports[i].matrix.element));
+    const int bytes = signature.ports[i].is_staged() ? size_of(signature.ports[i].matrix.element) : 0;
+    widest = larger(widest, bytes);
+    total += bytes;
   }
-  EpilogueLayout epilogue{};
-  epilogue.chunk_atoms = floor_power_of_two(smaller(fragment.atoms.n, 128 / widest / fragment.atom_columns()));
+  const FragmentLayout fragment = output_layout(accumulators, signature);
+  EpilogueLayout epilogue{
+      .fragment = fragment,
+      .up_distance = fragment.transposed ? fragment.size() : fragment.strip_values(),
+      .cell_atoms = config.partition == Partition::Whole ? fragment.atoms.n : patch_atoms(fragment, signature)};
+  const int most_columns = smaller(128 / widest, kMostLineBytes / larger(1, total));
+  epilogue.chunk_atoms = floor_power_of_two(smaller(fragment.atoms.n, most_columns / fragment.atom_columns()));
   epilogue.chunks = fragment.atoms.m * ceil_div(fragment.atoms.n, epilogue.chunk_atoms);
   const int rows = fragment.atom_rows();
   const int columns = epilogue.chunk_atoms * fragment.atom_columns();
   int alignment = 128;
   for (int i = 0; i < signature.port_count; ++i) {
-    if (!is_staged(signature.ports[i].kind)) continue;
+    if (!signature.ports[i].is_staged()) continue;
     const MatrixType& type = signature.ports[i].matrix;
     StagingBuffer& buffer = epilogue.buffers[i];
     buffer.along_strip = (type.layout == RowMajor) != fragment.transposed;
@@ -120,6 +159,28 @@ constexpr EpilogueLayout epilogue_layout(const FragmentLayout& fragment, const S
     epilogue.set_bytes = round_up(buffer.offset + buffer.layout.bytes(), alignment);
   }
   return epilogue;
+}
+
+/// The rows and columns of the output that make one partial result of a reduction.
+KUKRI_HOST_DEVICE constexpr GridShape reduction_cell(const EpilogueLayout& epilogue, PortKind kind) {
+  const FragmentLayout& fragment = epilogue.fragment;
+  const Coord cell = fragment.orient({fragment.atom_rows(), epilogue.cell_atoms * fragment.atom_columns()});
+  return {kind == PortKind::PerRow ? 1 : cell.m, kind == PortKind::PerColumn ? 1 : cell.n};
+}
+
+/// How many of a warp's neighbouring rows of A, or columns of B, are sure to share a block scale.
+constexpr int scale_run(Operand operand, const FragmentLayout& outputs, const Signature& signature) {
+  if (signature.scale_block(operand) == 1 || (operand == Operand::A && signature.grouping() == Grouping::AlongM))
+    return 1;
+  const bool first = (operand == Operand::A) != outputs.transposed;
+  return lowest_bit(signature.scale_block(operand) | (first ? outputs.atom_rows() : outputs.strip_columns()));
+}
+
+/// The block scales of one matrix that a thread needs for each step.
+constexpr int scale_count(Operand operand, const FragmentLayout& outputs, const Signature& signature) {
+  const int run = scale_run(operand, outputs, signature);
+  if ((operand == Operand::A) != outputs.transposed) return outputs.atoms.m * (run > 1 ? 1 : outputs.values.m);
+  return run > 1 ? outputs.strip_columns() / run : outputs.atoms.n * outputs.values.n;
 }
 
 }  // namespace detail

@@ -62,6 +62,10 @@ struct Either<false, First, Second> {
 template <bool kFirst, class First, class Second>
 using Select = typename Either<kFirst, First, Second>::Type;
 
+/// A value of any type, for use inside `decltype`.
+template <class T>
+extern const T& kAny;
+
 template <int... kIndices>
 struct Indices {};
 template <int kCount, int... kTail>

@@ -14,12 +14,18 @@ class ChoiceMemo {
     const auto [m, n, k, batch_count] = call.shape();
     const auto traits = [](const AnyView& view) {
       return u64{async_can_reach(view)} | u64{tma_can_reach(view)} << 1 | u64{view.indirect} << 2 |
-             u64{view.batch_count > 1} << 3 | u64{view.batch_stride != 0} << 4;
+             u64{view.batch_count > 1} << 3 | u64{view.batch_stride != 0} << 4 |
+             static_cast<u64>(line_alignment(view)) << 5;
     };
     const auto pair = [](u64 high, u64 low) { return high << 32 | low; };
+    // It holds all that estimates depend on, so that a choice never depends on earlier calls.
+    u64 views = 0;
+    for (int i = 0; i < call.operand_count() && k > 0; ++i)
+      views = views << 13 | traits(call.stored(static_cast<Operand>(i)));
+    u64 ports = call.reads_inputs;
+    for (int i = 0; i < call.signature.port_count; ++i) ports = ports << 2 | smaller(2, port_alignment(call, i) / 16);
     key_ = {{reinterpret_cast<u64>(list), pair(m, n), pair(k, batch_count),
-             pair(options.max_sms, device.index << 16 | u64{options.batch_invariant} << 15 | traits(call.d()) << 10 |
-                                       (k > 0 ? traits(call.a) << 5 | traits(call.b) : 0)),
+             pair(options.max_sms, device.index << 1 | u64{options.batch_invariant}), views, ports,
              allowed_workspace(options)}};
     u64 hash = 0;
     for (const u64 word : key_.values) hash = (hash ^ hash >> 32 ^ word) * 0x9E3779B97F4A7C15ULL;
@@ -36,7 +42,7 @@ class ChoiceMemo {
   static constexpr int kBits = 7;
 
   struct Entry {
-    Array<u64, 5> key;
+    Array<u64, 7> key;
     Choice choice;
   };
 
@@ -45,7 +51,7 @@ class ChoiceMemo {
     return table;
   }
 
-  Array<u64, 5> key_{};
+  Array<u64, 7> key_{};
   Entry* entry_;
 };
 

@@ -74,7 +74,7 @@ class Contest {
     if (keeps_whole || config.slices > 0) return consider(keeps_whole ? 1 : config.slices);
     consider(1);
     // Slices that just fill one or two waves, and fractions of those.
-    const double units = Schedule::count_units(call_.shape(), config, call_.signature.grouping);
+    const double units = Schedule::count_units(call_.shape(), blueprint.output_config(), call_.signature.grouping());
     const double filling = streams ? ceil(resident / larger(1.0, fmod(units, resident))) : 2 * resident / units;
     const int most = ceil_div(call_.shape().k, config.tile.k * config.cluster.k);
     // Equal slices keep the clusters at the same K, where they share operands in L2.
@@ -107,9 +107,10 @@ class Contest {
       least_needed_ = plan.workspace_bytes();
       refusal_ = {StatusCode::InvalidArgument, "the workspace has room for %zu bytes, but this kernel needs %zu to %s",
                   allowed, least_needed_,
-                  plan.a.packed_bytes > 0   ? "repack A"
-                  : plan.b.packed_bytes > 0 ? "repack B"
-                                            : "hold partial sums"};
+                  plan.a.packed_bytes > 0 ? "repack A"
+                  : plan.repacks()        ? "repack B"
+                  : plan.combines()       ? "hold partial sums"
+                                          : "reduce"};
       return 0;
     }
     const double time = Estimator({}, blueprint, plan, call_, device_).estimate().microseconds;

@@ -30,19 +30,25 @@ class Estimator {
         config_(blueprint.config),
         plan_(plan),
         problem_(plan.schedule.problem),
-        d_(call.d()),
+        functor_cost_(call.functor_cost),
+        ports_(call),
         device_(device),
-        step_(blueprint, problem_),
+        step_(blueprint, widened(problem_, blueprint.signature)),
         load_(blueprint, plan, device) {}
 
   Estimate estimate() const {
     const Estimate math{math_time(), "arithmetic"};
     const Estimate fetch{fetch_time(), "the bandwidth of an SM"};
-    const Estimate latency{c_.latency / load_.together / larger(1, config_.stages - 1), "memory latency"};
+    const Estimate latency{
+        (c_.latency + c_.loaded_latency * load_.occupied) / load_.together / larger(1, config_.stages - 1),
+        "memory latency"};
     Estimate sm = blend(c_.step_hardness, math, fetch, latency);
     sm.microseconds *= load_.steps * packing();
     const double epilogue = epilogue_time();
     sm.microseconds += (load_.items - 1) * exposed_time(epilogue, sm.microseconds / load_.items);
+
+    // Clusters do not span groups of SMs, so a few more than fit take a whole second wave.
+    if (blueprint_.cluster_size > 2 && plan_.schedule.items() > plan_.resident) sm.microseconds += c_.cluster_wave;
 
     const Estimate l2{load_.total_steps * step_.l2_bytes / c_.l2_bytes, "L2"};
     Estimate total = blend(c_.memory_hardness, sm, l2, Estimate{dram_time(), "DRAM"});
@@ -50,11 +56,16 @@ class Estimator {
         start_time() + c_.fill * fetch.microseconds + c_.drain * math.microseconds + epilogue + partials_time();
     total = blend(c_.power_hardness, total, Estimate{energy(), "power"});
     total = blend(c_.floor_hardness, total, Estimate{c_.least_time, "the launch"});
-    total.microseconds += repack_time();
+    total.microseconds += repack_time() + 2.0 * plan_.reduction_bytes / c_.dram_bytes;
     return total;
   }
 
  private:
+  static ProblemShape widened(ProblemShape problem, const Signature& signature) {
+    problem.n = static_cast<int>(smaller(s64{problem.n} * signature.parts(), kMaxExtent));
+    return problem;
+  }
+
   bool leaves_room() const { return 2 * s64{plan_.schedule.items()} <= plan_.resident; }
 
   /// Blocks may be put side by side while other SMs stand empty: those of a cluster, and those that start early, in
@@ -73,6 +84,8 @@ class Estimator {
     double cycles = config_.instruction == Instruction::Fma
                         ? step_.math_cycles * fma_overhead(warpgroups == 1)
                         : larger(step_.math_cycles, step_.shared_cycles) + c_.shared_reads * step_.shared_cycles;
+    if (blueprint_.signature.quantized()) cycles = with_dequantization(cycles, warpgroups);
+    if (blueprint_.signature.scaled()) cycles += c_.scale_cycles * scale_loads() * blueprint_.team_warps;
     if (element_bytes == 1 && !first.k_major) cycles += c_.gather_cycles * first.layout.bytes();
     // While a warp waits for its own instructions, only the other warpgroups keep the SM busy.
     if (config_.instruction != Instruction::Wgmma || blueprint_.arithmetic.promoted ||
@@ -82,9 +95,25 @@ class Estimator {
     // A block whose rows are past the end of a group still keeps pace with its peer.
     if (config_.cluster.m == 1) cycles *= multiplied_share();
     if (config_.cluster.m * config_.cluster.n > 1) cycles += c_.multicast_cycles;
-    if (!blueprint_.specialized()) cycles += c_.block_barrier_cycles / load_.together;
+    if (!blueprint_.specialized())
+      cycles +=
+          (config_.instruction == Instruction::Fma ? c_.fma_barrier_cycles : c_.block_barrier_cycles) / load_.together;
     if (config_.copy == Copy::Registers) cycles += c_.register_copy_cycles * blueprint_.stage_bytes;
     return cycles * c_.cycle * (1 + c_.clock * load_.parallelism);
+  }
+
+  /// Other warpgroups multiply while one dequantises.
+  double with_dequantization(double cycles, double warpgroups) const {
+    const int bits = WeightRecord(blueprint_.signature.b_form.weights).bits;
+    const double own = c_.weight_cycles * config_.tile.n * config_.tile.k * (bits == 4 ? 1 : 1.4);
+    return larger(cycles, own) + smaller(cycles, own) * c_.weight_wait / warpgroups;
+  }
+
+  int scale_loads() const {
+    const auto count = [&](Operand operand) {
+      return scale_count(operand, blueprint_.epilogue.fragment, blueprint_.signature);
+    };
+    return count(Operand::A) + count(Operand::B) * blueprint_.signature.parts();
   }
 
   /// Loads take issue slots, operands from lines along K meet in the same register banks, and a long loop that only one
@@ -98,7 +127,8 @@ class Estimator {
 
   /// Of one step. With more than half of the SMs at work, neighbours share their way to L2.
   double fetch_time() const {
-    return (fetch_time(Operand::A) + fetch_time(Operand::B)) * (load_.occupied > 0.5 ? 1 + c_.paired_sms : 1);
+    return (fetch_time(Operand::A) + fetch_time(Operand::B)) *
+           (1 + (load_.occupied > 0.5 ? c_.paired_sms : 0) + c_.busy_sms * load_.occupied);
   }
 
   /// The fewer blocks read an operand, the more of its bytes each has to wait for DRAM for.
@@ -114,26 +144,30 @@ class Estimator {
   /// cache line, and longest if it is made of zeros from outside the matrix.
   double fetch_cycles(Operand operand) const {
     const OperandTile& tile = blueprint_.tile(operand);
-    const int extent = operand == Operand::A ? problem_.m : problem_.n;
+    const int extent = operand == Operand::A ? problem_.m : widened(problem_, blueprint_.signature).n;
+    const int covered = operand == Operand::A ? config_.tile.m : config_.tile.n;
     const bool tma = blueprint_.specialized();
     const int alignment = line_alignment(view_of(operand));
     const double straddling = larger(0, smaller(128, tile.layout.panel_bytes) - alignment) / 128.0;
     const double inside = c_.piece_cycles * (1 + (tma && tile.layout.panel_bytes < 128 ? c_.narrow_piece : 0) +
                                              c_.straddle * straddling + (alignment < 32 ? c_.half_sector : 0));
-    const int tiles = ceil_div(extent, tile.extent());
-    const double overhang = (tiles - 1.0 * extent / tile.extent()) * (tile.k_major ? tile.sharers : 1);
+    const int tiles = ceil_div(extent, covered);
+    const double overhang = (tiles - 1.0 * extent / covered) * (tile.k_major ? tile.sharers : 1);
     const double outside = smaller(1.0, overhang) / smaller<double>(tiles, load_.items);
     const double past_k = 1 - problem_.k / (1.0 * plan_.schedule.k_steps * config_.tile.k);
-    const double piece = (1 - outside) * inside + (tma ? outside * c_.overhang_cycles + past_k * c_.past_k_cycles : 0);
-    return tile.layout.panels() * (c_.box_cycles + tile.lines_per_sharer() * piece);
+    const double piece =
+        (1 - outside) * inside +
+        (tma ? outside * c_.overhang_cycles + past_k * c_.past_k_cycles * (tile.k_major ? 1 : c_.past_k_lines) : 0);
+    const int boxes = tile.layout.panels() * tile.layout.lines / tile.sharers / tile.box_lines();
+    return boxes * (c_.box_cycles + tile.box_lines() * piece);
   }
 
   /// Blocks that stay cannot even out their pace by taking more or fewer tiles.
   double dram_time() const {
-    const double bytes = dram_bytes(Operand::A) + dram_bytes(Operand::B) +
-                         bytes_of(d_) * (line_alignment(d_) < 32 ? 1 + c_.partial_write : 1);
+    const double bytes =
+        dram_bytes(Operand::A) + dram_bytes(Operand::B) + ports_.bytes + c_.partial_write * ports_.partly_written_bytes;
     const double uneven = blueprint_.specialized() ? c_.fixed_order * (1 - 1 / load_.items) : 0;
-    return bytes / c_.dram_bytes * (1 + uneven + c_.streaming_gain * (1 - load_.parallelism));
+    return bytes / c_.dram_bytes * (1 + uneven + c_.streaming_gain * (1 - load_.parallelism) * (1 - load_.parallelism));
   }
 
   /// A large operand is fetched again by blocks that drift apart, as those at different K do from the start. DRAM is
@@ -141,7 +175,7 @@ class Estimator {
   double dram_bytes(Operand operand) const {
     const AnyView& view = view_of(operand);
     const OperandTile& tile = blueprint_.tile(operand);
-    const double bytes = bytes_of(view);
+    const double bytes = bytes_of(view) * tile.parts();
     const double repeats = larger(0.0, load_.total_steps * step_.of(operand).bytes / tile.sharers - bytes) * bytes /
                            (bytes + device_.l2_bytes);
     const double staggered = load_.slices != floor(load_.slices) ? plan_.schedule.shared_units / load_.total_units : 0;
@@ -156,17 +190,20 @@ class Estimator {
   /// Of one tile.
   double epilogue_time() const {
     const EpilogueLayout& layout = blueprint_.epilogue;
-    const FragmentLayout& fragment = blueprint_.accumulators;
+    const FragmentLayout& fragment = layout.fragment;
+    const int columns = config_.tile.n / blueprint_.signature.parts();
     const Coord extent = fragment.orient({problem_.m, problem_.n});
     const bool has_edge = extent.m % fragment.atom_rows() != 0 ||
                           extent.n % (layout.chunk_atoms * fragment.atom_columns()) != 0 ||
                           fragment.atoms.n % layout.chunk_atoms != 0;
-    const double stored =
-        1.0 * smaller(config_.tile.m, problem_.m) * smaller(config_.tile.n, problem_.n) / config_.cluster.k;
+    const double stored = 1.0 * smaller(config_.tile.m, problem_.m) * smaller(columns, problem_.n) / config_.cluster.k;
     return c_.tile_start + layout.chunks * (c_.chunk_time + (has_edge ? c_.edge_chunk : 0)) +
-           (ceil_div(layout.chunks, layout.sets) - 1) * c_.buffer_wait +
-           0.5 * (stored + config_.tile.m * config_.tile.n) * size_of(d_.type.element) / c_.store_bytes +
-           (is_aligned(d_) ? 0 : c_.unaligned_store * stored * 8 / blueprint_.team_warps) +
+           (blueprint_.specialized() ? 0 : c_.refill) + c_.value_time * fragment.size() +
+           (ceil_div(layout.chunks, layout.sets) - 1) *
+               (c_.buffer_wait + (ports_.staged_inputs > 0 ? c_.input_wait : 0)) +
+           c_.functor_cycles * c_.cycle * functor_cost_ * config_.tile.m * columns / config_.cluster.k +
+           0.5 * (stored + config_.tile.m * columns) * ports_.element_bytes / c_.store_bytes +
+           ports_.unaligned * c_.unaligned_store * stored * 8 / blueprint_.team_warps +
            (config_.copy == Copy::Registers ? c_.register_tile * stage_size() : 0);
   }
 
@@ -174,22 +211,26 @@ class Estimator {
   /// mainloop. Without, all blocks stop to store at once.
   double exposed_time(double epilogue, double mainloop) const {
     if (config_.teams * load_.together == 1) return epilogue * (1 + c_.store_contention * load_.parallelism);
-    return epilogue * ((config_.teams > 1 ? c_.hidden_epilogue : c_.hidden_by_block) +
-                       c_.alternate * epilogue / (epilogue + mainloop));
+    const double share = epilogue / (epilogue + mainloop);
+    return epilogue * (config_.teams > 1 ? c_.hidden_epilogue + c_.alternate * share
+                                         : c_.hidden_by_block + c_.block_alternate * share);
   }
 
   double partials_time() const {
     const double sent = 1.0 * blueprint_.team_warps * blueprint_.warp_partial_bytes * (1 - 1.0 / config_.cluster.k);
-    const double in_cluster = load_.items / load_.together * sent / c_.layer_bytes;
+    const double in_cluster =
+        load_.items / load_.together * (sent / c_.layer_bytes + (sent > 0 ? c_.layer_latency : 0));
     if (!plan_.combines()) return in_cluster;
-    return in_cluster + c_.slice_latency + c_.patch_atom * patch_atoms(blueprint_) +
+    return in_cluster + c_.slice_latency + c_.patch_atom * blueprint_.epilogue.cell_atoms +
            ceil(load_.slices / 32) * c_.slice_pass + load_.slices * c_.per_slice +
            static_cast<double>(plan_.partial_bytes) / c_.partial_bytes;
   }
 
   /// A launch that takes more than half of the room keeps the next one from starting early.
   double start_time() const {
-    return c_.launch + c_.crowded_start * load_.occupied + (leaves_room() ? 0 : c_.co_residence) +
+    return c_.launch + (blueprint_.specialized() ? c_.stage_start * config_.stages : c_.multistage_start) +
+           c_.warp_start * blueprint_.threads / 128 + c_.crowded_start * load_.occupied +
+           (leaves_room() ? 0 : c_.co_residence) + (config_.blocks_per_sm == 1 ? c_.whole_sm_start : 0) +
            c_.multicast_start * (step_.a.bytes + step_.b.bytes - step_.l2_bytes) / 8192 +
            (blueprint_.cluster_size > 1 ? c_.cluster_launch : 0) +
            (blueprint_.cluster_size > 4 ? c_.wide_cluster_launch : 0) +
@@ -198,7 +239,7 @@ class Estimator {
   }
 
   double repack_time() const {
-    const auto bytes = static_cast<double>(plan_.a.packed_bytes + plan_.b.packed_bytes);
+    const auto bytes = static_cast<double>(plan_.packed_bytes());
     return plan_.repacks() ? c_.repack_launch + 2 * bytes / c_.repack_bytes : 0;
   }
 
@@ -209,14 +250,14 @@ class Estimator {
 
   /// Past the end of a ragged group, warpgroups stand by. One whose strips are spread over the tile seldom can.
   double multiplied_share() const {
-    if (blueprint_.signature.grouping != Grouping::AlongM) return 1;
+    if (blueprint_.signature.grouping() != Grouping::AlongM) return 1;
     const FragmentLayout& fragment = blueprint_.accumulators;
     const int granule = fragment.transposed || fragment.atoms.m > 1 ? config_.tile.m : 64;
     const double covered = load_.total_units / plan_.schedule.grid.n * config_.tile.m * config_.cluster.m;
     return smaller(1.0, (problem_.m + 0.5 * problem_.batch_count * granule) / covered);
   }
 
-  const AnyView& view_of(Operand operand) const { return operand == Operand::A ? plan_.a.view : plan_.b.view; }
+  const AnyView& view_of(Operand operand) const { return plan_.of(operand).view; }
   double stage_size() const { return blueprint_.stage_bytes / 16384.0; }
 
   const CostModel& c_;
@@ -224,7 +265,8 @@ class Estimator {
   const Config& config_;
   const LaunchPlan& plan_;
   const ProblemShape& problem_;
-  const AnyView& d_;
+  int functor_cost_;
+  PortLoad ports_;
   const DeviceInfo& device_;
   StepLoad step_;
   LaunchLoad load_;

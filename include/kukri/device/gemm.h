@@ -7,6 +7,7 @@
 #include <kukri/device/launch.h>
 #include <kukri/device/short_list.h>
 #include <kukri/kernel/components.h>
+#include <kukri/kernel/reduce.h>
 #include <kukri/kernel/repack.h>
 
 namespace kukri {
@@ -34,13 +35,27 @@ KUKRI_HIDDEN KernelHandle* combine_handle() {
   }
 }
 
-template <class Kernel>
-KUKRI_HIDDEN CompiledKernel* compiled() {
+template <DataType kElement, bool kReduces>
+KUKRI_HIDDEN KernelHandle* reduce_handle() {
+  if constexpr (kReduces) {
+    static KernelHandle handle(arch::kernel_entry<reduce_kernel<ElementOf<kElement>>>(), ReduceJob::kThreads,
+                               ReduceJob::kSharedBytes);
+    return &handle;
+  } else {
+    return nullptr;
+  }
+}
+
+template <class Kernel, int... kPorts>
+KUKRI_HIDDEN CompiledKernel* compiled(Indices<kPorts...> /*ports*/) {
   static constexpr Blueprint kBlueprint = Kernel::Traits::kBlueprint;
   static KernelHandle handle(arch::kernel_entry<gemm_kernel<Kernel>>(), kBlueprint.threads, kBlueprint.shared_bytes);
   static CompiledKernel kernel{kBlueprint,
                                {&repack_handle<size_of(kBlueprint.signature.a.element), kBlueprint.arithmetic.split>(),
-                                &handle, combine_handle<Kernel>()}};
+                                &handle,
+                                combine_handle<Kernel>(),
+                                {reduce_handle<kBlueprint.signature.ports[kPorts].matrix.element,
+                                               kBlueprint.signature.ports[kPorts].reduces()>()...}}};
   return &kernel;
 }
 
@@ -66,9 +81,10 @@ KUKRI_HIDDEN inline Status run(CompiledKernel* const* kernels, int count, const 
                                Plan* plan) {
   KUKRI_TRY(check_call(call, options));
   if (plan != nullptr) *plan = {.config = kernels[0]->blueprint.config, .explanation = "there is nothing to compute"};
-  if (call.empty()) return {};
+  if (call.empty() && (plan != nullptr || !call.reduces())) return {};
   DeviceInfo device;
   KUKRI_TRY(current_device(device));
+  if (call.empty()) return reduce_nothing(call, options, device, kernels[0]->blueprint, kernels[0]->set);
   const ChoiceMemo memo(static_cast<const void*>(kernels), call, options, device);
   if (memo.recall() == nullptr) {
     Choice choice;
@@ -84,7 +100,8 @@ KUKRI_HIDDEN inline Status run(CompiledKernel* const* kernels, int count, const 
 
 template <class... Kernels>
 KUKRI_HIDDEN Status run_on(const Call& call, const Options& options, Plan* plan) {
-  static CompiledKernel* const kernels[] = {compiled<Kernels>()...};
+  static CompiledKernel* const kernels[] = {
+      compiled<Kernels>(IndicesBelow<Kernels::Traits::kBlueprint.signature.port_count>{})...};
   return run(kernels, sizeof...(Kernels), call, options, plan);
 }
 
@@ -114,7 +131,7 @@ KUKRI_HIDDEN Status run_preselected(const A& a, const B& b, const D& d, const Op
 
 /// Computes `d` from the product of `a` and `b` with one particular kernel.
 ///
-/// @tparam A, B  `MatrixView` types, or wrappers of them such as `Conjugate` and `GroupedAlongM`.
+/// @tparam A, B  `MatrixView` types, or wrappers of them such as `GroupedAlongM` and `Gated`.
 /// @tparam D     A `MatrixView` type or an epilogue's.
 /// @tparam Kernel  A `GemmPipelined`, if you compose one yourself; see `Components`.
 ///

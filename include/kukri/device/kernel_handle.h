@@ -4,6 +4,7 @@
 
 #include <kukri/core/blueprint.h>
 #include <kukri/device/device_info.h>
+#include <kukri/device/options.h>
 
 namespace kukri::detail {
 
@@ -111,11 +112,26 @@ class KernelHandle {
   PerDevice<int> image_arch_;  ///< What the loaded code was written for, or -1 if none works.
 };
 
+/// Launches the kernels of one call, within its limit on blocks.
+struct Launcher {
+  const DeviceInfo& device;
+  const Options& options;
+  bool starts_early = false;
+
+  template <class... Arguments>
+  Status operator()(const KernelHandle& kernel, s64 blocks, int cluster_size, const Arguments*... arguments) const {
+    const void* const list[] = {arguments...};
+    const auto limited = static_cast<int>(smaller<s64>(blocks, options.max_sms > 0 ? options.max_sms : 0x7FFFFFFF));
+    return kernel.launch(device, {limited, cluster_size, options.stream, starts_early}, list);
+  }
+};
+
 /// The kernels of one Config, in the order in which they run. Most calls need only the second.
 struct KernelSet {
   KernelHandle* repack = nullptr;
   KernelHandle* gemm = nullptr;
-  KernelHandle* combine = nullptr;  ///< Null if the Config keeps K whole.
+  KernelHandle* combine = nullptr;    ///< Null if the Config keeps K whole.
+  KernelHandle* reduce[kMaxPorts]{};  ///< For each port that reduces.
 };
 
 /// Readies a GEMM kernel on the current device, or says why it cannot run there.

@@ -13,6 +13,12 @@ inline int line_alignment(const AnyView& view) {
   return lowest_bit(static_cast<int>(view.ld * size_of(view.type.element) % 128) | 128);
 }
 
+/// The same for a port, but 1 if it moves element by element, and a cache line if it has no lines.
+inline int port_alignment(const Call& call, int port) {
+  if (!call.signature.ports[port].is_matrix() || call.is_unread(port)) return 128;
+  return is_aligned(call.ports[port].view) ? line_alignment(call.ports[port].view) : 1;
+}
+
 inline double bytes_of(const AnyView& view) {
   const double matrices = view.batch_stride != 0 || view.indirect ? static_cast<double>(view.batch_count) : 1;
   return static_cast<double>(view.rows) * static_cast<double>(view.columns) * matrices * size_of(view.type.element);
@@ -35,7 +41,32 @@ struct OperandLoad {
   double readers = 1;  ///< The blocks that need the same bytes.
 };
 
-/// What one block does for one pipeline stage.
+/// What the epilogue's matrices move.
+struct PortLoad {
+  double bytes = 0;
+  double partly_written_bytes = 0;  ///< In lines that do not start on a sector.
+  int element_bytes = 0;            ///< For one element of the output.
+  int unaligned = 0;                ///< Ports that move element by element.
+  int staged_inputs = 0;
+
+  explicit PortLoad(const Call& call) {
+    for (int port = 0; port < call.signature.port_count; ++port) {
+      const PortType& type = call.signature.ports[port];
+      if (!type.is_matrix() || call.is_unread(port)) continue;
+      const int alignment = port_alignment(call, port);
+      const double matrices =
+          call.signature.grouping() == Grouping::AlongM ? 1 : static_cast<double>(call.batch_count());
+      const double own = 1.0 * call.a.rows * call.b.columns * matrices * size_of(type.matrix.element);
+      bytes += own;
+      partly_written_bytes += type.is_output() && alignment < 32 ? own : 0;
+      element_bytes += size_of(type.matrix.element);
+      unaligned += alignment == 1 ? 1 : 0;
+      staged_inputs += type.is_output() ? 0 : 1;
+    }
+  }
+};
+
+/// What one block does for one pipeline stage. N counts both matrices of a gated B.
 struct StepLoad {
   double math_cycles;
   double shared_cycles;  ///< For which the MMA reads shared memory, at 128 bytes each.
@@ -49,10 +80,11 @@ struct StepLoad {
     const int element_bytes = size_of(blueprint.signature.a.element);
     const double depth_bytes = 1.0 * config.tile.k * element_bytes;
     const double strip_reads = config.instruction == Instruction::Wgmma ? fragment.atoms.m / 4.0 : 1;
-    const double lines = fragment.atoms.m * fragment.atom_rows() + fragment.strip_columns() * strip_reads;
+    const double b_share = blueprint.b.layout.bytes() / (config.tile.n * depth_bytes);  // Below 1 for packed weights.
+    const double lines = fragment.atoms.m * fragment.atom_rows() * b_share + fragment.strip_columns() * strip_reads;
     const double conflicts = config.instruction == Instruction::Fma || element_bytes > 4 ? 2 : 1;
     a = {smaller(config.tile.m, problem.m) * depth_bytes, ceil(1.0 * problem.n / config.tile.n)};
-    b = {smaller(config.tile.n, problem.n) * depth_bytes, ceil(1.0 * problem.m / config.tile.m)};
+    b = {smaller(config.tile.n, problem.n) * depth_bytes * b_share, ceil(1.0 * problem.m / config.tile.m)};
     math_cycles = 1.0 * config.tile.m * config.tile.n * config.tile.k / peak_rate(blueprint);
     shared_cycles = conflicts * blueprint.team_warps * lines * depth_bytes / 128;
     l2_bytes = a.bytes / config.cluster.n + b.bytes / config.cluster.m;
@@ -75,7 +107,7 @@ struct LaunchLoad {
   LaunchLoad(const Blueprint& blueprint, const LaunchPlan& plan, const DeviceInfo& device) {
     const Config& config = blueprint.config;
     const Schedule& s = plan.schedule;
-    const Grouping grouping = blueprint.signature.grouping;
+    const Grouping grouping = blueprint.signature.grouping();
     const int blocks = plan.resident * blueprint.cluster_size;
     const double sms = blocks > device.sm_count ? ceil(1.0 * blocks / config.blocks_per_sm) : blocks;
     total_units = s.units;

@@ -3,8 +3,8 @@
 #pragma once
 
 #include <kukri/core/combine_shape.h>
-#include <kukri/device/check_call.h>
 #include <kukri/device/make_slot.h>
+#include <kukri/device/reduction_plan.h>
 #include <kukri/schedule/schedule.h>
 
 namespace kukri::detail {
@@ -17,27 +17,32 @@ struct OperandPlan {
   s64 packed_bytes = 0;  ///< 0 if it is read in place. Otherwise `view.data` is unset.
 };
 
-/// The workspace holds packed A, packed B and the partial sums, in this order.
+/// The workspace holds the repacked operands, the partial sums and the partial results of reductions, in this order.
 struct LaunchPlan {
   OperandPlan a{};
   OperandPlan b{};
+  OperandPlan up{};
   Schedule schedule{};
   int resident = 0;  ///< The clusters that run at once.
   int clusters = 0;  ///< That are launched.
   s64 partial_bytes = 0;
+  s64 reduction_bytes = 0;
 
-  bool repacks() const { return a.packed_bytes + b.packed_bytes > 0; }
+  const OperandPlan& of(Operand operand) const { return operand == Operand::A ? a : operand == Operand::B ? b : up; }
+  s64 packed_bytes() const { return a.packed_bytes + b.packed_bytes + up.packed_bytes; }
+  bool repacks() const { return packed_bytes() > 0; }
   bool combines() const { return partial_bytes > 0; }
 
   /// With room to align its start.
   size_t workspace_bytes() const {
-    return repacks() || combines() ? kWorkspaceAlignment + a.packed_bytes + b.packed_bytes + partial_bytes : 0;
+    const s64 bytes = packed_bytes() + partial_bytes + reduction_bytes;
+    return bytes > 0 ? kWorkspaceAlignment + bytes : 0;
   }
 };
 
 inline OperandPlan plan_operand(Operand operand, const Blueprint& blueprint, const Call& call) {
   const Config& config = blueprint.config;
-  AnyView view = call.operand(operand);
+  AnyView view = call.stored(operand);
   const bool readable =
       config.copy == Copy::Registers || (config.copy == Copy::Async ? async_can_reach(view) : tma_can_reach(view));
   const bool transposes = includes(config.transpose, operand);
@@ -65,28 +70,33 @@ inline int balanced_clusters(int items, int resident) { return ceil_div<s64>(ite
 /// Plans a call that has passed `check_call()` and is not empty. Returns false if 32-bit numbers cannot count its work.
 inline bool make_plan(const Blueprint& blueprint, int slices, const Call& call, const Options& options, int resident,
                       LaunchPlan& plan) {
-  Config config = blueprint.config;
+  Config config = blueprint.output_config();
   config.slices = slices;
   plan = {.a = plan_operand(Operand::A, blueprint, call),
           .b = plan_operand(Operand::B, blueprint, call),
+          .up = call.signature.gated() ? plan_operand(Operand::Up, blueprint, call) : OperandPlan{},
           .resident = resident};
   ProblemShape problem = call.shape();
   const double blocks =
-      Schedule::count_units(problem, config, call.signature.grouping) * slices * blueprint.cluster_size;
+      Schedule::count_units(problem, config, call.signature.grouping()) * slices * blueprint.cluster_size;
   if (blocks > kMaxExtent || plan.a.view.columns > kMaxExtent) return false;
   if (problem.k > 0) problem.k = static_cast<int>(plan.a.view.columns);
 
-  const Schedule& schedule = plan.schedule = Schedule::make(problem, config, call.signature.grouping, resident);
+  const Schedule& schedule = plan.schedule = Schedule::make(problem, config, call.signature.grouping(), resident);
   plan.schedule.groups = call.groups;
   const s64 unit_warps = config.cluster.m * config.cluster.n * blueprint.team_warps;
   const bool streams = config.partition == Partition::StreamK && schedule.shares > 0;
   plan.partial_bytes =
       (s64{schedule.shares} + (streams ? schedule.shared_units : 0)) * unit_warps * blueprint.warp_partial_bytes;
+  for (int port = 0; port < call.signature.port_count; ++port) {
+    if (call.signature.ports[port].reduces())
+      plan.reduction_bytes += round_up(ReductionPlan(call, port, blueprint.epilogue).bytes(), kWorkspaceAlignment);
+  }
 
   // The multistage mainloop gains nothing by staying, so the hardware deals its blocks out.
   const bool persists = blueprint.specialized() || options.max_sms > 0;
   // Where blocks share SMs, fewer of them would load the SMs unevenly.
-  if (streams || call.signature.grouping == Grouping::AlongM || (persists && config.blocks_per_sm > 1)) {
+  if (streams || call.signature.grouping() == Grouping::AlongM || (persists && config.blocks_per_sm > 1)) {
     plan.clusters = smaller(schedule.items(), resident);
   } else {
     plan.clusters = persists ? balanced_clusters(schedule.items(), resident) : schedule.items();

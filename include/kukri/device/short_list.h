@@ -61,7 +61,11 @@ class ShortList {
       : request_(request), signature_(signature), swaps_(prefers_swap(request, signature)) {
     if (request.tile.m == 0 && request.tile.n == 0) {
       const Instruction best = default_instruction({.math = request.math}, signature);
-      best == Instruction::Wgmma ? add_for_wgmma() : add_for_registers(best);
+      if (signature.quantized()) {
+        add_for_weights();
+      } else {
+        best == Instruction::Wgmma ? add_for_wgmma() : add_for_registers(best);
+      }
       add_portable();
     }
     if (size_ == 0) configs_[size_++] = complete(request, signature);
@@ -94,9 +98,20 @@ class ShortList {
     add_oriented({.tile = {128, 128}, .teams = arithmetic.promoted ? 1 : 2});
     add_oriented({.tile = {128, 192}, .partition = kSplit});
     add_oriented({.tile = {128, 64}, .cluster = {1, 1, 2}, .partition = kSplit});
-    add_oriented({.tile = {64, 128}});
-    add({.tile = {16, 64}, .blocks_per_sm = 2, .partition = kSplit});
+    add_oriented({.tile = {swaps_ ? 64 * signature_.parts() : 64, 128}});
+    add({.tile = {16, 64 * signature_.parts()}, .blocks_per_sm = 2, .partition = kSplit});
     add({.tile = {64, 16}, .blocks_per_sm = 2, .partition = kSplit});
+  }
+
+  /// Each weight is dequantised once for all rows of a tile, so tiles are as high as the problem.
+  constexpr void add_for_weights() {
+    constexpr Partition kSplit = Partition::SplitK;
+    add({.tile = {256, 128}});
+    add({.tile = {128, 256}, .partition = kSplit});
+    add({.tile = {128, 128}, .partition = kSplit});
+    add({.tile = {64, 256}, .partition = kSplit});
+    add({.tile = {32, 128}, .blocks_per_sm = 2, .partition = kSplit});
+    add({.tile = {16, 128}, .blocks_per_sm = 2, .partition = kSplit});
   }
 
   /// For the instructions that take their operands from registers.
@@ -113,9 +128,14 @@ class ShortList {
 
   /// For any GPU, and the last of them for any operands with no workspace.
   constexpr void add_portable() {
-    add({.mainloop = Loop::Multistage, .blocks_per_sm = size_of(signature_.a.element) <= 8 ? 2 : 1});
-    const int side = size_of(signature_.a.element) <= 8 ? 64 : 32;
-    add({.copy = Copy::Registers, .tile = {side, side}, .blocks_per_sm = 2, .partition = Partition::SplitK});
+    const int bytes = size_of(signature_.a.element);
+    const bool busy = signature_.quantized() || signature_.scaled();
+    add({.mainloop = Loop::Multistage, .tile = {busy ? 64 : 0}, .blocks_per_sm = bytes <= 8 ? 2 : 1});
+    const int side = bytes <= 8 ? 64 : 32;
+    add({.copy = Copy::Registers,
+         .tile = {signature_.quantized() ? 32 : side, side},
+         .blocks_per_sm = 2,
+         .partition = Partition::SplitK});
   }
 
   Config request_;

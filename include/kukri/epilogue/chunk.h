@@ -3,6 +3,7 @@
 #pragma once
 
 #include <kukri/arch/memory.h>
+#include <kukri/arch/thread.h>
 #include <kukri/core/blueprint.h>
 #include <kukri/core/slot.h>
 
@@ -15,7 +16,63 @@ struct Chunk {
   int batch;
   SharedAddress buffers;  ///< The warp's set of staging buffers for this chunk.
   int lane;
+  int strip;       ///< A constant once loops are unrolled.
+  int first_atom;  ///< Within the strip. Also a constant.
 };
+
+/// What one warp holds of a tile.
+template <class Traits>
+struct WarpShare {
+  const Work& work;
+  int columns;  ///< Of the matrix.
+  const TeamMember& member;
+  SharedAddress shared;
+
+  /// Past the last element, in the accumulators' orientation.
+  KUKRI_DEVICE Coord end() const {
+    constexpr FragmentLayout fragment = Traits::kBlueprint.epilogue.fragment;
+    return fragment.orient({work.row_end, columns});
+  }
+
+  /// The first element of a strip in the matrix, in the accumulators' orientation.
+  KUKRI_DEVICE Coord origin(int strip) const {
+    constexpr FragmentLayout fragment = Traits::kBlueprint.epilogue.fragment;
+    const Coord tile = fragment.orient({work.row, work.column});
+    const Coord within = fragment.strip_origin(member.warp, strip);
+    return {tile.m + within.m, tile.n + within.n};
+  }
+
+  KUKRI_DEVICE Chunk chunk(int index) const {
+    constexpr FragmentLayout fragment = Traits::kBlueprint.epilogue.fragment;
+    constexpr int kAtoms = Traits::kBlueprint.epilogue.chunk_atoms;
+    constexpr int kPerStrip = ceil_div(fragment.atoms.n, kAtoms);
+    constexpr int kOffset = Traits::kBlueprint.epilogue_offset;
+    constexpr int kSets = Traits::kBlueprint.epilogue.sets;
+    constexpr int kSetBytes = Traits::kBlueprint.epilogue.set_bytes;
+    const int atom = index % kPerStrip * kAtoms;
+    const Coord strip = origin(index / kPerStrip);
+    const Coord at = fragment.orient({strip.m, strip.n + atom * fragment.atom_columns()});
+    const Coord size =
+        fragment.orient({fragment.atom_rows(), smaller(kAtoms, fragment.atoms.n - atom) * fragment.atom_columns()});
+    const int warp = member.team * fragment.warps.m * fragment.warps.n + member.warp;
+    return {.origin = at,
+            .extent = {smaller(size.m, work.row_end - at.m), smaller(size.n, columns - at.n)},
+            .batch = work.batch,
+            .buffers = shared + kOffset + (warp * kSets + index % kSets) * kSetBytes,
+            .lane = member.lane,
+            .strip = index / kPerStrip,
+            .first_atom = atom};
+  }
+};
+
+/// `arch::shuffle()` for a value of any number of words.
+template <class T>
+KUKRI_DEVICE T shuffle_value(const T& value, int source) {
+  auto words = reinterpret_bits<Array<u32, sizeof(T) / 4>>(value);
+  KUKRI_UNROLL
+  for (u32& word : words.values) word = arch::shuffle(word, source);
+  return reinterpret_bits<T>(words);
+}
 
 /// One port's share of a chunk: lines of a matrix in global memory and their image in a staging buffer.
 template <class Traits, int kPort>
@@ -27,7 +84,7 @@ class Window {
 
   /// How many successive values of a lane are neighbours in the buffer, and move as one.
   static constexpr int kRun =
-      kAlongStrip ? smaller<int>(Traits::kBlueprint.accumulators.values.n, 16 / sizeof(Element)) : 1;
+      kAlongStrip ? smaller<int>(Traits::kBlueprint.epilogue.fragment.values.n, 16 / sizeof(Element)) : 1;
 
   KUKRI_DEVICE Window(const Slot& slot, const Chunk& chunk)
       : slot_(slot),
@@ -44,7 +101,7 @@ class Window {
   /// Whether the buffer is in use to its last element, and starts on a multiple of 16 bytes in its line.
   KUKRI_DEVICE bool whole() const {
     constexpr TileLayout layout = kLayout;
-    const bool aligned = Traits::kBlueprint.signature.grouping != Grouping::AlongM || position_ % kVectorLength == 0;
+    const bool aligned = Traits::kBlueprint.signature.grouping() != Grouping::AlongM || position_ % kVectorLength == 0;
     return kVectorizable && aligned && lines_ >= layout.lines && length_ >= layout.length;
   }
 
@@ -58,7 +115,7 @@ class Window {
   /// bytes if alignment allows, and else `element(global, shared)` for each element.
   template <class MoveVector, class MoveElement>
   KUKRI_DEVICE void traverse(MoveVector vector, MoveElement element) const {
-    char* const first = slot_.matrix(chunk_.batch) + line_ * slot_.line_stride + position_ * s64{sizeof(Element)};
+    char* const first = start();
     if (kVectorizable && (reinterpret_cast<u64>(first) | slot_.line_stride) % 16 == 0 && length_ % kVectorLength == 0) {
       if constexpr (kVectorizable) traverse_by<kVectorLength>(first, vector);
     } else {
@@ -66,13 +123,27 @@ class Window {
     }
   }
 
+  /// Starts fetching the window's lines into L2.
+  KUKRI_DEVICE void prefetch() const {
+    constexpr TileLayout layout = kLayout;
+    KUKRI_UNROLL
+    for (int first = 0; first < layout.lines; first += 32) {
+      const int line = first + chunk_.lane;
+      if (line < lines_ && length_ > 0) arch::prefetch_global(start() + line * slot_.line_stride);
+    }
+  }
+
  private:
+  KUKRI_DEVICE char* start() const {
+    return slot_.matrix(chunk_.batch) + line_ * slot_.line_stride + position_ * s64{sizeof(Element)};
+  }
+
   static constexpr bool kRowMajor = Traits::kBlueprint.signature.ports[kPort].matrix.layout == RowMajor;
   static constexpr int kOffset = Traits::kBlueprint.epilogue.buffers[kPort].offset;
   static constexpr int kVectorLength = 16 / sizeof(Element);
-  static constexpr int kAtomLength =
-      kAlongStrip ? Traits::kBlueprint.accumulators.atom_columns() : Traits::kBlueprint.accumulators.atom_rows();
-  static constexpr int kStripLength = kAlongStrip ? Traits::kBlueprint.accumulators.strip_columns() : kAtomLength;
+  static constexpr int kAtomLength = kAlongStrip ? Traits::kBlueprint.epilogue.fragment.atom_columns()
+                                                 : Traits::kBlueprint.epilogue.fragment.atom_rows();
+  static constexpr int kStripLength = kAlongStrip ? Traits::kBlueprint.epilogue.fragment.strip_columns() : kAtomLength;
   static constexpr bool kVectorizable = kLayout.length % kVectorLength == 0 && kStripLength % kVectorLength == 0;
 
   /// A lane keeps its positions from line to line, so each line costs it one addition.
@@ -106,6 +177,6 @@ class Window {
 /// The number of values that each lane holds of a chunk.
 template <class Traits>
 inline constexpr int kChunkValues =
-    Traits::kBlueprint.epilogue.chunk_atoms * Traits::kBlueprint.accumulators.atom_values();
+    Traits::kBlueprint.epilogue.chunk_atoms * Traits::kBlueprint.epilogue.fragment.atom_values();
 
 }  // namespace kukri::detail

@@ -1,79 +1,179 @@
 /// @file
 /// The device side of an epilogue's inputs. All lanes of a warp call each function.
 ///
-/// `fetch(slot, chunk)` starts moving a chunk's data nearer. `read(slot, chunk)` returns a value for each of the
-/// lane's accumulators.
+/// - `prefetch(slot, share)` comes as early as it can, and starts moving data nearer.
+/// - The constructor `(slot, share)` comes when a tile's sums are complete.
+/// - `read(chunk)` returns a value for each of the lane's outputs in a chunk.
 #pragma once
 
 #include <kukri/core/convert.h>
 #include <kukri/epilogue/chunk.h>
+#include <kukri/epilogue/ports.h>
 #include <kukri/warp/warp_mma.h>
 
 namespace kukri::detail {
 
-/// One value per row or per column, read straight from global memory.
 template <class Traits, int kPort>
-struct VectorInput {
-  using Element = ElementOf<Traits::kBlueprint.signature.ports[kPort].matrix.element>;
-  static constexpr bool kStaged = false;
-  static constexpr bool kPerRow = Traits::kBlueprint.signature.ports[kPort].kind == PortKind::PerRow;
+using PortElement = ElementOf<Traits::kBlueprint.signature.ports[kPort].matrix.element>;
 
-  KUKRI_DEVICE static void fetch(const Slot& slot, const Chunk& chunk) {
-    if (chunk.lane < count(chunk)) arch::prefetch_global(first(slot, chunk) + chunk.lane);
+template <class Traits, int kPort>
+class ScalarInput {
+  using Element = PortElement<Traits, kPort>;
+
+ public:
+  using Value = Widened<Element>;
+
+  KUKRI_DEVICE static void prefetch(const Slot& slot, const WarpShare<Traits>& share) {
+    if (slot.data != nullptr) arch::prefetch_global(slot.matrix(share.work.batch));
   }
 
-  KUKRI_DEVICE static auto read(const Slot& slot, const Chunk& chunk) {
-    constexpr FragmentLayout fragment = Traits::kBlueprint.accumulators;
-    Array<Widened<Element>, kChunkValues<Traits>> values;
+  KUKRI_DEVICE ScalarInput(const Slot& slot, const WarpShare<Traits>& share)
+      : value_(widen(slot.data != nullptr ? arch::load_global<Element>(slot.matrix(share.work.batch))
+                                          : reinterpret_bits<Array<Element, 16 / sizeof(Element)>>(slot.value)[0])) {}
+
+  KUKRI_DEVICE auto read(const Chunk& /*chunk*/) const {
+    Array<Value, kChunkValues<Traits>> values;
+    KUKRI_UNROLL
+    for (Value& value : values.values) value = value_;
+    return values;
+  }
+
+ private:
+  Value value_;
+};
+
+/// One value per row or per column. The warp loads all that it needs at once, and so waits for memory only once. Values
+/// along the strips are spread over the lanes, which pass them round.
+template <class Traits, int kPort>
+class VectorInput {
+  using Element = PortElement<Traits, kPort>;
+  static constexpr FragmentLayout kFragment = Traits::kBlueprint.epilogue.fragment;
+  static constexpr bool kAlongStrip =
+      (Traits::kBlueprint.signature.ports[kPort].kind == PortKind::PerColumn) != kFragment.transposed;
+  static constexpr int kHeld =
+      kAlongStrip ? ceil_div(kFragment.strip_columns(), 32) : kFragment.atoms.m * kFragment.values.m;
+
+ public:
+  using Value = Widened<Element>;
+
+  KUKRI_DEVICE static void prefetch(const Slot& slot, const WarpShare<Traits>& share) {
+    for_each_held(slot, share, [](int /*i*/, const Element* element) { arch::prefetch_global(element); });
+  }
+
+  KUKRI_DEVICE VectorInput(const Slot& slot, const WarpShare<Traits>& share) {
+    for_each_held(slot, share,
+                  [&](int i, const Element* element) { held_[i] = widen(arch::load_global<Element>(element)); });
+  }
+
+  KUKRI_DEVICE auto read(const Chunk& chunk) const {
+    constexpr FragmentLayout fragment = kFragment;
+    Array<Value, kChunkValues<Traits>> values{};
     KUKRI_UNROLL
     for (int i = 0; i < kChunkValues<Traits>; ++i) {
-      const Coord at = fragment.orient(fragment.within_strip(chunk.lane, i));
-      const int index = kPerRow ? at.m : at.n;
-      values[i] = widen(index < count(chunk) ? arch::load_global<Element>(first(slot, chunk) + index) : Element{});
+      const int row = i % fragment.atom_values() / fragment.values.n;
+      const int atom = chunk.first_atom + i / fragment.atom_values();
+      if (!kAlongStrip) {
+        values[i] = held_[chunk.strip * fragment.values.m + row];
+      } else if (row > 0) {
+        values[i] = values[i - row * fragment.values.n];
+      } else if (atom < fragment.atoms.n) {
+        const int column = fragment.within_strip(chunk.lane, chunk.first_atom * fragment.atom_values() + i).n;
+        values[i] = shuffle_value(held_[atom * fragment.atom_columns() / 32], column & 31);
+      }
     }
     return values;
   }
 
  private:
-  KUKRI_DEVICE static int count(const Chunk& chunk) { return kPerRow ? chunk.extent.m : chunk.extent.n; }
-
-  KUKRI_DEVICE static const Element* first(const Slot& slot, const Chunk& chunk) {
-    return reinterpret_cast<const Element*>(slot.matrix(chunk.batch)) + (kPerRow ? chunk.origin.m : chunk.origin.n);
+  /// Past the end of the vector, its last element stands in.
+  template <class Visit>
+  KUKRI_DEVICE static void for_each_held(const Slot& slot, const WarpShare<Traits>& share, Visit visit) {
+    constexpr FragmentLayout fragment = kFragment;
+    const auto* const vector = reinterpret_cast<const Element*>(slot.matrix(share.work.batch));
+    const int lane = share.member.lane;
+    KUKRI_UNROLL
+    for (int i = 0; i < kHeld; ++i) {
+      const int row = fragment.within_strip(lane, i % fragment.values.m * fragment.values.n).m;
+      visit(i, vector + (kAlongStrip ? smaller(share.origin(0).n + 32 * i + lane, share.end().n - 1)
+                                     : smaller(share.origin(i / fragment.values.m).m + row, share.end().m - 1)));
+    }
   }
+
+  Array<Value, kHeld> held_;
 };
 
 /// One value per element, which comes through a staging buffer so that global reads are whole lines.
 /// A null matrix reads as zeros.
 template <class Traits, int kPort>
-struct MatrixInput {
-  using Element = typename Window<Traits, kPort>::Element;
-  static constexpr bool kStaged = true;
+class MatrixInput {
+  using Source = Window<Traits, kPort>;
+  using Element = typename Source::Element;
 
+ public:
+  using Value = Widened<Element>;
+
+  KUKRI_DEVICE static void prefetch(const Slot& /*slot*/, const WarpShare<Traits>& /*share*/) {}
+
+  /// Starts filling a chunk's buffer. The epilogue commits the copies and waits for them.
   KUKRI_DEVICE static void fetch(const Slot& slot, const Chunk& chunk) {
     if (slot.data == nullptr) return;
-    Window<Traits, kPort>(slot, chunk)
+    Source(slot, chunk)
         .traverse([](const char* global, SharedAddress shared) { arch::copy_async(shared, global); },
                   [](const char* global, SharedAddress shared) {
                     arch::store_shared(shared, arch::load_global<Element>(global));
                   });
   }
 
-  KUKRI_DEVICE static auto read(const Slot& slot, const Chunk& chunk) {
-    constexpr FragmentLayout fragment = Traits::kBlueprint.accumulators;
-    constexpr int kRun = Window<Traits, kPort>::kRun;
-    using Run = Vector<Element, kRun>;
-    const Window<Traits, kPort> window(slot, chunk);
-    Array<Widened<Element>, kChunkValues<Traits>> values;
+  /// The chunks that have to wait for a buffer meanwhile come as far as L2.
+  KUKRI_DEVICE MatrixInput(const Slot& slot, const WarpShare<Traits>& share) : slot_(slot) {
+    constexpr int kSets = Traits::kBlueprint.epilogue.sets;
+    constexpr int kChunks = Traits::kBlueprint.epilogue.chunks;
     KUKRI_UNROLL
-    for (int i = 0; i < kChunkValues<Traits>; i += kRun) {
+    for (int i = kSets; i < kChunks && slot.data != nullptr; ++i) Source(slot, share.chunk(i)).prefetch();
+  }
+
+  KUKRI_DEVICE auto read(const Chunk& chunk) const {
+    constexpr FragmentLayout fragment = Traits::kBlueprint.epilogue.fragment;
+    using Run = Vector<Element, Source::kRun>;
+    const Source window(slot_, chunk);
+    Array<Value, kChunkValues<Traits>> values;
+    KUKRI_UNROLL
+    for (int i = 0; i < kChunkValues<Traits>; i += Source::kRun) {
       // One branch around the loop would keep all the widened values in registers at once.
       const SharedAddress address = window.address(fragment.within_strip(chunk.lane, i));
-      const Run run = slot.data != nullptr ? arch::load_shared<Run>(address) : Run{};
+      const Run run = slot_.data != nullptr ? arch::load_shared<Run>(address) : Run{};
       KUKRI_UNROLL
-      for (int j = 0; j < kRun; ++j) values[i + j] = widen(run[j]);
+      for (int j = 0; j < Source::kRun; ++j) values[i + j] = widen(run[j]);
     }
     return values;
   }
+
+ private:
+  const Slot& slot_;
+};
+
+template <class Traits, int kPort>
+class CoordinateInput {
+ public:
+  using Value = ElementIndex;
+
+  KUKRI_DEVICE static void prefetch(const Slot& /*slot*/, const WarpShare<Traits>& /*share*/) {}
+  KUKRI_DEVICE CoordinateInput(const Slot& /*slot*/, const WarpShare<Traits>& share)
+      : last_{share.work.row_end - 1, share.columns - 1} {}
+
+  KUKRI_DEVICE auto read(const Chunk& chunk) const {
+    constexpr FragmentLayout fragment = Traits::kBlueprint.epilogue.fragment;
+    Array<Value, kChunkValues<Traits>> values;
+    KUKRI_UNROLL
+    for (int i = 0; i < kChunkValues<Traits>; ++i) {
+      const Coord at = fragment.orient(fragment.within_strip(chunk.lane, i));
+      values[i] = {smaller(chunk.origin.m + at.m, last_.m), smaller(chunk.origin.n + at.n, last_.n), chunk.batch};
+    }
+    return values;
+  }
+
+ private:
+  Coord last_;
 };
 
 /// Reads the start of each of a thread's sums straight from global memory, with zeros from `end` on.
@@ -96,8 +196,10 @@ KUKRI_DEVICE Sums<Traits> read_seed(const Slot& slot, const Work& work, Coord en
   return sums;
 }
 
-template <class Traits, int kPort>
-using InputPort = Select<Traits::kBlueprint.signature.ports[kPort].kind == PortKind::PerElement,
-                         MatrixInput<Traits, kPort>, VectorInput<Traits, kPort>>;
+template <class Traits, int kPort, PortKind kKind = Traits::kBlueprint.signature.ports[kPort].kind>
+using InputPort =
+    Select<kKind == PortKind::PerElement, MatrixInput<Traits, kPort>,
+           Select<kKind == PortKind::PerMatrix, ScalarInput<Traits, kPort>,
+                  Select<kKind == PortKind::Coordinates, CoordinateInput<Traits, kPort>, VectorInput<Traits, kPort>>>>;
 
 }  // namespace kukri::detail

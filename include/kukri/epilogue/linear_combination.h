@@ -11,6 +11,7 @@ namespace kukri {
 /// `beta` = 0, C is not. If scalars, sums and C are all integers, the result is exact until the store saturates it.
 template <class Scalar>
 struct LinearCombination {
+  static constexpr int kCost = 1;
   Scalar alpha{1};
   Scalar beta{};
 
@@ -38,6 +39,18 @@ struct LinearCombination {
   using Inexact = detail::Select<detail::Integer<Scalar>, f64, Scalar>;
 };
 
+/// The functor of `linear_combination()` with scalars that are ports. A term whose scalar is 0 is left out, NaN or not.
+template <class Scalar>
+struct DeferredCombination {
+  static constexpr int kCost = 4;
+
+  template <class Sum, class Alpha, class Beta, class Source>
+  KUKRI_HOST_DEVICE auto operator()(Sum sum, Alpha alpha, Beta beta, Source c) const {
+    return LinearCombination<Scalar>{convert<Scalar>(alpha), convert<Scalar>(beta)}(
+        detail::is_zero(alpha) ? Sum{} : sum, detail::is_zero(beta) ? Source{} : c);
+  }
+};
+
 namespace detail {
 
 /// The scalars for an output of type `T`: its own, widened. An integer output may be scaled by fractions.
@@ -59,6 +72,15 @@ auto linear_combination(const MatrixView<T, kLayout>& d, Alpha alpha, Beta beta,
                         const MatrixView<U, kSourceLayout>& c) {
   using Scalar = detail::ScalarFor<T, Alpha, Beta>;
   return Fused{LinearCombination<Scalar>{convert<Scalar>(alpha), convert<Scalar>(beta)}, inputs(PerElement{c}),
+               outputs(Store{d})};
+}
+
+/// The same with scalars that may be in device memory, as in `PerMatrix{alpha_pointer}`. The host cannot see them, so
+/// A, B and C must all exist.
+template <class T, Layout kLayout, class U, Layout kSourceLayout, class Alpha, class Beta>
+auto linear_combination(const MatrixView<T, kLayout>& d, PerMatrix<Alpha> alpha, PerMatrix<Beta> beta,
+                        const MatrixView<U, kSourceLayout>& c) {
+  return Fused{DeferredCombination<detail::ScalarFor<T, Alpha, Beta>>{}, inputs(alpha, beta, PerElement{c}),
                outputs(Store{d})};
 }
 

@@ -23,11 +23,13 @@ struct StorePort {
     if (slot.mapped) arch::prefetch_tensor_map(slot.map);
   }
 
+  KUKRI_DEVICE StorePort(const Slot& slot, const WarpShare<Traits>& /*share*/) : slot_(slot) {}
+
   /// Converts the lane's results and puts them in the buffer.
   template <class Result>
-  KUKRI_DEVICE static void stage(const Slot& slot, const Chunk& chunk, const Array<Result, kValues>& results) {
-    constexpr FragmentLayout fragment = Traits::kBlueprint.accumulators;
-    const Target window(slot, chunk);
+  KUKRI_DEVICE void take(const Chunk& chunk, const Array<Result, kValues>& results) const {
+    constexpr FragmentLayout fragment = Traits::kBlueprint.epilogue.fragment;
+    const Target window(slot_, chunk);
     if constexpr (kHopper && kTensorAtoms && sizeof(Element) == 2 && kValues % 8 == 0) {
       // Two atoms are four 8 x 8 matrices, in the order of the lane's values. Each lane addresses one of their lines.
       const Coord matrix{chunk.lane & 8, (chunk.lane & 16) / 2};
@@ -50,16 +52,16 @@ struct StorePort {
   }
 
   /// Writes the buffer out. TMA takes whole chunks only, since it does not clip lines exactly.
-  KUKRI_DEVICE static void drain(const Slot& slot, const Chunk& chunk) {
-    const Target window(slot, chunk);
+  KUKRI_DEVICE void drain(const Chunk& chunk) const {
+    const Target window(slot_, chunk);
     if constexpr (kHopper) {
       constexpr TileLayout layout = Target::kLayout;
-      if (slot.mapped && window.whole()) {
+      if (slot_.mapped && window.whole()) {
         if (!arch::elect_one()) return;
         KUKRI_UNROLL
         for (int along = 0; along < layout.length; along += layout.panel_length()) {
-          arch::tma_store(slot.map, (window.position() + along) * layout.map_words(), window.line(),
-                          slot.map_batch(chunk.batch), window.buffer() + layout.plain_offset(0, along), slot.streams);
+          arch::tma_store(slot_.map, (window.position() + along) * layout.map_words(), window.line(),
+                          slot_.map_batch(chunk.batch), window.buffer() + layout.plain_offset(0, along), slot_.streams);
         }
         return;
       }
@@ -74,6 +76,8 @@ struct StorePort {
       arch::store_global(global, arch::load_shared<T>(shared));
     }
   };
+
+  const Slot& slot_;
 };
 
 }  // namespace kukri::detail

@@ -17,8 +17,8 @@ class PieceWalk {
   static constexpr int kThreads = Traits::kBlueprint.threads;
   static constexpr int kBytes = kTile.layout.element_bytes;
   static constexpr int kPieceLength = 16 / kBytes;
-  static constexpr int kPerLine = kTile.layout.length / kPieceLength;
-  static constexpr int kInTile = kTile.layout.lines * kPerLine;
+  static constexpr int kPerLine = kTile.part_length() / kPieceLength;
+  static constexpr int kInTile = kTile.part_lines() * kPerLine;
 
  public:
   using Params = NoParams;
@@ -56,10 +56,11 @@ class PieceWalk {
       const int position = static_cast<int>(number % kPerLine * kPieceLength);
       const int length = smaller(kPieceLength, larger(0, (tile.k_major ? depth_left_ : extent_left_) - position));
       const bool inside = base_line + down < (tile.k_major ? extent_left_ : depth_left_);
+      const int whole_eights = tile.run > 0 ? 0 : down / 8 * 8;
+      const Coord at = tile.place(kOperand, base_line + (down - whole_eights), position);
       visit(i, tile_ + base_line * slot_.line_stride + position * kBytes + down * slot_.line_stride,
             inside ? length * kBytes : 0,
-            tile.stage_offset + tile.layout.offset(base_line + down % 8, position) +
-                down / 8 * 8 * tile.layout.panel_bytes);
+            tile.stage_offset + tile.layout.offset(at.m, at.n) + whole_eights * tile.layout.panel_bytes);
     }
   }
 

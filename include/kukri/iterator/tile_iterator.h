@@ -12,7 +12,8 @@ namespace kukri {
 struct IteratorContext {
   const Slot& slot;
   const ProblemShape& problem;
-  int rank;  ///< Of the block in its cluster. Ranks run along M, then N, then K.
+  int rank;                  ///< Of the block in its cluster. Ranks run along M, then N, then K.
+  const Slot* up = nullptr;  ///< The other matrix of a gated B.
 };
 
 /// Copies successive tiles of A or B along K into pipeline stages, in the blueprint's `OperandTile` layout and with

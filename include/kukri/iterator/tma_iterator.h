@@ -15,7 +15,7 @@ class TmaIterator {
   static constexpr bool kIsA = kOperand == Operand::A;
   static constexpr OperandTile kTile = Traits::kBlueprint.tile(kOperand);
   static constexpr int kDepth = kTile.depth();
-  static constexpr int kExtent = kTile.extent();
+  static constexpr int kExtent = kTile.extent() / kTile.parts();
   static constexpr int kClusterM = Traits::kBlueprint.config.cluster.m;
   static constexpr int kClusterN = Traits::kBlueprint.config.cluster.n;
 
@@ -38,7 +38,7 @@ class TmaIterator {
     index_ = kIsA ? work.row : work.column;
     // TMA makes up zeros far more slowly than it fetches, so a block that has no outputs loads its neighbour's tile.
     if ((kIsA ? kClusterM : kClusterN) > 1 && index_ >= (kIsA ? problem_.m : problem_.n)) index_ -= kExtent;
-    if constexpr (Traits::kBlueprint.signature.grouping == Grouping::AlongK) {
+    if constexpr (Traits::kBlueprint.signature.grouping() == Grouping::AlongK) {
       // The map is a window of K lines that its last coordinate slides along the matrix; see `add_sliding_map()`.
       // With its end on the end of the range, TMA fills the lines of the next group with zeros.
       k_ = problem_.k - (work.k_end - work.k_begin);
@@ -53,10 +53,14 @@ class TmaIterator {
 
   KUKRI_DEVICE void load(SharedAddress stage, SharedAddress barrier) {
     constexpr OperandTile tile = kTile;
-    const int line = (tile.k_major ? index_ : k_) + first_line_;
+    constexpr int kPanels = tile.part_length() / tile.layout.panel_length();
     KUKRI_UNROLL
-    for (int along = 0; along < tile.layout.length; along += tile.layout.panel_length()) {
-      const SharedAddress box = stage + tile.stage_offset + tile.layout.plain_offset(first_line_, along);
+    for (int i = 0; i < tile.lines_per_sharer() / tile.box_lines() * kPanels; ++i) {
+      const int down = first_line_ + i / kPanels * tile.box_lines();
+      const int along = i % kPanels * tile.layout.panel_length();
+      const Coord at = tile.place(kOperand, down, along);
+      const SharedAddress box = stage + tile.stage_offset + tile.layout.plain_offset(at.m, at.n);
+      const int line = (tile.k_major ? index_ : k_) + down;
       const int position = ((tile.k_major ? k_ : index_) + along) * tile.layout.map_words();
       if constexpr (tile.sharers > 1) {
         arch::tma_multicast(box, slot_.map, position, line, batch_, barrier, ranks_);
@@ -69,7 +73,7 @@ class TmaIterator {
 
  private:
   const Slot& slot_;
-  const ProblemShape& problem_;
+  ProblemShape problem_;
   int first_line_;
   u16 ranks_ = 0;
   int index_ = 0;

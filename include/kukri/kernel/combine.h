@@ -49,19 +49,25 @@ class Combine {
  private:
   using Parts = Packets<Traits>;
   using Packet = typename Parts::Packet;
-  static constexpr int kValues = Parts::kSize;
-  static constexpr int kPerWarp = GemmTraits::kBlueprint.accumulators.size() / kValues;
+  static constexpr int kValues = Traits::kBlueprint.epilogue.fragment.size();
+  static constexpr int kPerWarp = GemmTraits::kBlueprint.epilogue.fragment.size() / kValues;
+
+  /// A patch is made of whole packets of the GEMM kernel, or of parts of them.
+  static constexpr int kLength = smaller(kValues, Parts::kLength);
+  static constexpr int kPieces = Parts::kSize / kLength;
+  using Piece = Vector<typename Parts::Sum, kLength>;
 
   struct Patch {
     Work work;
     const char* partials = nullptr;  ///< The lane's, of slice 0.
-    int first_value = 0;             ///< Among the accumulators of the GEMM kernel's thread.
+    int first_sum = 0;               ///< Among the accumulators of the GEMM kernel's thread.
   };
 
   /// Returns false if the patch has no elements, or its tile was not cut after all.
   KUKRI_DEVICE static bool find(const Schedule& schedule, const typename Scheduler::Swizzle& swizzle, u32 number,
                                 int lane, Patch& patch) {
-    constexpr FragmentLayout fragment = GemmTraits::kBlueprint.accumulators;
+    constexpr FragmentLayout fragment = GemmTraits::kBlueprint.epilogue.fragment;
+    constexpr int kStripSums = GemmTraits::kBlueprint.accumulators.strip_values();
     constexpr int kClusterM = GemmTraits::kBlueprint.config.cluster.m;
     const auto warp = static_cast<int>(number / kPerWarp % Slices::kTeamWarps);
     const u32 tile = number / kPerWarp / Slices::kTeamWarps;
@@ -70,8 +76,9 @@ class Combine {
     Work& work = patch.work;
     if (!scheduler.find_shared(tile / Slices::kLayerSize, work)) return false;
     patch.partials = Slices::place(schedule, work.slice, rank, {.warp = warp, .lane = lane});
-    patch.first_value = static_cast<int>(number % kPerWarp) * kValues;
-    const Coord corner = fragment.coord(32 * warp, patch.first_value);
+    const int value = static_cast<int>(number % kPerWarp) * kValues;
+    patch.first_sum = value / fragment.strip_values() * kStripSums + value % fragment.strip_values();
+    const Coord corner = fragment.coord(32 * warp, value);
     work.row += corner.m;
     work.column += corner.n;
     return Slices::is_partial(work) && work.row < work.row_end && work.column < schedule.problem.n;
@@ -82,29 +89,26 @@ class Combine {
     constexpr int kPerPass = CombineShape::kSlicesPerPass;
     KUKRI_UNROLL_BY(1)
     for (int index = first; index < patch.work.slice.count; index += kPerPass * step) {
-      Array<Array<Packet, Parts::kCount>, kPerPass> loaded{};
+      Array<Array<Piece, kPieces>, kPerPass> loaded{};
       KUKRI_UNROLL
-      for (int i = 0; i < kPerPass * Parts::kCount; ++i) {
-        const int slice = index + i / Parts::kCount * step;
+      for (int i = 0; i < kPerPass * kPieces; ++i) {
+        const int slice = index + i / kPieces * step;
         if (slice < patch.work.slice.count)
-          loaded[i / Parts::kCount][i % Parts::kCount] = load(patch, slice, i % Parts::kCount);
+          loaded[i / kPieces][i % kPieces] = load(patch, slice, i % kPieces * kLength);
       }
       KUKRI_UNROLL
-      for (int i = 0; i < kPerPass * Parts::kCount; ++i)
-        Parts::add(sums, i % Parts::kCount, loaded[i / Parts::kCount][i % Parts::kCount]);
+      for (int i = 0; i < kPerPass * Parts::kSize; ++i)
+        Parts::add(sums[i % Parts::kSize], loaded[i / Parts::kSize][i % Parts::kSize / kLength][i % kLength]);
     }
   }
 
-  /// A patch is made of whole packets of the GEMM kernel, or of a part of one.
-  KUKRI_DEVICE static Packet load(const Patch& patch, int slice, int number) {
-    using Part = Vector<typename Parts::Sum, smaller(kValues, Parts::kLength)>;
-    const char* const packet =
-        patch.partials + slice * Slices::kUnitBytes + (patch.first_value / Parts::kLength + number) * Parts::kStride;
-    const Part part = arch::load_global<Part>(packet + patch.first_value % Parts::kLength * sizeof(part[0]));
-    Packet values{};
-    KUKRI_UNROLL
-    for (int i = 0; i < smaller(kValues, Parts::kLength); ++i) values[i] = part[i];
-    return values;
+  /// The piece that starts at the patch's sum number `first`.
+  KUKRI_DEVICE static Piece load(const Patch& patch, int slice, int first) {
+    constexpr int kUpDistance = GemmTraits::kBlueprint.epilogue.up_distance;
+    const u32 sum = patch.first_sum + first % kValues + first / kValues * kUpDistance;
+    return arch::load_global<Piece>(patch.partials + slice * Slices::kUnitBytes +
+                                    sum / Parts::kLength * Parts::kStride +
+                                    sum % Parts::kLength * sizeof(typename Parts::Sum));
   }
 
   /// Gives the first helper of each patch the total. Every thread of the block calls it.

@@ -5,6 +5,7 @@
 #include <kukri/core/complete.h>
 #include <kukri/epilogue/epilogue.h>
 #include <kukri/epilogue/fused.h>
+#include <kukri/iterator/iterator_adaptors.h>
 #include <kukri/iterator/predicated_iterator.h>
 #include <kukri/iterator/tma_iterator.h>
 #include <kukri/kernel/combine.h>
@@ -22,6 +23,7 @@ namespace detail {
 constexpr Blueprint stand_in(Signature signature) {
   if (signature.a.element == DataType::S32) signature.a.element = DataType::S8;
   signature.b = signature.a;
+  signature.a_form = signature.b_form = {};
   return make_blueprint(complete({}, signature), signature);
 }
 
@@ -67,16 +69,21 @@ template <class Traits>
 struct Components {
  private:
   static constexpr Config kConfig = Traits::kBlueprint.config;
-  static constexpr Grouping kGrouping = Traits::kBlueprint.signature.grouping;
+  static constexpr Grouping kGrouping = Traits::kBlueprint.signature.grouping();
 
   template <Operand kOperand>
   using Iterator = detail::Select<
       kConfig.copy == Copy::Tma, TmaIterator<Traits, kOperand>,
       detail::Select<kConfig.copy == Copy::Async, AsyncIterator<Traits, kOperand>, RegisterIterator<Traits, kOperand>>>;
 
+  template <Operand kOperand>
+  using PartOfB = detail::Select<Traits::kBlueprint.signature.quantized(), WeightIterator<Traits, Iterator<kOperand>>,
+                                 Iterator<kOperand>>;
+
  public:
   using IteratorA = Iterator<Operand::A>;
-  using IteratorB = Iterator<Operand::B>;
+  using IteratorB = detail::Select<Traits::kBlueprint.signature.gated(),
+                                   GatedIterator<PartOfB<Operand::B>, PartOfB<Operand::Up>>, PartOfB<Operand::B>>;
   using Mma = detail::Select<kConfig.instruction == Instruction::Wgmma, Wgmma<Traits>,
                              detail::Select<kConfig.instruction == Instruction::MmaSync, MmaSync<Traits>, Fma<Traits>>>;
   using Mainloop = typename detail::MainloopOf<kConfig.mainloop, Traits, IteratorA, IteratorB, Mma>::Type;

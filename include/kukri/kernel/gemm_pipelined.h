@@ -50,7 +50,7 @@ struct GemmPipelined {
   using Traits = typename Mainloop::KernelTraits;
 
   /// Every thread of the grid calls it.
-  KUKRI_DEVICE static void run(const Operands& operands, const typename Mainloop::Params& iterators,
+  KUKRI_DEVICE static void run(const Operands<Traits>& operands, const typename Mainloop::Params& iterators,
                                const Schedule& schedule, const typename Scheduler::Swizzle& swizzle,
                                const typename Epilogue::Ports& ports, const typename Epilogue::Functor& functor) {
     const int rank = static_cast<int>(arch::block_index() % kClusterSize);
@@ -70,6 +70,8 @@ struct GemmPipelined {
         [&](const Work& work, [[maybe_unused]] auto& mma, const TeamMember& member) {
           layers.begin(member);
           if constexpr (Epilogue::kSeeded) mma.seed(epilogue.seed(work, member, work.slice.index + place.layer == 0));
+          if constexpr (Traits::kBlueprint.signature.scaled())
+            mma.scales().seek(operands, work, schedule.problem.n, member);
           if (kPrefetchesEarly && !Slices::is_partial(work)) epilogue.prefetch(work, member);
         },
         [&](const Work& work, Sums<Traits> sums, const TeamMember& member) {
@@ -110,7 +112,7 @@ inline constexpr int kBlocksPerSm = Kernel::Traits::kBlueprint.config.blocks_per
 
 template <class Kernel>
 KUKRI_HIDDEN __global__ void __launch_bounds__(kThreadLimit<Kernel>, kBlocksPerSm<Kernel>)
-    gemm_kernel(const __grid_constant__ Operands operands,
+    gemm_kernel(const __grid_constant__ Operands<typename Kernel::Traits> operands,
                 const __grid_constant__ typename Kernel::Mainloop::Params iterators,
                 const __grid_constant__ Schedule schedule,
                 const __grid_constant__ typename Kernel::Scheduler::Swizzle swizzle,

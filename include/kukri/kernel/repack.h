@@ -101,10 +101,11 @@ KUKRI_HIDDEN __global__ void __launch_bounds__(RepackShape::kThreads)
     repack_kernel(const __grid_constant__ RepackParams params) {
   arch::wait_for_earlier_kernels();
   arch::admit_next_kernel();
-  for (s64 i = arch::block_index(); i < params.jobs[0].tiles + params.jobs[1].tiles; i += arch::block_count()) {
-    const bool second = i >= params.jobs[0].tiles;
-    const RepackJob& job = params.jobs[second ? 1 : 0];
-    const s64 tile = second ? i - params.jobs[0].tiles : i;
+  for (s64 i = arch::block_index(); i < params.tiles(); i += arch::block_count()) {
+    int number = 0;
+    s64 tile = i;
+    while (tile >= params.jobs[number].tiles) tile -= params.jobs[number++].tiles;
+    const RepackJob& job = params.jobs[number];
     const u32 per_matrix = job.tiles_along * job.tiles_across;
     Repack<kBytes, kSplit>::copy_tile(job, static_cast<u32>(tile % per_matrix), static_cast<int>(tile / per_matrix));
   }

@@ -33,15 +33,16 @@ struct Packets {
 
   KUKRI_DEVICE static void add(Sums<Traits>& sums, int number, const Packet& packet) {
     KUKRI_UNROLL
-    for (int i = 0; i < kLength && number * kLength + i < kSize; ++i) {
-      Sum& sum = sums[number * kLength + i];
-      if constexpr (Complex<Sum>) {
-        sum = {sum.x + packet[i].x, sum.y + packet[i].y};
-      } else if constexpr (Traits::kBlueprint.arithmetic.saturating) {
-        sum = clamp_to_s32(s64{sum} + packet[i]);
-      } else {
-        sum = multiply_add(Sum{1}, packet[i], sum);
-      }
+    for (int i = 0; i < kLength && number * kLength + i < kSize; ++i) add(sums[number * kLength + i], packet[i]);
+  }
+
+  KUKRI_DEVICE static void add(Sum& sum, Sum term) {
+    if constexpr (Complex<Sum>) {
+      sum = {sum.x + term.x, sum.y + term.y};
+    } else if constexpr (Traits::kBlueprint.arithmetic.saturating) {
+      sum = clamp_to_s32(s64{sum} + term);
+    } else {
+      sum = multiply_add(Sum{1}, term, sum);
     }
   }
 };

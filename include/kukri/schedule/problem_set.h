@@ -67,11 +67,8 @@ class GroupSet {
   }
 
   KUKRI_HOST_DEVICE void enter_next(const Schedule& schedule) {
-    const int value = schedule.groups.values[++group_];
-    const int origin = schedule.groups.are_sizes ? end_ : 0;
-    const int limit = kAlongM ? schedule.problem.m : schedule.problem.k;
     begin_ = end_;
-    end_ = origin + detail::smaller(detail::larger(value, begin_ - origin), limit - origin);
+    end_ = schedule.groups.end_of(++group_, begin_, kAlongM ? schedule.problem.m : schedule.problem.k);
     const GridShape grid = grid_of(schedule);
     units_end_ += grid.m * grid.n;
   }

@@ -26,7 +26,7 @@ class MultistageMainloop {
   /// Whether the architecture being compiled for can run this mainloop.
   static constexpr bool kAvailable = arch::kArch >= Traits::kBlueprint.least_arch();
 
-  KUKRI_DEVICE MultistageMainloop(const Operands& operands, const Params& params, const ProblemShape& problem,
+  KUKRI_DEVICE MultistageMainloop(const Operands<Traits>& operands, const Params& params, const ProblemShape& problem,
                                   SharedAddress shared, int rank)
       : operands_(operands), params_(params), problem_(problem), shared_(shared), rank_(rank) {}
 
@@ -46,8 +46,8 @@ class MultistageMainloop {
 
  private:
   KUKRI_DEVICE void multiply(const Work& work, Mma& mma) const {
-    IteratorA a({operands_.a, problem_, rank_}, params_.a);
-    IteratorB b({operands_.b, problem_, rank_}, params_.b);
+    IteratorA a(operands_.context(Operand::A, problem_, rank_), params_.a);
+    IteratorB b(operands_.context(Operand::B, problem_, rank_), params_.b);
     a.seek(work);
     b.seek(work);
     SharedAddress filling = shared_;
@@ -96,7 +96,7 @@ class MultistageMainloop {
     return stage == shared_ + (kStages - 1) * kStageBytes ? shared_ : stage + kStageBytes;
   }
 
-  const Operands& operands_;
+  const Operands<Traits>& operands_;
   const Params& params_;
   const ProblemShape& problem_;
   SharedAddress shared_;

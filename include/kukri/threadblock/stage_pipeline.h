@@ -48,7 +48,7 @@ class StagePipeline {
   KUKRI_DEVICE StagePipeline(SharedAddress shared, int rank) : shared_(shared) {
     const int thread = arch::thread_index();
     // The instruction takes one address for the warp. Lanes with one each would take turns, with a fence in between.
-    if (thread == 0) {
+    if (thread == detail::kBarrierThread) {
       KUKRI_UNROLL
       for (int i = 0; i < kStages; ++i) {
         arch::barrier_init(full(i), 1);

@@ -30,12 +30,12 @@ class WarpSpecializedMainloop {
   static constexpr bool kAvailable = arch::kHasWgmma;
 
   /// Every thread of the cluster calls it, and a synchronisation follows. It touches no global memory.
-  KUKRI_DEVICE WarpSpecializedMainloop(const Operands& operands, const Params& params, const ProblemShape& problem,
-                                       SharedAddress shared, int rank)
+  KUKRI_DEVICE WarpSpecializedMainloop(const Operands<Traits>& operands, const Params& params,
+                                       const ProblemShape& problem, SharedAddress shared, int rank)
       : operands_(operands), params_(params), problem_(problem), rank_(rank), pipeline_(shared, rank) {
-    if (arch::thread_index() == 32) {
-      arch::prefetch_tensor_map(operands.a.map);
-      arch::prefetch_tensor_map(operands.b.map);
+    if (arch::thread_index() == detail::kOperandMapThread) {
+      KUKRI_UNROLL
+      for (int i = 0; i < (Operands<Traits>::kGated ? 3 : 2); ++i) arch::prefetch_tensor_map(operands.slots[i].map);
     }
   }
 
@@ -61,8 +61,8 @@ class WarpSpecializedMainloop {
  private:
   template <class Scheduler>
   KUKRI_DEVICE void produce(const Scheduler& scheduler) const {
-    IteratorA a({operands_.a, problem_, rank_}, params_.a);
-    IteratorB b({operands_.b, problem_, rank_}, params_.b);
+    IteratorA a(operands_.context(Operand::A, problem_, rank_), params_.a);
+    IteratorB b(operands_.context(Operand::B, problem_, rank_), params_.b);
     Position position;
     for (const Work& work : scheduler) {
       a.seek(work);
@@ -107,7 +107,7 @@ class WarpSpecializedMainloop {
 
   /// Whether all of the warpgroup's rows lie past the end of a ragged group, which no choice of tile can avoid.
   KUKRI_DEVICE static bool stands_by(const Work& work, const TeamMember& member) {
-    constexpr bool kRagged = Traits::kBlueprint.signature.grouping == Grouping::AlongM;
+    constexpr bool kRagged = Traits::kBlueprint.signature.grouping() == Grouping::AlongM;
     constexpr Config config = Traits::kBlueprint.config;
     constexpr FragmentLayout fragment = Traits::kBlueprint.accumulators;
     return kRagged && config.instruction == Instruction::Wgmma && config.cluster.k == 1 &&
@@ -136,7 +136,7 @@ class WarpSpecializedMainloop {
     return sums;
   }
 
-  const Operands& operands_;
+  const Operands<Traits>& operands_;
   const Params& params_;
   const ProblemShape& problem_;
   int rank_;

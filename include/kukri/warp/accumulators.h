@@ -35,11 +35,12 @@ struct Accumulators {
       *at(i) = reinterpret_bits<Register>(convert_run<T, kPerRegister>(&values[i]));
   }
 
-  /// Adds f32 sums to the accumulators from `first` on, with ordinary rounding.
-  template <int kCount>
-  KUKRI_DEVICE void promote(int first, const Accumulators<T, kCount>& part) {
+  /// Adds f32 sums, times their `BlockScales`, to the accumulators from `first` on, with ordinary rounding.
+  template <int kCount, class Scales>
+  KUKRI_DEVICE void promote(int first, const Accumulators<T, kCount>& part, const Scales& scales) {
     KUKRI_UNROLL
-    for (int i = 0; i < kCount; ++i) *at(first + i) = reinterpret_bits<Register>(get(first + i) + part.get(i));
+    for (int i = 0; i < kCount; ++i)
+      *at(first + i) = reinterpret_bits<Register>(multiply_add(part.get(i), scales.of(first + i), get(first + i)));
   }
 };
 

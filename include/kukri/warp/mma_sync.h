@@ -4,8 +4,9 @@
 
 #include <kukri/arch/mma.h>
 #include <kukri/warp/accumulators.h>
-#include <kukri/warp/fragment_loader.h>
+#include <kukri/warp/block_scales.h>
 #include <kukri/warp/warp_mma.h>
+#include <kukri/warp/weight_loader.h>
 
 namespace kukri {
 
@@ -14,7 +15,7 @@ namespace kukri {
 template <class Traits>
 class MmaSync {
   using Factors = detail::Factors<Traits>;
-  using FirstLoader = detail::FragmentLoader<Traits, Factors::kFirst>;
+  using FirstLoader = detail::FirstLoader<Traits>;
   using SecondLoader = detail::FragmentLoader<Traits, Factors::kSecond>;
   using Word = typename FirstLoader::Word;
   static constexpr FragmentLayout kFragment = Traits::kBlueprint.accumulators;
@@ -31,7 +32,7 @@ class MmaSync {
   static constexpr int kSize = kFragment.size();
   static constexpr int kStripRows = kFragment.strip_origin(0, 1).m;
   static constexpr int kK = kOperation.k();
-  static constexpr int kSlices = Factors::kFirstTile.depth() / kK;
+  static constexpr int kSlices = Traits::kBlueprint.config.tile.k / kK;
 
   /// One instruction's depth of the warp's operands.
   struct Fragments {
@@ -42,6 +43,7 @@ class MmaSync {
   /// Where the registers hold two sets of fragments, each is multiplied only once the next has been asked for. The last
   /// of a stage then fills the wait for the next stage.
   static constexpr bool kLags =
+      !Traits::kBlueprint.signature.scaled() &&
       Traits::kBlueprint.sum_registers + 2 * sizeof(Fragments) / 4 + 40 <= Traits::kBlueprint.consumer_registers;
 
  public:
@@ -62,8 +64,11 @@ class MmaSync {
     }
   }
 
+  KUKRI_DEVICE detail::BlockScales<Traits>& scales() { return scales_; }
+
   template <class Meanwhile>
   KUKRI_DEVICE void step(SharedAddress stage, bool first, Meanwhile meanwhile) {
+    scales_.advance();
     KUKRI_UNROLL
     for (int index = 0; index < kSlices; ++index) {
       const Fragments loaded = load(stage, index * kK);
@@ -136,7 +141,7 @@ class MmaSync {
     if constexpr (kArithmetic.promoted) {
       detail::Accumulators<Accumulator, 4> part{};
       arch::mma<kOperation>(part.at(0), a, b);
-      sums_[0].promote(index, part);
+      sums_[0].promote(index, part, scales_);
     } else {
       arch::mma<kOperation>(sums_[0].at(index), a, b);
     }
@@ -166,6 +171,7 @@ class MmaSync {
 
   Array<detail::Accumulators<Accumulator, kSize>, kComplex ? 2 : 1> sums_{};  ///< Real and imaginary parts.
   Fragments waiting_{};
+  detail::BlockScales<Traits> scales_;
   FirstLoader first_;
   SecondLoader second_;
 };

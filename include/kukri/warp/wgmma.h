@@ -4,15 +4,17 @@
 
 #include <kukri/arch/wgmma.h>
 #include <kukri/warp/accumulators.h>
-#include <kukri/warp/fragment_loader.h>
+#include <kukri/warp/block_scales.h>
 #include <kukri/warp/warp_mma.h>
+#include <kukri/warp/weight_loader.h>
 
 namespace kukri {
 
 /// A `WarpMma` in which each strip of the accumulators is one `wgmma` wide.
 ///
 /// With both operands in shared memory and nothing to promote, a step returns while its instructions still run.
-/// Otherwise it waits for each strip, and the SM's other warpgroup keeps the tensor cores busy meanwhile.
+/// Weights are dequantised while the ones before them are multiplied. Otherwise it waits for each strip, and the SM's
+/// other warpgroup keeps the tensor cores busy meanwhile.
 template <class Traits>
 class Wgmma {
   using Factors = detail::Factors<Traits>;
@@ -30,16 +32,17 @@ class Wgmma {
   static constexpr int kStrips = kFragment.atoms.m;
   static constexpr int kStripValues = kFragment.strip_values();
   static constexpr int kStripRows = kFragment.strip_origin(0, 1).m;
-  static constexpr int kDepth = Factors::kFirstTile.depth();
+  static constexpr int kDepth = Traits::kBlueprint.config.tile.k;
   static constexpr int kK = kOperation.k();
   static constexpr int kBurst = 4 * kK;  ///< The depth that is issued between two waits, and so between promotions.
-  static constexpr bool kSeeded = Traits::kBlueprint.signature.seed_port() >= 0;
+  static constexpr bool kSeeded = Traits::kBlueprint.signature.find(PortKind::Seed) >= 0;
+  static constexpr bool kQuantized = Traits::kBlueprint.signature.quantized();
 
   /// The instruction can transpose only 16-bit operands, so others pass through registers.
-  static constexpr bool kFromRegisters = !Factors::kFirstTile.k_major && size_of(kOperation.a) != 2;
+  static constexpr bool kFromRegisters = kQuantized || (!Factors::kFirstTile.k_major && size_of(kOperation.a) != 2);
 
  public:
-  static constexpr int kStagesInFlight = kFromRegisters || kArithmetic.promoted ? 0 : 1;
+  static constexpr int kStagesInFlight = (kFromRegisters && !kQuantized) || kArithmetic.promoted ? 0 : 1;
 
   KUKRI_DEVICE explicit Wgmma(const TeamMember& member) : loader_(origin(member.warp).m, member.lane) {
     constexpr OperandTile first = Factors::kFirstTile;
@@ -56,9 +59,20 @@ class Wgmma {
     arch::pin_registers(sums_.registers);
   }
 
+  KUKRI_DEVICE detail::BlockScales<Traits>& scales() { return scales_; }
+
   template <class Meanwhile>
   KUKRI_DEVICE void step(SharedAddress stage, bool first, Meanwhile meanwhile) {
-    if constexpr (kStagesInFlight > 0) {
+    scales_.advance();
+    if constexpr (kQuantized) {
+      // Two sets of registers take turns, so a step needs two bursts.
+      constexpr int kEach = kStrips * kDepth > kBurst ? kBurst : kBurst / 2;
+      KUKRI_UNROLL
+      for (int i = 0; i < kDepth / kEach * kStrips; ++i) {
+        burst<Terms::Usual, kEach>(sums_.at(i % kStrips * kStripValues), stage, i % kStrips, i / kStrips * kEach,
+                                   i >= kStrips || !first || kSeeded);
+      }
+    } else if constexpr (kStagesInFlight > 0) {
       arch::wgmma_fence();
       KUKRI_UNROLL
       for (int k = 0; k < kDepth; k += kK) {
@@ -123,16 +137,16 @@ class Wgmma {
       detail::Accumulators<Accumulator, kStripValues> part;
       burst<kTerms>(part.at(0), stage, strip, k, false);
       arch::pin_registers(part.registers);
-      sums_.promote(strip * kStripValues, part);
+      sums_.promote(strip * kStripValues, part, scales_);
     } else {
       burst<kTerms>(sums_.at(strip * kStripValues), stage, strip, k, true);
     }
   }
 
-  /// Multiplies up to four instructions' depth of one strip, and waits for the result.
-  template <Terms kTerms>
+  /// Multiplies up to four instructions' depth of one strip. It waits for them, or for the burst before them.
+  template <Terms kTerms, int kMost = kBurst>
   KUKRI_DEVICE void burst(u32* d, SharedAddress stage, int strip, int k, bool accumulate) const {
-    const int count = detail::smaller(kDepth - k, kBurst) / kK;
+    const int count = detail::smaller(kDepth - k, kMost) / kK;
     Array<decltype(first_at(0, 0, 0)), 4> first{};
     KUKRI_UNROLL
     for (int i = 0; i < count; ++i) first[i] = first_at(stage, strip, k + i * kK);
@@ -151,11 +165,12 @@ class Wgmma {
     KUKRI_UNROLL
     for (int i = 0; kTerms != Terms::Small && i < count; i += kArithmetic.split ? 2 : 1) multiply(i, i);
     arch::wgmma_commit();
-    arch::wgmma_wait<0>();
+    arch::wgmma_wait<kStagesInFlight>();
   }
 
   detail::Accumulators<Accumulator, kFragment.size()> sums_;
-  detail::FragmentLoader<Traits, Factors::kFirst> loader_;
+  detail::BlockScales<Traits> scales_;
+  detail::FirstLoader<Traits> loader_;
   u32 first_offset_;
   u32 second_offset_;
 };

@@ -15,7 +15,9 @@ class Space {
   Space(const Config& request, const Signature& signature, std::vector<Config>& configs)
       : request_(request), signature_(signature), configs_(configs), swaps_(prefers_swap(request, signature)) {
     const Instruction best = default_instruction({.math = request.math}, signature);
-    if (best == Instruction::Wgmma) {
+    if (signature.quantized()) {
+      add_for_weights();
+    } else if (best == Instruction::Wgmma) {
       add_large();
       add_medium();
       add_narrow();
@@ -36,7 +38,7 @@ class Space {
   /// boxes to load or groups to walk.
   bool keeps_up(const Blueprint& blueprint) const {
     const int boxes = blueprint.a.layout.panels() + blueprint.b.layout.panels();
-    const bool spills = blueprint.producer_registers == 24 && (boxes > 8 || signature_.grouping != Grouping::None);
+    const bool spills = blueprint.producer_registers == 24 && (boxes > 8 || signature_.grouping() != Grouping::None);
     return (blueprint.config.stages > 2 || request_.stages != 0) && !spills;
   }
 
@@ -124,9 +126,32 @@ class Space {
       }
       add_both_ways({.tile = {64, width, depth(256)}, .blocks_per_sm = 2, .partition = Partition::SplitK});
       add_both_ways({.tile = {128, width}, .blocks_per_sm = 2, .partition = Partition::SplitK});
+      // A gated B needs two strips in each warp.
+      for (int layers = 2; layers <= 4 && signature_.gated(); layers *= 2)
+        add({.tile = {width, 128}, .cluster = {1, 1, layers}, .blocks_per_sm = 2});
     }
     add_both_ways({.tile = {64, 16}, .blocks_per_sm = 2});
     add_both_ways({.tile = {64, 16}, .cluster = {1, 1, 8}, .blocks_per_sm = 2, .partition = Partition::SplitK});
+  }
+
+  /// For quantised weights, whose dequantisation more warpgroups hide better.
+  void add_for_weights() {
+    for (const Partition partition : {Partition::SplitK, Partition::StreamK}) {
+      for (const int rows : {8, 16, 32, 48, 64, 96, 128, 192, 256}) {
+        for (const int warps : {8, 16}) add({.tile = {rows, 256}, .warps = {1, warps}, .partition = partition});
+        add({.tile = {rows, 192}, .partition = partition});
+        add({.tile = {rows, 128}, .blocks_per_sm = rows <= 64 ? 2 : 1, .partition = partition});
+      }
+    }
+    for (const int rows : {8, 16, 32}) {
+      for (const int layers : {1, 2, 4}) {
+        add({.tile = {rows, 64}, .cluster = {1, 1, layers}, .blocks_per_sm = 3, .partition = Partition::SplitK});
+        add({.tile = {rows, 128}, .cluster = {1, 1, layers}, .blocks_per_sm = 2});
+      }
+      add({.tile = {rows, 64}, .blocks_per_sm = 4});
+    }
+    for (const GridShape tile : {GridShape{128, 256}, {256, 128}, {128, 128}})
+      add({.tile = {tile.m, tile.n}, .cluster = {1, 2}});
   }
 
   /// For FMA and `mma.sync`, whose tiles the registers limit.

@@ -24,14 +24,14 @@ Status guarded(Body body) {
   }
 }
 
-/// Checks an operation and, unless it is empty, calls `body(family, call, device)`.
+/// Checks an operation and, unless there is nothing to write, calls `body(family, call, device)`.
 template <class Body>
 Status with_family(const Operation& operation, const Options& options, const Config& request, Breadth breadth,
                    Body body) {
   return guarded([&] {
     const Call call = operation.call();
     KUKRI_TRY(check_call(call, options));
-    if (call.empty()) return Status{};
+    if (call.empty() && !call.reduces()) return Status{};
     DeviceInfo device;
     KUKRI_TRY(current_device(device));
     KernelFamily* family = nullptr;
@@ -43,6 +43,12 @@ Status with_family(const Operation& operation, const Options& options, const Con
 Status run(const Operation& operation, const Options& options, const Config& request, Plan* plan) {
   return with_family(operation, options, request, Breadth::All,
                      [&](KernelFamily& family, const Call& call, const DeviceInfo& device) {
+                       KernelSet kernels;
+                       if (call.empty()) {
+                         if (plan != nullptr) return Status{};
+                         KUKRI_TRY(family.kernels(0, operation, device, kernels));
+                         return reduce_nothing(call, options, device, family.blueprint(0), kernels);
+                       }
                        const ChoiceMemo memo(&family, call, options, device);
                        if (memo.recall() == nullptr) {
                          Choice choice;
@@ -50,7 +56,6 @@ Status run(const Operation& operation, const Options& options, const Config& req
                          memo.keep(choice);
                        }
                        const Choice choice = *memo.recall();
-                       KernelSet kernels;
                        KUKRI_TRY(family.kernels(choice.index, operation, device, kernels));
                        const Launch launch{call, options, device, family.blueprint(choice.index), choice};
                        if (plan == nullptr) return launch.enqueue(kernels);
@@ -65,6 +70,7 @@ Status rank_within(Breadth breadth, const Operation& operation, const Options& o
   return with_family(
       operation, options, request, breadth,
       [&](const KernelFamily& family, const Call& call, const DeviceInfo& device) {
+        if (call.empty()) return Status{};
         std::multimap<double, Config> timed;
         Choice best;
         KUKRI_TRY(choose(family.candidates(), call, options, device, best, [&](const Choice& choice, double time) {
@@ -101,6 +107,17 @@ Status choose_from_short_list(const Operation& operation, const Options& options
   KUKRI_TRY(rank_within(Breadth::ShortList, operation, options, request, configs));
   config = configs.empty() ? request : configs[0];
   return {};
+}
+
+Status pack_weights(const PlainWeights& plain, const AnyOperand& weights, const Options& options) {
+  return guarded([&] {
+    KUKRI_TRY(check_packing(plain, weights));
+    DeviceInfo device;
+    KUKRI_TRY(current_device(device));
+    KernelHandle* kernel = nullptr;
+    KUKRI_TRY(find_kernel(pack_source(weights.view.type.element), PackJob::kThreads, 0, device.arch, kernel));
+    return enqueue_packing(*kernel, plain, weights, options, device);
+  });
 }
 
 Status inspect(const Operation& operation, const Config& config, Resources& resources, int arch) {

@@ -9,7 +9,6 @@
 #include "registry.h"
 
 namespace kukri::library::internal {
-namespace {
 
 using detail::DeviceInfo;
 using detail::KernelHandle;
@@ -23,6 +22,8 @@ Status find_kernel(const Source& source, int threads, int shared_bytes, int arch
     return Status{};
   });
 }
+
+namespace {
 
 Status find_repack(const Blueprint& blueprint, int arch, KernelHandle*& kernel) {
   return find_kernel(repack_source(size_of(blueprint.signature.a.element), blueprint.arithmetic.split),
@@ -83,6 +84,12 @@ Status KernelFamily::kernels(int index, const Operation& operation, const Device
     const Blueprint patch = detail::patch_blueprint(blueprint);
     KUKRI_TRY(
         find_kernel(combine_source(std::move(source)), patch.threads, patch.shared_bytes, device.arch, set.combine));
+  }
+  for (int port = 0; port < blueprint.signature.port_count; ++port) {
+    const PortType& type = blueprint.signature.ports[port];
+    if (!type.reduces()) continue;
+    KUKRI_TRY(find_kernel(reduce_source(type.matrix.element), detail::ReduceJob::kThreads,
+                          detail::ReduceJob::kSharedBytes, device.arch, set.reduce[port]));
   }
   loaded.set = set;
   return {};

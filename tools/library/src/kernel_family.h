@@ -9,11 +9,15 @@
 #include <vector>
 
 #include "candidates.h"
+#include "source.h"
 
 namespace kukri::library::internal {
 
 /// A Config without the fields that are kernel arguments.
 Config compiled_part(Config config);
+
+/// Compiles and loads a kernel, unless that has been done. It lives as long as the process.
+Status find_kernel(const Source& source, int threads, int shared_bytes, int arch, detail::KernelHandle*& kernel);
 
 /// Lives as long as the process. Its kernels are compiled when they are first needed.
 class KernelFamily {

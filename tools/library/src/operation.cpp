@@ -1,16 +1,12 @@
+#include <cxxabi.h>
 #include <fmt/core.h>
 #include <kukri/library/operation.h>
 #include <kukri/util/any_element.h>
 
+#include <memory>
+
 namespace kukri::library {
 namespace {
-
-detail::Call plain_call(const AnyView& a, const AnyView& b, const AnyView& d) {
-  return {.signature = {.a = a.type, .b = b.type, .port_count = 1, .ports = {{PortKind::Store, d.type}}},
-          .a = a,
-          .b = b,
-          .ports = {d}};
-}
 
 bool is_s32(double value) { return convert<s32>(value) == value; }
 
@@ -19,29 +15,34 @@ Operation scaled(detail::Call call, cf64 alpha, cf64 beta) {
   LinearCombination<Scalar> functor{util::narrow<Scalar>(alpha), util::narrow<Scalar>(beta)};
   detail::skip_unused_operands(functor, call);
   call.functor = &functor;
+  call.functor_cost = functor.kCost;
   return {call, {fmt::format("kukri::LinearCombination<kukri::{}>", name_of(kDataTypeOf<Scalar>)), ""}, sizeof functor};
 }
 
 }  // namespace
 
-Operation make_operation(const AnyView& a, const AnyView& b, const AnyView& d) {
+std::string internal::type_name(const std::type_info& type) {
+  const std::unique_ptr<char, void (*)(void*)> name(abi::__cxa_demangle(type.name(), nullptr, nullptr, nullptr),
+                                                    std::free);
+  return name.get();
+}
+
+Operation make_operation(const AnyOperand& a, const AnyOperand& b, const AnyView& d) {
   const Identity functor;
-  detail::Call call = plain_call(a, b, d);
+  detail::Call call(a, b);
+  call.add_port({PortKind::Store, d.type}, {d});
   call.functor = &functor;
   return {call, {"kukri::Identity", ""}, sizeof functor};
 }
 
-Operation make_operation(const AnyView& a, const AnyView& b, const AnyView& d, cf64 alpha, cf64 beta,
+Operation make_operation(const AnyOperand& a, const AnyOperand& b, const AnyView& d, cf64 alpha, cf64 beta,
                          const AnyView& c) {
   const bool complex = is_complex(d.type.element);
   const bool reads_c = beta.x != 0 || (complex && beta.y != 0);
   if (!reads_c && alpha.x == 1 && (!complex || alpha.y == 0)) return make_operation(a, b, d);
-  detail::Call call = plain_call(a, b, d);
-  if (reads_c) {
-    call.signature.port_count = 2;
-    call.signature.ports[1] = std::exchange(call.signature.ports[0], {PortKind::PerElement, c.type});
-    call.ports[1] = std::exchange(call.ports[0], c);
-  }
+  detail::Call call(a, b);
+  if (reads_c) call.add_port({PortKind::PerElement, c.type}, {c});
+  call.add_port({PortKind::Store, d.type}, {d});
   switch (d.type.element) {
     case DataType::F64:
       return scaled<f64>(call, alpha, beta);

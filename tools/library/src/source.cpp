@@ -10,33 +10,24 @@
 namespace kukri::library::internal {
 namespace {
 
-std::string matrix_arguments(const MatrixType& type) {
-  return fmt::format("{}, {}", name_of(type.element), type.layout == RowMajor ? "RowMajor" : "ColumnMajor");
+std::string matrix_text(const MatrixType& type) {
+  return fmt::format("MatrixType{{DataType({}), Layout({}), {}}}", fmt::underlying(type.element),
+                     fmt::underlying(type.layout), type.conjugate);
 }
 
-std::string operand_type(const MatrixType& type, Grouping grouping) {
-  return fmt::format("detail::OperandTag<DataType({}), Layout({}), {}, Grouping({})>", static_cast<int>(type.element),
-                     static_cast<int>(type.layout), type.conjugate, static_cast<int>(grouping));
+std::string operand_type(const MatrixType& type, const OperandForm& form) {
+  return fmt::format("detail::OperandTag<{}, OperandForm{{Grouping({}), {}, {}, {}, {{WeightType({}), {}, {}}}}}>",
+                     matrix_text(type), fmt::underlying(form.grouping), form.gated, form.scaled, form.scale_block,
+                     fmt::underlying(form.weights.type), form.weights.group, form.weights.zero_points);
 }
 
 std::string port_type(const PortType& port) {
-  switch (port.kind) {
-    case PortKind::PerRow:
-      return fmt::format("PerRow<{}>", name_of(port.matrix.element));
-    case PortKind::PerColumn:
-      return fmt::format("PerColumn<{}>", name_of(port.matrix.element));
-    case PortKind::PerElement:
-      return fmt::format("PerElement<{}>", matrix_arguments(port.matrix));
-    case PortKind::Seed:
-      return fmt::format("Seed<{}>", matrix_arguments(port.matrix));
-    case PortKind::Store:
-      return fmt::format("Store<{}>", matrix_arguments(port.matrix));
-  }
-  return {};
+  return fmt::format("detail::PortTag<PortType{{PortKind({}), {}, Reduce({})}}>", fmt::underlying(port.kind),
+                     matrix_text(port.matrix), fmt::underlying(port.reduce));
 }
 
-constexpr const char* kGemmSource = R"(#include <kukri/epilogue/activation.h>
-#include <kukri/epilogue/linear_combination.h>
+constexpr const char* kGemmSource = R"(#include <kukri/epilogue/linear_combination.h>
+#include <kukri/epilogue/ops.h>
 #include <kukri/kernel/components.h>
 using namespace kukri;
 #line 1 "functor"
@@ -54,13 +45,13 @@ Source gemm_source(const Operation& operation, const Config& config) {
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
   for (const PortType& port : std::span(signature.ports, signature.port_count)) {
-    (port.kind == PortKind::Store ? outputs : inputs).push_back(port_type(port));
+    (port.is_output() ? outputs : inputs).push_back(port_type(port));
   }
   using fmt::arg;
   return {fmt::format(kGemmSource, arg("code", operation.functor().code), arg("functor", operation.functor().type),
                       arg("bytes", operation.functor_bytes()), arg("inputs", fmt::join(inputs, ", ")),
-                      arg("outputs", fmt::join(outputs, ", ")), arg("a", operand_type(signature.a, signature.grouping)),
-                      arg("b", operand_type(signature.b, Grouping::None)), arg("config", to_string(config))),
+                      arg("outputs", fmt::join(outputs, ", ")), arg("a", operand_type(signature.a, signature.a_form)),
+                      arg("b", operand_type(signature.b, signature.b_form)), arg("config", to_string(config))),
           "kukri::detail::gemm_kernel<kukri::KernelFor<KukriTraits>>"};
 }
 
@@ -71,6 +62,16 @@ Source combine_source(Source gemm) {
 Source repack_source(int element_bytes, bool split) {
   return {"#include <kukri/kernel/repack.h>\n",
           fmt::format("kukri::detail::repack_kernel<{}, {}>", element_bytes, split)};
+}
+
+Source reduce_source(DataType result) {
+  return {"#include <kukri/kernel/reduce.h>\n",
+          fmt::format("kukri::detail::reduce_kernel<kukri::{}>", name_of(result))};
+}
+
+Source pack_source(DataType element) {
+  return {"#include <kukri/kernel/pack_weights.h>\n",
+          fmt::format("kukri::detail::pack_kernel<kukri::{}>", name_of(element))};
 }
 
 std::string fingerprint(std::span<const Header> headers) {

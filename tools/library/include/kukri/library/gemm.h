@@ -6,7 +6,7 @@
 /// kernels that agree with its set fields.
 #pragma once
 
-#include <kukri/core/status.h>
+#include <kukri/device/packed_weights.h>
 #include <kukri/library/config_text.h>
 #include <kukri/library/operation.h>
 
@@ -26,6 +26,9 @@ Status rank(const Operation& operation, const Options& options, const Config& re
 /// The Config that the header-only `kukri::gemm()` would run.
 Status choose_from_short_list(const Operation& operation, const Options& options, const Config& request,
                               Config& config);
+
+/// As `kukri::pack_weights()`, for a format that is a run-time value.
+Status pack_weights(const PlainWeights& plain, const AnyOperand& weights, const Options& options = {});
 
 /// What a kernel takes of an SM.
 struct Resources {

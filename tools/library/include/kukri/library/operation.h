@@ -3,10 +3,12 @@
 #pragma once
 
 #include <kukri/device/call.h>
+#include <kukri/epilogue/ops.h>
 
 #include <cstddef>
 #include <cstring>
 #include <string>
+#include <typeinfo>
 #include <vector>
 
 namespace kukri::library {
@@ -28,7 +30,7 @@ class Operation {
 
   /// Divides A into groups, as `GroupedAlongM` and `GroupedAlongK` do.
   Operation& group(Grouping grouping, const Groups& groups) {
-    call_.signature.grouping = grouping;
+    call_.signature.a_form.grouping = grouping;
     call_.groups = groups;
     return *this;
   }
@@ -51,28 +53,37 @@ class Operation {
 };
 
 /// D = A B.
-Operation make_operation(const AnyView& a, const AnyView& b, const AnyView& d);
+Operation make_operation(const AnyOperand& a, const AnyOperand& b, const AnyView& d);
 
 /// D = alpha A B + beta C, as by `linear_combination()`. Real types ignore the scalars' imaginary parts.
-Operation make_operation(const AnyView& a, const AnyView& b, const AnyView& d, cf64 alpha, cf64 beta, const AnyView& c);
+Operation make_operation(const AnyOperand& a, const AnyOperand& b, const AnyView& d, cf64 alpha, cf64 beta,
+                         const AnyView& c);
 
-/// `gemm(a, b, epilogue)` for an epilogue without a functor of your own, such as `accumulate(d, c)`.
-template <class Inputs, class Outputs>
-Operation make_operation(const AnyView& a, const AnyView& b, Fused<Identity, Inputs, Outputs> epilogue) {
-  return {detail::make_call(a, b, epilogue), {"kukri::Identity", ""}, sizeof(Identity)};
-}
+namespace internal {
 
-/// `gemm(a, b, epilogue)` for a `Fused` epilogue. The host's functor only supplies its bytes, so a struct with the same
-/// data members will do.
+std::string type_name(const std::type_info& type);
+
+}  // namespace internal
+
+/// `gemm(a, b, epilogue)` for a functor that is text. The host's functor only supplies its bytes, so a struct with the
+/// same members will do.
 ///
 /// @code
-/// const FunctorSource source{"AddBias", "struct AddBias { float operator()(float x, float b) const { return x + b; }
-/// };"}; library::gemm(make_operation(a, b, Fused{NoParams{}, inputs(PerColumn{bias}), outputs(Store{d})}, source));
+/// const FunctorSource source{"Half", "struct Half { float operator()(float x) const { return x / 2; } };"};
+/// library::gemm(make_operation(a, b, Fused{NoParams{}, inputs(), outputs(Store{d})}, source));
 /// @endcode
 template <class Functor, class Inputs, class Outputs>
-Operation make_operation(const AnyView& a, const AnyView& b, Fused<Functor, Inputs, Outputs> epilogue,
+Operation make_operation(const AnyOperand& a, const AnyOperand& b, Fused<Functor, Inputs, Outputs> epilogue,
                          FunctorSource source) {
   return {detail::make_call(a, b, epilogue), std::move(source), sizeof(Functor)};
+}
+
+/// `gemm(a, b, epilogue)` for an epilogue of Kukri's own functors, such as `fuse(op::bias(bias), op::Relu{},
+/// Store{d})`.
+template <class Functor, class Inputs, class Outputs>
+Operation make_operation(const AnyOperand& a, const AnyOperand& b, const Fused<Functor, Inputs, Outputs>& epilogue) {
+  static const std::string name = internal::type_name(typeid(Functor));
+  return make_operation(a, b, epilogue, {name, ""});
 }
 
 }  // namespace kukri::library

@@ -1,0 +1,46 @@
+/// @file
+/// The arithmetic of reductions, and the parameters of the kernel that finishes them.
+#pragma once
+
+#include <kukri/core/convert.h>
+#include <kukri/core/operand.h>
+
+namespace kukri::detail {
+
+/// The reduction of no values.
+template <class T>
+KUKRI_HOST_DEVICE T reduction_of_none(Reduce reduce) {
+  return reduce == Reduce::Max ? convert<T>(reinterpret_bits<f32>(0xFF800000U)) : T{};
+}
+
+/// Joins two partial results. Integer sums wrap.
+template <class T>
+KUKRI_HOST_DEVICE T fold(Reduce reduce, T a, T b) {
+  if (reduce == Reduce::Sum) return multiply_add(T{1}, a, b);
+  return a > b || a != a ? a : b;  // NOLINT(misc-redundant-expression): it keeps a NaN.
+}
+
+/// A GEMM kernel leaves *terms*, each a vector of `length` partial results. They are numbered by matrix, and then along
+/// whatever is reduced.
+struct ReduceJob {
+  static constexpr int kThreads = 512;
+  static constexpr int kSharedBytes = kThreads * sizeof(f64);
+
+  Reduce reduce = Reduce::None;
+  const char* partials = nullptr;
+  char* target = nullptr;
+  s64 target_stride = 0;  ///< In bytes, from one result vector to the next.
+  int length = 0;
+  int vectors = 0;
+  s64 terms = 0;    ///< For each result vector or, if groups divide the terms, for each row of cells.
+  int helpers = 1;  ///< The threads that share one result.
+
+  // If there are groups along M. A group's first row of cells is the one that its first row falls in, plus its number.
+  Groups groups{};
+  int rows = 0;
+  int cell_rows = 0;  ///< 0 if the rows are kept.
+
+  KUKRI_HOST_DEVICE s64 blocks() const { return vectors * ceil_div<s64>(length, kThreads / helpers); }
+};
+
+}  // namespace kukri::detail
