@@ -83,5 +83,29 @@ TEST(Barrier, TakesArrivalsFromOtherBlocks) {
   EXPECT_EQ(out.to_host(), (std::vector{0, 1, 2, 3, 0, 1, 2, 3}));
 }
 
+/// One warp copies words, and the other reads them once the barrier says that they are there.
+__global__ void pass_copies(const u32* in, u32* out) {
+  const SharedAddress barrier = arch::shared_base();
+  const int lane = arch::thread_index() % 32;
+  const SharedAddress word = barrier + 16 + 4 * lane;
+  if (arch::thread_index() == 0) arch::barrier_init(barrier, 32);
+  arch::sync_block();
+  if (arch::thread_index() < 32) {
+    arch::prefetch_near(in + lane);
+    arch::copy_async_word(word, in + lane, lane % 2 == 0);
+    arch::barrier_arrive_after_copies(barrier);
+  }
+  arch::barrier_wait(barrier, 0);
+  if (arch::thread_index() >= 32) out[lane] = arch::load_shared<u32>(word);
+}
+
+TEST(Barrier, CountsAThreadOnceItsCopiesHaveLanded) {
+  const DeviceBuffer<u32> in(std::vector<u32>(32, 9));
+  const DeviceBuffer<u32> out(32);
+  launch<pass_copies>({.threads = 64}, static_cast<const u32*>(in.data()), out.data());
+  const auto words = out.to_host();
+  for (int i = 0; i < 32; ++i) EXPECT_EQ(words[i], i % 2 == 0 ? 9 : 0);
+}
+
 }  // namespace
 }  // namespace kukri::test::barrier_test

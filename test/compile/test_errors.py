@@ -25,6 +25,20 @@ def test_an_illegal_config(nvcc, config, rule):
     assert rule in only_error(nvcc(nvcc.program(config))).replace("\\'", "'")
 
 
+@pytest.mark.parametrize(
+    ("body", "ports", "rule"),
+    [
+        ("float operator()(float x) const { return x; }", "inputs(PerColumn{in})", "one value per input"),
+        ("float operator()(float x, float y) const { return x + y; }", "inputs()", "one value per input"),
+        ("float operator()(float x) { return x; }", "inputs()", "a const operator()"),
+        ("auto operator()(float x) const { return Results{x, x}; }", "inputs()", "Results with one per output"),
+    ],
+)
+def test_a_functor_that_does_not_fit_its_ports(nvcc, body, ports, rule):
+    epilogue = f"Fused{{Mine{{}}, {ports}, outputs(Store{{d}})}}"
+    assert rule in only_error(nvcc(nvcc.program(".tile = {64, 8}", epilogue, f"struct Mine {{ __device__ {body} }};")))
+
+
 def test_an_older_standard(nvcc):
     assert "-std=c++20" in only_error(nvcc("#include <kukri/gemm.h>", std="c++17"))
 

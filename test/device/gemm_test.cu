@@ -216,6 +216,17 @@ TEST(Gemm, WaitsForAKernelThatAdmitsItEarly) {
   }
 }
 
+TEST(Gemm, MayBeAThreadsFirstUseOfCuda) {
+  const Matrix ones(Rows<bf16>::kType, 256, 256, constant(1));
+  Matrix d(kChosen.d, 256, 256);
+  const Problem problem{.options = {.max_workspace_bytes = 0}};
+  AnyView b = ones.view();
+  b.type = kChosen.b;
+  for (int i = 0; i < 2; ++i)
+    std::jthread([&] { EXPECT_TRUE(succeeded(kChosen.run({ones.view(), b, {}, d.view(), problem}))); }).join();
+  EXPECT_TRUE(d.holds(constant(256)));
+}
+
 TEST(Gemm, ThreadsCallAtOnce) {
   std::vector<std::jthread> threads(4);
   s64 m = 100;

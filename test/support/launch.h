@@ -19,15 +19,21 @@ struct Grid {
   int shared_bytes = 48 * 1024;
 };
 
-/// Waits for the kernel, and returns its error's message, or nothing. The arguments have the parameters' exact types.
+/// The arguments have the parameters' exact types.
 template <auto kKernel, class... Arguments>
-std::string try_launch(const Grid& grid, Arguments... arguments) {
+cudaError_t enqueue(const Grid& grid, Arguments... arguments) {
   cudaLaunchAttribute cluster{.id = cudaLaunchAttributeClusterDimension};
   cluster.val.clusterDim = {static_cast<u32>(grid.cluster), 1, 1};
   const cudaLaunchConfig_t config{dim3(grid.blocks), dim3(grid.threads), static_cast<size_t>(grid.shared_bytes),
                                   nullptr,           &cluster,           grid.cluster > 1};
   std::array<void*, sizeof...(Arguments)> pointers{static_cast<void*>(&arguments)...};
-  cudaError_t error = cudaLaunchKernelExC(&config, arch::kernel_entry<kKernel>(), pointers.data());
+  return cudaLaunchKernelExC(&config, arch::kernel_entry<kKernel>(), pointers.data());
+}
+
+/// Waits for the kernel, and returns its error's message, or nothing.
+template <auto kKernel, class... Arguments>
+std::string try_launch(const Grid& grid, Arguments... arguments) {
+  cudaError_t error = enqueue<kKernel>(grid, arguments...);
   if (error == cudaSuccess) error = cudaDeviceSynchronize();
   static_cast<void>(cudaGetLastError());
   return error == cudaSuccess ? "" : cudaGetErrorString(error);

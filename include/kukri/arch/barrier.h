@@ -27,6 +27,11 @@ KUKRI_DEVICE void barrier_arrive_at(SharedAddress barrier, int rank) {
       : "memory");
 }
 
+/// Arrives once this thread's `copy_async` calls so far have finished. It does not wait for that.
+KUKRI_DEVICE void barrier_arrive_after_copies(SharedAddress barrier) {
+  asm volatile("cp.async.mbarrier.arrive.noinc.shared::cta.b64 [%0];" ::"r"(barrier) : "memory");
+}
+
 /// Arrives, and makes the phase wait for `bytes` more bytes from TMA.
 KUKRI_DEVICE void barrier_arrive_expecting(SharedAddress barrier, int bytes) {
   asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(barrier), "r"(bytes) : "memory");

@@ -37,10 +37,21 @@ KUKRI_DEVICE void store_global(void* address, const T& value) {
 /// Starts fetching the cache line that holds `address` into L2.
 KUKRI_DEVICE void prefetch_global(const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
 
+/// The same, into the SM's L1.
+KUKRI_DEVICE void prefetch_near(const void* address) { asm volatile("prefetch.global.L1 [%0];" ::"l"(address)); }
+
 /// Starts copying 16 bytes from global to shared memory (`cp.async`). Unless `inside`, it reads nothing and writes
 /// zeros.
 KUKRI_DEVICE void copy_async(SharedAddress destination, const void* source, bool inside = true) {
   asm volatile("{ .reg .pred skip; setp.eq.u32 skip, %2, 0; cp.async.cg.shared.global [%0], [%1], 16, skip; }" ::"r"(
+                   destination),
+               "l"(source), "r"(u32{inside})
+               : "memory");
+}
+
+/// The same for 4 bytes.
+KUKRI_DEVICE void copy_async_word(SharedAddress destination, const void* source, bool inside) {
+  asm volatile("{ .reg .pred skip; setp.eq.u32 skip, %2, 0; cp.async.ca.shared.global [%0], [%1], 4, skip; }" ::"r"(
                    destination),
                "l"(source), "r"(u32{inside})
                : "memory");

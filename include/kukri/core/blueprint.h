@@ -13,6 +13,7 @@ struct Blueprint {
   Arithmetic arithmetic{};
   OperandTile a{};
   OperandTile b{};
+  ScaleTile scales[3]{};  ///< In the order of `Operand`.
   FragmentLayout accumulators{};
   EpilogueLayout epilogue{};
   int cluster_size = 1;
@@ -71,8 +72,8 @@ constexpr int count_sum_registers(const Blueprint& blueprint) {
   int registers = fragment.size() * size_of(arithmetic.accumulator) / 4;
   if (signature.quantized()) registers += 24;
   if (signature.scaled()) {
-    registers += 2 * (scale_count(Operand::A, blueprint.epilogue.fragment, signature) +
-                      scale_count(Operand::B, blueprint.epilogue.fragment, signature) * signature.parts());
+    registers += scale_count(Operand::A, blueprint.epilogue.fragment, signature) +
+                 scale_count(Operand::B, blueprint.epilogue.fragment, signature) * signature.parts();
   }
   if (blueprint.config.instruction == Instruction::Fma && arithmetic.saturating) return 3 * registers;
   if (blueprint.config.instruction == Instruction::Wgmma && arithmetic.promoted)
@@ -94,10 +95,21 @@ constexpr void divide_registers(Blueprint& blueprint) {
   blueprint.producer_registers = smaller(pool - consumers * blueprint.consumer_registers, 40);
 }
 
+constexpr void map_stage(Blueprint& blueprint) {
+  const Signature& signature = blueprint.signature;
+  const TileShape outputs = blueprint.output_config().tile;
+  blueprint.b.stage_offset = round_up(blueprint.a.layout.bytes(), kTileAlignment);
+  int end = blueprint.b.stage_offset + blueprint.b.layout.bytes();
+  for (int i = 0; signature.scaled() && i <= signature.parts(); ++i) {
+    const int run = scale_run(static_cast<Operand>(i), blueprint.epilogue.fragment, signature);
+    blueprint.scales[i] = {run, (i == 0 ? outputs.m : outputs.n) / run, end};
+    end += 4 * blueprint.scales[i].count;
+  }
+  blueprint.stage_bytes = round_up(end, kTileAlignment);
+}
+
 constexpr void map_shared_memory(Blueprint& blueprint) {
   const Config& config = blueprint.config;
-  blueprint.b.stage_offset = round_up(blueprint.a.layout.bytes(), kTileAlignment);
-  blueprint.stage_bytes = round_up(blueprint.b.stage_offset + blueprint.b.layout.bytes(), kTileAlignment);
   const int stages_end = config.stages * blueprint.stage_bytes;
   const int consumer_warps = config.teams * blueprint.team_warps;
   const int partial_bytes = config.teams * ceil_div(blueprint.team_warps, config.cluster.k) * (config.cluster.k - 1) *
@@ -136,6 +148,7 @@ constexpr Blueprint make_blueprint(const Config& config, const Signature& signat
   blueprint.sum_registers = count_sum_registers(blueprint);
   blueprint.warp_partial_bytes = 32 * round_up(blueprint.accumulators.size() * size_of(blueprint.arithmetic.sum), 16);
   divide_registers(blueprint);
+  map_stage(blueprint);
   map_shared_memory(blueprint);
   return blueprint;
 }

@@ -97,4 +97,11 @@ struct OperandTile {
   }
 };
 
+/// The block scales of one matrix in one pipeline stage: an f32 for each `run` rows of A or columns of B.
+struct ScaleTile {
+  int run = 1;
+  int count = 0;
+  int stage_offset = 0;
+};
+
 }  // namespace kukri

@@ -81,10 +81,15 @@ KUKRI_HIDDEN inline Status add_tensor_map(Slot& slot, const AnyView& view, const
   const auto swizzle = static_cast<CUtensorMapSwizzle>(layout.swizzled() ? __builtin_ctz(layout.panel_bytes / 16) : 0);
 
   CUtensorMap map;
-  const CUresult result =
-      encode(&map, type, 3, place.data, extents, strides, sides, steps, CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle,
-             box.reads_ahead ? CU_TENSOR_MAP_L2_PROMOTION_L2_256B : CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
-             CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+  const auto attempt = [&] {
+    return encode(&map, type, 3, place.data, extents, strides, sides, steps, CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle,
+                  box.reads_ahead ? CU_TENSOR_MAP_L2_PROMOTION_L2_256B : CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
+                  CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+  };
+  CUresult result = attempt();
+  // The runtime gives a thread its context only on demand, and this may be the thread's first call that needs one.
+  if (int device = 0; result != CUDA_SUCCESS && cudaGetDevice(&device) == cudaSuccess && cudaSetDevice(device) == cudaSuccess)
+    result = attempt();
   if (result != CUDA_SUCCESS) {
     return {StatusCode::CudaError, "could not make a tensor map of a %lld x %lld matrix: driver error %d", view.rows,
             view.columns, static_cast<int>(result)};

@@ -24,7 +24,7 @@ class ScalarInput {
   using Value = Widened<Element>;
 
   KUKRI_DEVICE static void prefetch(const Slot& slot, const WarpShare<Traits>& share) {
-    if (slot.data != nullptr) arch::prefetch_global(slot.matrix(share.work.batch));
+    if (slot.data != nullptr) arch::prefetch_near(slot.matrix(share.work.batch));
   }
 
   KUKRI_DEVICE ScalarInput(const Slot& slot, const WarpShare<Traits>& share)
@@ -57,7 +57,7 @@ class VectorInput {
   using Value = Widened<Element>;
 
   KUKRI_DEVICE static void prefetch(const Slot& slot, const WarpShare<Traits>& share) {
-    for_each_held(slot, share, [](int /*i*/, const Element* element) { arch::prefetch_global(element); });
+    for_each_held(slot, share, [](int /*i*/, const Element* element) { arch::prefetch_near(element); });
   }
 
   KUKRI_DEVICE VectorInput(const Slot& slot, const WarpShare<Traits>& share) {
@@ -112,7 +112,13 @@ class MatrixInput {
  public:
   using Value = Widened<Element>;
 
-  KUKRI_DEVICE static void prefetch(const Slot& /*slot*/, const WarpShare<Traits>& /*share*/) {}
+  /// The chunks that have to wait for a buffer meanwhile come as far as L2.
+  KUKRI_DEVICE static void prefetch(const Slot& slot, const WarpShare<Traits>& share) {
+    constexpr int kSets = Traits::kBlueprint.epilogue.sets;
+    constexpr int kChunks = Traits::kBlueprint.epilogue.chunks;
+    KUKRI_UNROLL_BY(1)
+    for (int i = kSets; i < kChunks && slot.data != nullptr; ++i) Source(slot, share.chunk(i)).prefetch();
+  }
 
   /// Starts filling a chunk's buffer. The epilogue commits the copies and waits for them.
   KUKRI_DEVICE static void fetch(const Slot& slot, const Chunk& chunk) {
@@ -124,13 +130,7 @@ class MatrixInput {
                   });
   }
 
-  /// The chunks that have to wait for a buffer meanwhile come as far as L2.
-  KUKRI_DEVICE MatrixInput(const Slot& slot, const WarpShare<Traits>& share) : slot_(slot) {
-    constexpr int kSets = Traits::kBlueprint.epilogue.sets;
-    constexpr int kChunks = Traits::kBlueprint.epilogue.chunks;
-    KUKRI_UNROLL
-    for (int i = kSets; i < kChunks && slot.data != nullptr; ++i) Source(slot, share.chunk(i)).prefetch();
-  }
+  KUKRI_DEVICE MatrixInput(const Slot& slot, const WarpShare<Traits>& /*share*/) : slot_(slot) {}
 
   KUKRI_DEVICE auto read(const Chunk& chunk) const {
     constexpr FragmentLayout fragment = Traits::kBlueprint.epilogue.fragment;

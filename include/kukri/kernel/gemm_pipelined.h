@@ -70,8 +70,6 @@ struct GemmPipelined {
         [&](const Work& work, [[maybe_unused]] auto& mma, const TeamMember& member) {
           layers.begin(member);
           if constexpr (Epilogue::kSeeded) mma.seed(epilogue.seed(work, member, work.slice.index + place.layer == 0));
-          if constexpr (Traits::kBlueprint.signature.scaled())
-            mma.scales().seek(operands, work, schedule.problem.n, member);
           if (kPrefetchesEarly && !Slices::is_partial(work)) epilogue.prefetch(work, member);
         },
         [&](const Work& work, Sums<Traits> sums, const TeamMember& member) {

@@ -6,7 +6,7 @@
 #include <kukri/arch/target.h>
 #include <kukri/arch/thread.h>
 #include <kukri/iterator/tile_iterator.h>
-#include <kukri/threadblock/operands.h>
+#include <kukri/threadblock/scale_copy.h>
 #include <kukri/warp/warp_mma.h>
 
 namespace kukri {
@@ -16,6 +16,7 @@ namespace kukri {
 template <class Traits, BlockTileIterator IteratorA, BlockTileIterator IteratorB, WarpMma Mma>
 class MultistageMainloop {
   static constexpr int kStages = Traits::kBlueprint.config.stages;
+  static constexpr int kThreads = Traits::kBlueprint.threads;
   static constexpr int kStageBytes = Traits::kBlueprint.stage_bytes;
   static_assert(Mma::kStagesInFlight == 0, "kukri: the multistage mainloop needs a synchronous WarpMma");
 
@@ -55,7 +56,10 @@ class MultistageMainloop {
       a.start(filling, part, parts);
       b.start(filling, part, parts);
     };
+    [[maybe_unused]] int filled = 0;
     const auto commit = [&] {
+      if constexpr (Traits::kBlueprint.signature.scaled())
+        detail::copy_scales<Traits, kThreads>(operands_, work, problem_.n, filled++, filling, arch::thread_index());
       a.finish(filling);
       b.finish(filling);
       arch::copy_async_commit();

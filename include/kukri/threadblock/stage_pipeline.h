@@ -26,6 +26,9 @@ class StagePipeline {
   static constexpr int kLoadedBytes = Traits::kBlueprint.a.layout.bytes() + Traits::kBlueprint.b.layout.bytes();
 
  public:
+  /// The producer warpgroup's other warps copy block scales, if there are any, and arrive at the full barriers too.
+  static constexpr int kScaleThreads = Traits::kBlueprint.signature.scaled() ? 32 * (detail::kWarpgroupWarps - 1) : 0;
+
   /// A place in the endless sequence of stages.
   struct Position {
     u32 stage = 0;
@@ -51,7 +54,7 @@ class StagePipeline {
     if (thread == detail::kBarrierThread) {
       KUKRI_UNROLL
       for (int i = 0; i < kStages; ++i) {
-        arch::barrier_init(full(i), 1);
+        arch::barrier_init(full(i), 1 + kScaleThreads);
         arch::barrier_init(empty(i), kTeamWarps * kPeers);
       }
       KUKRI_UNROLL
@@ -67,17 +70,22 @@ class StagePipeline {
 
   KUKRI_DEVICE SharedAddress stage(const Position& at) const { return shared_ + at.stage * kStageBytes; }
 
+  /// Returns the stage's full barrier.
+  KUKRI_DEVICE SharedAddress wait_until_empty(const Position& at) const {
+    arch::barrier_wait(empty(at.stage), at.parity ^ 1);
+    return full(at.stage);
+  }
+
   /// Waits until a stage is empty, and returns the barrier that counts the bytes loaded into it. For the producer.
   KUKRI_DEVICE SharedAddress acquire(const Position& at) const {
-    arch::barrier_wait(empty(at.stage), at.parity ^ 1);
-    arch::barrier_arrive_expecting(full(at.stage), kLoadedBytes);
+    arch::barrier_arrive_expecting(wait_until_empty(at), kLoadedBytes);
     return full(at.stage);
   }
 
   /// Keeps the block alive until no peer will signal it again. For the producer, at its final position.
   KUKRI_DEVICE void outlive_peers(Position at) const {
     if constexpr (kPeers > 1) {
-      for (int i = 0; i < kStages; ++i, at.advance()) arch::barrier_wait(empty(at.stage), at.parity ^ 1);
+      for (int i = 0; i < kStages; ++i, at.advance()) wait_until_empty(at);
     }
   }
 

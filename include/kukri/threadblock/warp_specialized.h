@@ -4,7 +4,7 @@
 
 #include <kukri/arch/target.h>
 #include <kukri/iterator/tile_iterator.h>
-#include <kukri/threadblock/operands.h>
+#include <kukri/threadblock/scale_copy.h>
 #include <kukri/threadblock/stage_pipeline.h>
 #include <kukri/warp/warp_mma.h>
 
@@ -48,6 +48,9 @@ class WarpSpecializedMainloop {
     if (warp < detail::kWarpgroupWarps) {
       if constexpr (kProducerRegisters != 0) arch::shrink_registers<kProducerRegisters>();
       if (warp == 0 && arch::elect_one()) produce(scheduler);
+      if constexpr (Traits::kBlueprint.signature.scaled()) {
+        if (warp > 0) produce_scales(scheduler);
+      }
     } else {
       if constexpr (kProducerRegisters != 0) arch::grow_registers<kConsumerRegisters>();
       const u32 consumer = warp - detail::kWarpgroupWarps;
@@ -75,6 +78,23 @@ class WarpSpecializedMainloop {
       }
     }
     pipeline_.outlive_peers(position);
+  }
+
+  /// A consumer that read block scales itself would wait behind all the tiles that are on their way.
+  template <class Scheduler>
+  KUKRI_DEVICE void produce_scales(const Scheduler& scheduler) const {
+    Position position;
+    for (const Work& work : scheduler) {
+      KUKRI_UNROLL_BY(1)
+      for (int step = 0; step < work.k_steps; ++step, position.advance()) {
+        const SharedAddress barrier = pipeline_.wait_until_empty(position);
+        detail::copy_scales<Traits, Pipeline::kScaleThreads>(operands_, work, problem_.n, step,
+                                                             pipeline_.stage(position), arch::thread_index() - 32);
+        arch::barrier_arrive_after_copies(barrier);
+      }
+    }
+    arch::copy_async_commit();
+    arch::copy_async_wait<0>();
   }
 
   template <class Scheduler, class Begin, class Finish>

@@ -50,7 +50,7 @@ class MmaSync {
   static constexpr int kStagesInFlight = 0;
 
   KUKRI_DEVICE explicit MmaSync(const TeamMember& member)
-      : first_(origin(member).m, member.lane), second_(origin(member).n, member.lane) {}
+      : scales_(member), first_(origin(member).m, member.lane), second_(origin(member).n, member.lane) {}
 
   KUKRI_DEVICE void seed(const Sums<Traits>& sums) {
     if constexpr (kComplex) {
@@ -64,11 +64,9 @@ class MmaSync {
     }
   }
 
-  KUKRI_DEVICE detail::BlockScales<Traits>& scales() { return scales_; }
-
   template <class Meanwhile>
   KUKRI_DEVICE void step(SharedAddress stage, bool first, Meanwhile meanwhile) {
-    scales_.advance();
+    scales_.load(stage);
     KUKRI_UNROLL
     for (int index = 0; index < kSlices; ++index) {
       const Fragments loaded = load(stage, index * kK);

@@ -16,7 +16,6 @@ struct Idle {
 /// one for each tile and calls each member.
 ///
 /// - `seed(sums)` gives the sums a start other than zero. It is called if the epilogue has a `Seed` port.
-/// - `scales()` returns its `BlockScales`. It is called if the operands are `Scaled`.
 /// - `step(stage, first, meanwhile)` multiplies one stage. It calls `meanwhile(part, parts)` for each `part` below some
 ///   constant `parts`, spread over its work. When it returns, only the latest `kStagesInFlight` stages (0 or 1) are
 ///   still being read.

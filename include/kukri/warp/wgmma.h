@@ -44,7 +44,7 @@ class Wgmma {
  public:
   static constexpr int kStagesInFlight = (kFromRegisters && !kQuantized) || kArithmetic.promoted ? 0 : 1;
 
-  KUKRI_DEVICE explicit Wgmma(const TeamMember& member) : loader_(origin(member.warp).m, member.lane) {
+  KUKRI_DEVICE explicit Wgmma(const TeamMember& member) : scales_(member), loader_(origin(member.warp).m, member.lane) {
     constexpr OperandTile first = Factors::kFirstTile;
     constexpr OperandTile second = Factors::kSecondTile;
     const Coord corner = origin(member.warp & -detail::kWarpgroupWarps);
@@ -59,11 +59,9 @@ class Wgmma {
     arch::pin_registers(sums_.registers);
   }
 
-  KUKRI_DEVICE detail::BlockScales<Traits>& scales() { return scales_; }
-
   template <class Meanwhile>
   KUKRI_DEVICE void step(SharedAddress stage, bool first, Meanwhile meanwhile) {
-    scales_.advance();
+    scales_.load(stage);
     if constexpr (kQuantized) {
       // Two sets of registers take turns, so a step needs two bursts.
       constexpr int kEach = kStrips * kDepth > kBurst ? kBurst : kBurst / 2;
@@ -146,11 +144,18 @@ class Wgmma {
   /// Multiplies up to four instructions' depth of one strip. It waits for them, or for the burst before them.
   template <Terms kTerms, int kMost = kBurst>
   KUKRI_DEVICE void burst(u32* d, SharedAddress stage, int strip, int k, bool accumulate) const {
-    const int count = detail::smaller(kDepth - k, kMost) / kK;
-    Array<decltype(first_at(0, 0, 0)), 4> first{};
+    // With `count` as their bound, the compiler would unroll these loops before it is known, and only in part.
+    constexpr int kCount = kMost / kK;
+    const int count = (kDepth - k) / kK;
+    Array<decltype(first_at(0, 0, 0)), kCount> first{};
     KUKRI_UNROLL
-    for (int i = 0; i < count; ++i) first[i] = first_at(stage, strip, k + i * kK);
+    for (int i = 0; i < kCount; ++i) {
+      if (i >= count) continue;
+      first[i] = first_at(stage, strip, k + i * kK);
+      if constexpr (kQuantized) arch::pin_registers(first[i]);
+    }
     const auto multiply = [&](int i, int j) {
+      if (i >= count) return;
       arch::wgmma<kOperation>(d, first[i], second_at(stage, k + j * kK), accumulate);
       accumulate = true;
     };
@@ -158,12 +163,12 @@ class Wgmma {
     if constexpr (kArithmetic.split && kTerms != Terms::Large) {
       // Small terms go first, since each instruction truncates the sum at its own size.
       KUKRI_UNROLL
-      for (int i = 1; kTerms == Terms::Small && i < count; i += 2) multiply(i, i);
+      for (int i = 1; kTerms == Terms::Small && i < kCount; i += 2) multiply(i, i);
       KUKRI_UNROLL
-      for (int i = 0; i < count; ++i) multiply(i, i ^ 1);
+      for (int i = 0; i < kCount; ++i) multiply(i, i ^ 1);
     }
     KUKRI_UNROLL
-    for (int i = 0; kTerms != Terms::Small && i < count; i += kArithmetic.split ? 2 : 1) multiply(i, i);
+    for (int i = 0; kTerms != Terms::Small && i < kCount; i += kArithmetic.split ? 2 : 1) multiply(i, i);
     arch::wgmma_commit();
     arch::wgmma_wait<kStagesInFlight>();
   }

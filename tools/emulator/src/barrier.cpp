@@ -63,6 +63,14 @@ void barrier_arrive_at(SharedAddress barrier, int rank) {
   });
 }
 
+void barrier_arrive_after_copies(SharedAddress barrier) {
+  Thread& thread = this_thread();
+  this_cluster().defer([&thread, barrier, count = thread.copies.started()] {
+    thread.copies.finish_first(count);
+    update(barrier_at("barrier_arrive_after_copies", *thread.block, barrier), 1, 0);
+  });
+}
+
 void barrier_arrive_expecting(SharedAddress barrier, int bytes) {
   update(barrier_at("barrier_arrive_expecting", *this_thread().block, barrier), 1, -bytes);
 }

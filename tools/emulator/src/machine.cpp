@@ -19,14 +19,12 @@ struct Abandoned {};
 
 }  // namespace
 
-void AsyncGroups::finish_all_but(std::size_t newest) {
-  for (; closed_.size() > newest; closed_.pop_front()) {
-    for (const auto& operation : closed_.front()) operation();
-  }
+void AsyncGroups::finish_all_but(std::size_t newest_groups) {
+  for (; group_ends_.size() > newest_groups; group_ends_.pop_front()) finish_first(group_ends_.front());
 }
 
-bool AsyncGroups::idle() const {
-  return open_.empty() && std::ranges::all_of(closed_, [](const auto& group) { return group.empty(); });
+void AsyncGroups::finish_first(std::size_t count) {
+  for (; finished_ < count; ++finished_, unfinished_.pop_front()) unfinished_.front()();
 }
 
 Cluster::Cluster(const Launch& launch, int index, std::mt19937_64& random) : launch_(launch), random_(random) {

@@ -7,6 +7,7 @@
 #include <array>
 #include <deque>
 #include <functional>
+#include <list>
 #include <map>
 #include <memory>
 #include <optional>
@@ -32,14 +33,19 @@ using WaitList = std::vector<Thread*>;
 /// Operations that a thread starts, closes into groups and later waits for. They happen at that wait.
 class AsyncGroups {
  public:
-  void add(std::function<void()> operation) { open_.push_back(std::move(operation)); }
-  void commit() { closed_.push_back(std::exchange(open_, {})); }
-  void finish_all_but(std::size_t newest);
-  bool idle() const;
+  void add(std::function<void()> operation) { unfinished_.push_back(std::move(operation)); }
+  void commit() { group_ends_.push_back(started()); }
+  void finish_all_but(std::size_t newest_groups);
+
+  /// Counts operations since the thread began.
+  std::size_t started() const { return finished_ + unfinished_.size(); }
+  void finish_first(std::size_t count);
+  bool idle() const { return unfinished_.empty(); }
 
  private:
-  std::vector<std::function<void()>> open_;
-  std::deque<std::vector<std::function<void()>>> closed_;
+  std::list<std::function<void()>> unfinished_;
+  std::list<std::size_t> group_ends_;
+  std::size_t finished_ = 0;
 };
 
 struct Warp {

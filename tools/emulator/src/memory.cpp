@@ -40,6 +40,21 @@ void store_global(void* address, const void* value, Access access) {
   std::memcpy(address, value, access.bytes);
 }
 
+void copy_async(SharedAddress destination, const void* source, int bytes, bool inside) {
+  Thread& thread = this_thread();
+  SharedMemory& shared = thread.block->shared;
+  if (inside) check_global("copy_async", source, bytes, bytes);
+  shared.check("copy_async", destination, bytes, bytes);
+  shared.begin_write("copy_async", destination, bytes);
+  thread.copies.add([=, &shared, index = thread.index] {
+    std::array<char, 16> data{};
+    std::copy_n(static_cast<const char*>(source), inside ? bytes : 0, data.begin());
+    shared.end_write(destination, data.data(), bytes);
+    // To TMA and wgmma this is an ordinary write, which needs a fence.
+    shared.write("copy_async", destination, data.data(), bytes, index);
+  });
+}
+
 void copy_async_wait(int pending) { this_thread().copies.finish_all_but(pending); }
 
 Array<u32, 4> load_matrices(SharedAddress line, bool transpose) {
@@ -82,22 +97,6 @@ namespace kukri::arch {
 using namespace emulator;
 
 SharedAddress shared_base() { return SharedMemory::kBase; }
-
-void copy_async(SharedAddress destination, const void* source, bool inside) {
-  const int bytes = inside ? 16 : 0;
-  Thread& thread = this_thread();
-  SharedMemory& shared = thread.block->shared;
-  if (bytes > 0) check_global("copy_async", source, bytes, 16);
-  shared.check("copy_async", destination, 16, 16);
-  shared.begin_write("copy_async", destination, 16);
-  thread.copies.add([&shared, destination, source, bytes, index = thread.index] {
-    std::array<char, 16> data{};
-    std::copy_n(static_cast<const char*>(source), bytes, data.begin());
-    shared.end_write(destination, data.data(), 16);
-    // To TMA and wgmma this is an ordinary write, which needs a fence.
-    shared.write("copy_async", destination, data.data(), 16, index);
-  });
-}
 
 void copy_async_commit() { this_thread().copies.commit(); }
 

@@ -10,6 +10,7 @@ void barrier_init(SharedAddress barrier, int arrivals);
 void fence_barrier_init();
 void barrier_arrive(SharedAddress barrier);
 void barrier_arrive_at(SharedAddress barrier, int rank);
+void barrier_arrive_after_copies(SharedAddress barrier);
 void barrier_arrive_expecting(SharedAddress barrier, int bytes);
 void barrier_wait(SharedAddress barrier, u32 parity);
 inline void barrier_wait_for_cluster(SharedAddress barrier, u32 parity) { barrier_wait(barrier, parity); }

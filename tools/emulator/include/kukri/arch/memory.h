@@ -21,6 +21,7 @@ void load_shared(void* value, SharedAddress address, Access access);
 void store_shared(SharedAddress address, const void* value, Access access);
 void load_global(void* value, const void* address, Access access);
 void store_global(void* address, const void* value, Access access);
+void copy_async(SharedAddress destination, const void* source, int bytes, bool inside);
 void copy_async_wait(int pending);
 Array<u32, 4> load_matrices(SharedAddress line, bool transpose);
 void store_matrices(SharedAddress line, const Array<u32, 4>& registers, bool transpose);
@@ -56,8 +57,16 @@ void store_global(void* address, const T& value) {
 }
 
 inline void prefetch_global(const void* /*address*/) {}
+inline void prefetch_near(const void* /*address*/) {}
 
-void copy_async(SharedAddress destination, const void* source, bool inside = true);
+inline void copy_async(SharedAddress destination, const void* source, bool inside = true) {
+  emulator::copy_async(destination, source, 16, inside);
+}
+
+inline void copy_async_word(SharedAddress destination, const void* source, bool inside) {
+  emulator::copy_async(destination, source, 4, inside);
+}
+
 void copy_async_commit();
 
 template <int kPending>

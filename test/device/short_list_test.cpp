@@ -1,0 +1,38 @@
+#include <gtest/gtest.h>
+#include <kukri/device/short_list.h>
+#include <kukri/epilogue/fused.h>
+
+#include "support/gemm_check.h"
+
+namespace kukri::test::short_list_test {
+namespace {
+
+template <class A, class B>
+constexpr Signature kOf = kSignatureOf<A, B, Rows<f32>>;
+
+TEST(ShortList, EndsWithAKernelThatNeedsNoWorkspaceOnAnyGpu) {
+  using Int4 = Quantized<bf16, WeightFormat{WeightType::U4, 32, true}>;
+  using Int8 = Quantized<f16, WeightFormat{WeightType::S8, 0}>;
+  const Signature signatures[] = {kOf<Rows<bf16>, Gated<Rows<bf16>>>,
+                                  kOf<Columns<f32>, Gated<Columns<f32>>>,
+                                  kOf<Rows<f64>, Gated<Rows<f64>>>,
+                                  kOf<Scaled<Rows<e4m3>>, Scaled<Rows<e5m2>, 1>>,
+                                  kOf<GroupedAlongM<Scaled<Rows<e4m3>>>, Gated<Scaled<Columns<e4m3>>>>,
+                                  kOf<Columns<bf16>, Int4>,
+                                  kOf<GroupedAlongM<Rows<bf16>>, Gated<Int4>>,
+                                  kOf<Rows<f16>, Gated<Int8>>,
+                                  kOf<GroupedAlongK<Rows<s8>>, Gated<Columns<s8>>>};
+  for (const Signature& signature : signatures) {
+    SCOPED_TRACE(&signature - signatures);
+    const detail::ShortList list({}, signature);
+    const Config& last = list[list.size() - 1];
+    EXPECT_GT(list.size(), 2);
+    EXPECT_TRUE(check(last, signature).legal());
+    EXPECT_EQ(last.copy, Copy::Registers);
+    EXPECT_EQ(last.transpose, Transpose::None);
+    EXPECT_LE(make_blueprint(last, signature).shared_bytes, 99 * 1024);
+  }
+}
+
+}  // namespace
+}  // namespace kukri::test::short_list_test
