@@ -1,6 +1,3 @@
 add_executable(kukri_host_time host_time.cpp header_only.cu)
 set_target_properties(kukri_host_time PROPERTIES CUDA_ARCHITECTURES 90a-real)
-target_link_libraries(kukri_host_time PRIVATE kukri_library CUDA::cublas fmt::fmt-header-only)
-
-add_library(kukri_benchmark_bridge MODULE bridge.cpp)
-target_link_libraries(kukri_benchmark_bridge PRIVATE kukri_library)
+target_link_libraries(kukri_host_time PRIVATE kukri_library kukri_util CUDA::cublas fmt::fmt-header-only)

@@ -15,13 +15,19 @@ kukri_embed_headers(emulator_headers ${PROJECT_SOURCE_DIR}/tools/emulator/includ
 # What the library's own sources and tests are compiled with.
 add_library(kukri_library_internals INTERFACE)
 target_include_directories(kukri_library_internals INTERFACE src)
-target_compile_definitions(kukri_library_internals INTERFACE KUKRI_TOOLKIT_INCLUDE_DIR="${KUKRI_TOOLKIT_INCLUDE_DIR}"
-                                                             KUKRI_HOST_COMPILER="${CMAKE_CXX_COMPILER}")
+cmake_path(GET CUDA_nvrtc_LIBRARY PARENT_PATH toolkit_library_dir)
+target_compile_definitions(
+  kukri_library_internals
+  INTERFACE KUKRI_HOST_COMPILER="${CMAKE_CXX_COMPILER}" KUKRI_TOOLKIT_INCLUDE_DIR="${KUKRI_TOOLKIT_INCLUDE_DIR}"
+            KUKRI_TOOLKIT_LIBRARY_DIR="${toolkit_library_dir}" KUKRI_VERSION="${PROJECT_VERSION}")
 target_link_libraries(kukri_library_internals INTERFACE fmt::fmt-header-only)
 
-# NVRTC is named by its file, since the target CUDA::nvrtc would link the driver too.
 add_library(
   kukri_library_common OBJECT
+  src/c_api/blas.cpp
+  src/c_api/boundary.cpp
+  src/c_api/gemm_args.cpp
+  src/c_api/weights.cpp
   src/candidates.cpp
   src/compiler.cpp
   src/config_text.cpp
@@ -29,30 +35,30 @@ add_library(
   src/gemm.cpp
   src/kernel_family.cpp
   src/nvrtc_compiler.cpp
+  src/nvrtc_library.cpp
   src/operation.cpp
+  src/recipe.cpp
   src/source.cpp
   library_headers.cpp)
 set_target_properties(kukri_library_common PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 set_source_files_properties(library_headers.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_include_directories(kukri_library_common PUBLIC include)
-target_link_libraries(
-  kukri_library_common
-  PUBLIC kukri_util
-  PRIVATE kukri_library_internals ${CUDA_nvrtc_LIBRARY} ${KUKRI_XXHASH} ${CMAKE_DL_LIBS} Threads::Threads)
-# NVRTC opens its builtins by name. A program's RPATH counts in that search, but its RUNPATH would not.
-target_link_options(kukri_library_common INTERFACE LINKER:--disable-new-dtags)
+target_link_libraries(kukri_library_common PRIVATE kukri_util kukri_library_internals)
+target_include_directories(kukri_library_common PRIVATE include)
 
-add_library(kukri_library STATIC src/load_on_gpu.cpp)
+# Makes libNAME of the common part and some more sources.
+function(kukri_add_library target name)
+  add_library(${target} SHARED ${ARGN})
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name})
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+  target_link_libraries(${target} PRIVATE kukri_library_common kukri_library_internals ${KUKRI_XXHASH} ${CMAKE_DL_LIBS}
+                                          Threads::Threads)
+  target_link_options(${target} PRIVATE LINKER:--exclude-libs=ALL,-Bsymbolic-functions)
+endfunction()
+
+# Its own copy of the CUDA runtime opens the driver on first use.
+kukri_add_library(kukri_library kukri src/load_on_gpu.cpp)
 add_library(kukri::library ALIAS kukri_library)
-set_target_properties(kukri_library PROPERTIES OUTPUT_NAME kukri)
-target_link_libraries(
-  kukri_library
-  PUBLIC kukri_library_common CUDA::cudart_static
-  PRIVATE kukri_library_internals)
+target_link_libraries(kukri_library PUBLIC kukri kukri_toolkit_headers PRIVATE CUDA::cudart_static)
 
-add_library(kukri_library_emulated STATIC src/load_on_emulator.cpp emulator_headers.cpp)
-set_target_properties(kukri_library_emulated PROPERTIES OUTPUT_NAME kukri_emulated)
-target_link_libraries(
-  kukri_library_emulated
-  PUBLIC kukri_emulator kukri_library_common
-  PRIVATE kukri_library_internals)
+kukri_add_library(kukri_library_emulated kukri_emulated src/load_on_emulator.cpp emulator_headers.cpp)
+target_link_libraries(kukri_library_emulated PUBLIC kukri_emulator)

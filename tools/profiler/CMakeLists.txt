@@ -24,7 +24,8 @@ set_source_files_properties(workloads.cpp PROPERTIES COMPILE_OPTIONS $<$<CXX_COM
 
 add_library(kukri_profiler_gpu OBJECT gpu/check.cu gpu/cublas_peer.cpp gpu/platform.cpp gpu/timing.cpp)
 set_target_properties(kukri_profiler_gpu PROPERTIES UNITY_BUILD ON)
-target_link_libraries(kukri_profiler_gpu PUBLIC kukri_profiler_common kukri_library CUDA::cublas CUDA::cublasLt)
+target_link_libraries(kukri_profiler_gpu PUBLIC kukri_profiler_common kukri_library CUDA::cudart_static CUDA::cublas
+                                                CUDA::cublasLt)
 
 add_library(kukri_profiler_emulated OBJECT emulated/platform.cpp)
 target_link_libraries(kukri_profiler_emulated PUBLIC kukri_profiler_common kukri_library_emulated)

@@ -31,34 +31,98 @@ std::string spell(Math value) {
   return spell(value, "Math", "Default", "Tf32", "SplitF32", "F16Accumulation", "FastAccumulation", "Saturating");
 }
 
+/// Calls `visit(name, field)` in the order of declaration.
+template <class Visit>
+void for_each_field(Config& config, Visit visit) {
+  visit("math", config.math);
+  visit("mainloop", config.mainloop);
+  visit("instruction", config.instruction);
+  visit("copy", config.copy);
+  visit("tile", config.tile);
+  visit("cluster", config.cluster);
+  visit("stages", config.stages);
+  visit("warps", config.warps);
+  visit("thread_tile", config.thread_tile);
+  visit("unroll", config.unroll);
+  visit("teams", config.teams);
+  visit("swap", config.swap);
+  visit("transpose", config.transpose);
+  visit("blocks_per_sm", config.blocks_per_sm);
+  visit("partition", config.partition);
+  visit("swizzle", config.swizzle);
+  visit("slices", config.slices);
+  visit("raster", config.raster);
+  visit("band", config.band);
+  visit("early_start", config.early_start);
+}
+
+// Each `take` removes a value from the front of the text, or returns false.
+
+bool take_word(std::string_view& text, std::string_view word) {
+  const bool found = text.starts_with(word);
+  if (found) text.remove_prefix(word.size());
+  return found;
+}
+
+bool take(std::string_view& text, int& value) {
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  text = {end, text.end()};
+  return error == std::errc{};
+}
+
+bool take_list(std::string_view& text, std::initializer_list<int*> values) {
+  bool more = take_word(text, "{");
+  for (int* const value : values) {
+    if (more && !take(text, *value)) return false;
+    more = more && take_word(text, ",");
+  }
+  return take_word(text, "}");
+}
+
+bool take(std::string_view& text, GridShape& shape) { return take_list(text, {&shape.m, &shape.n}); }
+bool take(std::string_view& text, TileShape& shape) { return take_list(text, {&shape.m, &shape.n, &shape.k}); }
+
+template <class Enum>
+bool take(std::string_view& text, Enum& value) {
+  const std::string_view word = text.substr(0, text.find_first_of(",}"));
+  for (int i = 0; !spell(static_cast<Enum>(i)).ends_with(')'); ++i) {
+    value = static_cast<Enum>(i);
+    if (spell(value) == word) return take_word(text, word);
+  }
+  return false;
+}
+
 }  // namespace
 
 std::string to_string(const Config& config) {
   std::vector<std::string> fields;
-  const auto add = [&](const char* name, auto value) {
+  Config copy = config;
+  for_each_field(copy, [&](const char* name, auto value) {
     if (value != decltype(value){}) fields.push_back(fmt::format(".{} = {}", name, spell(value)));
-  };
-  add("math", config.math);
-  add("mainloop", config.mainloop);
-  add("instruction", config.instruction);
-  add("copy", config.copy);
-  add("tile", config.tile);
-  add("cluster", config.cluster);
-  add("stages", config.stages);
-  add("warps", config.warps);
-  add("thread_tile", config.thread_tile);
-  add("unroll", config.unroll);
-  add("teams", config.teams);
-  add("swap", config.swap);
-  add("transpose", config.transpose);
-  add("blocks_per_sm", config.blocks_per_sm);
-  add("partition", config.partition);
-  add("swizzle", config.swizzle);
-  add("slices", config.slices);
-  add("raster", config.raster);
-  add("band", config.band);
-  add("early_start", config.early_start);
+  });
   return fmt::format("Config{{{}}}", fmt::join(fields, ", "));
+}
+
+Status parse_config(std::string text, Config& config) {
+  std::erase_if(text, [](unsigned char letter) { return std::isspace(letter); });
+  std::string_view rest = text;
+  std::string_view field = rest;
+  Config parsed;
+  bool good = take_word(rest, "Config{");
+  while (good && rest != "}") {
+    field = rest;
+    good = false;
+    for_each_field(parsed, [&](const char* name, auto& value) {
+      if (!good && take_word(rest, fmt::format(".{}=", name))) good = take(rest, value);
+    });
+    good = good && (rest == "}" || take_word(rest, ","));
+  }
+  if (!good) {
+    return {StatusCode::InvalidArgument, "a Config is written \"Config{.tile = {128, 256}}\"; cannot read \"%s\"",
+            std::string(field).c_str()};
+  }
+  config = parsed;
+  return {};
 }
 
 std::string ConfigField::print(const Config& config) const {

@@ -1,7 +1,9 @@
 #include <kukri/device/choice_memo.h>
 #include <kukri/device/launch.h>
 #include <kukri/library/gemm.h>
+#include <pthread.h>
 
+#include <atomic>
 #include <exception>
 #include <map>
 
@@ -14,9 +16,18 @@ namespace {
 using namespace internal;
 using namespace detail;
 
+/// Whether the process was forked from one that had used the library. Its locks may then be held for ever.
+bool is_forked() {
+  static std::atomic<bool> forked;
+  [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] { forked = true; });
+  return forked;
+}
+
 /// Turns what the file system or the allocator throws into a Status.
 template <class Body>
 Status guarded(Body body) {
+  if (is_forked())
+    return {StatusCode::CudaError, "CUDA does not work in a forked child of a process that used it; spawn the child"};
   try {
     return body();
   } catch (const std::exception& error) {
@@ -127,7 +138,7 @@ Status inspect(const Operation& operation, const Config& config, Resources& reso
     Image image;
     KUKRI_TRY(cached_image(kNvrtc, gemm_source(operation, compiled_part(candidates[0])), arch, image));
     resources = {.registers = number_before(image.log, " registers, "),
-                 .spilled_bytes = number_before(image.log, " bytes spill stores"),
+                 .spilled_bytes = number_before(image.log, " bytes stack frame"),
                  .shared_bytes = make_blueprint(candidates[0], operation.signature()).shared_bytes,
                  .serialized = image.log.find("Potential Performance Loss") != std::string::npos};
     return Status{};

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <kukri/core/config.h>
+#include <kukri/core/status.h>
 
 #include <span>
 #include <string>
@@ -12,6 +13,9 @@ namespace kukri::library {
 
 /// The fields of a Config that are set, as C++: "Config{.tile = {128, 256, 64}, ...}".
 std::string to_string(const Config& config);
+
+/// Reads what `to_string()` writes, with any spacing and with the fields in any order.
+Status parse_config(std::string text, Config& config);
 
 /// One number or enumerator of a Config, as the profiler's flags and columns have it.
 struct ConfigField {

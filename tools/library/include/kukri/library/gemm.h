@@ -8,7 +8,7 @@
 
 #include <kukri/device/packed_weights.h>
 #include <kukri/library/config_text.h>
-#include <kukri/library/operation.h>
+#include <kukri/library/recipe.h>
 
 #include <vector>
 
@@ -33,7 +33,7 @@ Status pack_weights(const PlainWeights& plain, const AnyOperand& weights, const 
 /// What a kernel takes of an SM.
 struct Resources {
   int registers = 0;  ///< Per thread, at launch.
-  int spilled_bytes = 0;
+  int spilled_bytes = 0;  ///< Per thread: spills, and arrays that could not be kept in registers.
   int shared_bytes = 0;
   bool serialized = false;  ///< Whether the assembler made each `wgmma` wait for the one before.
 };

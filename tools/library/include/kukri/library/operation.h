@@ -22,17 +22,12 @@ struct FunctorSource {
 /// Operands and an epilogue. Make one with `make_operation()`.
 class Operation {
  public:
+  Operation() = default;
+
   /// Copies `functor_bytes` bytes of the call's functor.
   Operation(const detail::Call& call, FunctorSource functor, std::size_t functor_bytes)
       : call_(call), functor_(std::move(functor)), state_(functor_bytes) {
     std::memcpy(state_.data(), call.functor, functor_bytes);
-  }
-
-  /// Divides A into groups, as `GroupedAlongM` and `GroupedAlongK` do.
-  Operation& group(Grouping grouping, const Groups& groups) {
-    call_.signature.a_form.grouping = grouping;
-    call_.groups = groups;
-    return *this;
   }
 
   const Signature& signature() const { return call_.signature; }

@@ -1,0 +1,191 @@
+#include <fmt/format.h>
+#include <kukri/library/recipe.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace kukri::library {
+namespace {
+
+struct ReadyFunctor {
+  const char* name;
+  int cost;
+};
+
+/// In the order of `Activation`.
+constexpr std::array kActivations{ReadyFunctor{"Identity", 0},
+                                  ReadyFunctor{"op::Relu", op::Relu::kCost},
+                                  ReadyFunctor{"op::Gelu", op::Gelu::kCost},
+                                  ReadyFunctor{"op::GeluTanh", op::GeluTanh::kCost},
+                                  ReadyFunctor{"op::Silu", op::Silu::kCost},
+                                  ReadyFunctor{"op::Sigmoid", op::Sigmoid::kCost}};
+
+constexpr const char* kFunctorText = R"({definitions}
+struct KukriRecipe {{
+  {scalar} kukri_alpha, kukri_beta, kukri_least, kukri_most;
+  KUKRI_HOST_DEVICE auto operator()({parameters}) const {{
+    const auto gate = {gate};
+    const auto up = {up};
+    const auto x = {x};
+    {coordinates}
+#line 1 "expression"
+    const auto kukri_y = {y};
+    return Results{{{results}}};
+  }}
+}};)";
+
+bool clamps(const Recipe& recipe) { return recipe.least != Recipe{}.least || recipe.most != Recipe{}.most; }
+
+bool is_linear(const Recipe& r) {
+  return !r.a_scale && !r.b_scale && !r.up_scale && !r.bias && !r.up_bias && !r.before_activation &&
+         !r.up_before_activation && r.activation == Activation::None && r.expression.empty() && r.inputs.empty() &&
+         !clamps(r) && !r.residual && r.abs_max == nullptr && !r.d_scale;
+}
+
+Status check_name(const std::string& name, const Recipe& recipe) {
+  constexpr std::array kTaken{"x", "gate", "up", "row", "column", "batch"};
+  const auto is_word = [](unsigned char letter) { return letter == '_' || (letter < 128 && std::isalnum(letter)); };
+  if (name.empty() || std::isdigit(static_cast<unsigned char>(name[0])) || !std::ranges::all_of(name, is_word))
+    return {StatusCode::InvalidArgument, "an input is named \"%s\", which is not a C++ identifier", name.c_str()};
+  if (std::ranges::count(kTaken, name) > 0 || name.starts_with("kukri_") ||
+      std::ranges::count(recipe.inputs, name, &NamedInput::name) > 1)
+    return {StatusCode::InvalidArgument, "an input is named \"%s\", but that name is taken", name.c_str()};
+  return {};
+}
+
+Status check_recipe(const AnyOperand& a, const AnyOperand& b, const Recipe& recipe) {
+  const auto refusal = [](const char* reason) { return Status{StatusCode::InvalidArgument, "%s", reason}; };
+  if (is_complex(a.view.type.element) || is_complex(recipe.d.type.element))
+    return refusal("complex types take alpha, beta and C, but no other step of an epilogue");
+  if (static_cast<std::size_t>(recipe.activation) >= kActivations.size()) return refusal("the activation is unknown");
+  if (!(recipe.least <= recipe.most)) return refusal("the least value of the clamp must not exceed the most");
+  if (b.form.gated && recipe.beta.x != 0) return refusal("a gated B takes no C; use the residual");
+  if (!b.form.gated && (recipe.up_scale || recipe.up_bias || recipe.up_before_activation))
+    return refusal("up_scale, up_bias and up_before_activation need a gated B");
+  if (recipe.expression.empty() && !recipe.inputs.empty()) return refusal("named inputs need an expression");
+  for (const NamedInput& named : recipe.inputs) KUKRI_TRY(check_name(named.name, recipe));
+  return {};
+}
+
+/// Writes the functor's text and adds its ports to a call, step by step.
+class FunctorWriter {
+ public:
+  FunctorWriter(const Recipe& recipe, detail::Call& call) : recipe_(recipe), call_(call) {}
+
+  /// If the ports were too many, only the first have been added.
+  int port_count() const { return port_count_; }
+
+  std::string write(DataType scalar) {
+    const bool gated = call_.signature.gated();
+    const ReadyFunctor activation = kActivations[static_cast<int>(recipe_.activation)];
+    call_.functor_cost = activation.cost;
+    if (gated) parameters_ += ", auto kukri_up";
+
+    const std::string a_scale = argument(recipe_.a_scale);
+    const auto product = [&](const char* sum, const std::optional<Input>& scale) {
+      const std::string scaled = step("Multiply", sum, recipe_.alpha.x != 1 ? "kukri_alpha" : "");
+      return step("Multiply", step("Multiply", scaled, a_scale), argument(scale));
+    };
+    std::string gate = product("kukri_sum", recipe_.b_scale);
+    if (recipe_.beta.x != 0) gate = step("Add", gate, "kukri_beta * " + argument({{PortKind::PerElement, recipe_.c}}));
+    gate = step("Add", gate, argument(recipe_.bias));
+    std::string up = gated ? product("kukri_up", recipe_.up_scale) : "0";
+    up = step("Add", up, argument(recipe_.up_bias));
+    const std::string x = step("Multiply", fmt::format("{}{{}}(gate)", activation.name), gated ? "up" : "");
+
+    std::string y = custom_value();
+    if (clamps(recipe_)) y = fmt::format("op::Clamp{{kukri_least, kukri_most}}({})", y);
+    y = step("Add", y, argument(recipe_.residual));
+    const std::string results = outputs(step("Multiply", "kukri_y", argument(recipe_.d_scale)));
+
+    using fmt::arg;
+    const char* const coordinates = recipe_.expression.empty() ? "" : "const auto [row, column, batch] = kukri_index;";
+    return fmt::format(kFunctorText, arg("definitions", recipe_.definitions), arg("scalar", name_of(scalar)),
+                       arg("parameters", parameters_), arg("gate", gate), arg("up", up), arg("x", x),
+                       arg("coordinates", coordinates), arg("y", y), arg("results", results));
+  }
+
+ private:
+  void add_port(const PortType& type, const AnyPort& port) {
+    if (port_count_++ < kMaxPorts) call_.add_port(type, port);
+  }
+
+  /// Returns the name of the input's parameter, or nothing if there is no input.
+  std::string argument(const std::optional<Input>& input, std::string name = {}) {
+    if (!input) return {};
+    if (name.empty()) name = fmt::format("kukri_{}", port_count_);
+    add_port(input->type, input->port);
+    parameters_ += ", auto " + name;
+    return name;
+  }
+
+  std::string step(const char* functor, const std::string& value, const std::string& operand) {
+    call_.functor_cost += operand.empty() ? 0 : 1;
+    return operand.empty() ? value : fmt::format("op::{}{{}}({}, {})", functor, value, operand);
+  }
+
+  std::string custom_value() {
+    if (recipe_.expression.empty()) return "x";
+    call_.functor_cost += detail::kCostOf<void>;
+    for (const NamedInput& named : recipe_.inputs) argument(named.input, named.name);
+    argument(Coordinates{}, "kukri_index");
+    return "(" + recipe_.expression + "\n)";  // It may end in a comment.
+  }
+
+  /// Returns their values.
+  std::string outputs(const std::string& d) {
+    std::string values;
+    const auto store = [&](const std::optional<AnyView>& view, const std::string& value) {
+      if (!view) return;
+      add_port({PortKind::Store, view->type}, {*view});
+      values += value + ", ";
+    };
+    store(recipe_.before_activation, "gate");
+    store(recipe_.up_before_activation, "up");
+    store(recipe_.d, d);
+    if (recipe_.abs_max == nullptr) return values;
+    const auto largest = per_matrix<Reduce::AbsMax>(recipe_.abs_max);
+    add_port(largest.kType, largest.any());
+    return values + "kukri_y";
+  }
+
+  const Recipe& recipe_;
+  detail::Call& call_;
+  int port_count_ = 0;
+  std::string parameters_ = "auto kukri_sum";
+};
+
+template <class Scalar>
+Status cook(detail::Call call, const Recipe& recipe, Operation& operation) {
+  FunctorWriter writer(recipe, call);
+  std::string text = writer.write(kDataTypeOf<Scalar>);
+  if (writer.port_count() > kMaxPorts) {
+    return {StatusCode::InvalidArgument, "the epilogue has %d inputs and outputs; the limit is %d", writer.port_count(),
+            kMaxPorts};
+  }
+  const double alpha = call.a.columns > 0 ? recipe.alpha.x : 0;
+  const std::array state{convert<Scalar>(alpha), convert<Scalar>(recipe.beta.x), convert<Scalar>(recipe.least),
+                         convert<Scalar>(recipe.most)};
+  call.reads_operands = alpha != 0;
+  call.functor = &state;
+  operation = {call, {"KukriRecipe", std::move(text)}, sizeof state};
+  return {};
+}
+
+}  // namespace
+
+Status make_operation(const AnyOperand& a, const AnyOperand& b, const Recipe& recipe, Operation& operation) {
+  if (is_linear(recipe) && !b.form.gated) {
+    if (!is_complex(recipe.d.type.element) && is_complex(a.view.type.element))
+      return {StatusCode::InvalidArgument, "A is complex, so D must be too"};
+    operation = make_operation(a, b, recipe.d, recipe.alpha, recipe.beta, recipe.c);
+    return {};
+  }
+  KUKRI_TRY(check_recipe(a, b, recipe));
+  const DataType d = recipe.d.type.element;
+  const bool wide = a.view.type.element == DataType::F64 || d == DataType::F64 || d == DataType::S32;
+  return (wide ? cook<f64> : cook<f32>)({a, b}, recipe, operation);
+}
+
+}  // namespace kukri::library

@@ -1,0 +1,1 @@
+"""Kukri's GEMMs for PyTorch."""

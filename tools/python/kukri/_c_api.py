@@ -1,0 +1,103 @@
+"""kukri.h, through ctypes."""
+
+import ctypes
+import importlib.util
+import math
+import os
+from ctypes import POINTER, Structure, c_char_p, c_double, c_int, c_int32, c_int64, c_size_t, c_void_p
+from pathlib import Path
+
+ROW_MAJOR, COLUMN_MAJOR, PER_MATRIX, PER_ROW, PER_COLUMN = range(101, 106)
+CONJUGATE = 1
+REPEATED_LINE = 4
+INVALID_ARGUMENT = 1
+
+
+class Tensor(Structure):
+    _fields_ = (
+        ("data", c_void_p),
+        ("type", c_int32),
+        ("layout", c_int32),
+        ("ld", c_int64),
+        ("batch_stride", c_int64),
+        ("flags", c_int64),
+    )
+
+
+class NamedInput(Structure):
+    _fields_ = (("name", c_char_p), ("tensor", Tensor))
+
+
+class WeightFormat(Structure):
+    _fields_ = (("type", c_int32), ("group", c_int32), ("zero_points", c_int32))
+
+
+def _each(kind: type, names: str) -> list[tuple[str, type]]:
+    return [(name, kind) for name in names.split()]
+
+
+class GemmArgs(Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        *_each(c_int64, "m n k batch_count"),
+        *_each(Tensor, "a b d"),
+        *_each(c_void_p, "stream workspace"),
+        *_each(c_size_t, "workspace_bytes max_workspace_bytes"),
+        *_each(c_int32, "max_sms batch_invariant math"),
+        ("config", c_char_p),
+        *_each(c_int32, "grouping groups_are_sizes"),
+        ("groups", c_void_p),
+        ("up", Tensor),
+        ("weights", WeightFormat),
+        *_each(Tensor, "a_block_scales b_block_scales up_block_scales"),
+        *_each(c_int32, "a_block b_block"),
+        *_each(c_double * 2, "alpha beta"),
+        *_each(Tensor, "c a_scale b_scale up_scale bias up_bias before_activation up_before_activation"),
+        *_each(c_int32, "activation input_count"),
+        ("inputs", POINTER(NamedInput)),
+        *_each(c_char_p, "expression definitions"),
+        *_each(c_double, "least most"),
+        ("residual", Tensor),
+        ("abs_max", c_void_p),
+        ("d_scale", Tensor),
+    )
+
+
+def gemm_defaults() -> GemmArgs:
+    return GemmArgs(
+        size=ctypes.sizeof(GemmArgs), batch_count=1, max_workspace_bytes=-1, alpha=(1, 0), least=-math.inf, most=math.inf
+    )
+
+
+class PackArgs(Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        *_each(c_int64, "k n batch_count"),
+        ("format", WeightFormat),
+        *_each(Tensor, "values scales zero_points"),
+        *_each(c_void_p, "packed stream"),
+    )
+
+
+def _load() -> ctypes.CDLL:
+    # NVIDIA's wheel of NVRTC is where the dynamic linker does not look.
+    wheels = importlib.util.find_spec("nvidia")
+    for folder in (wheels and wheels.submodule_search_locations) or ():
+        for path in Path(folder).glob("cu13/lib/libnvrtc.so.13"):
+            os.environ.setdefault("KUKRI_NVRTC", str(path))
+
+    loaded = ctypes.CDLL(os.environ.get("KUKRI_LIBRARY") or Path(__file__).with_name("libkukri.so"))
+    loaded.kukri_last_error.restype = loaded.kukri_version.restype = c_char_p
+    loaded.kukri_ranked_config.argtypes = (POINTER(GemmArgs), c_int, POINTER(c_char_p))
+    loaded.kukri_describe_weights.argtypes = (c_void_p, c_size_t, POINTER(PackArgs))
+    return loaded
+
+
+library = _load()
+
+
+def check(status: int) -> None:
+    """Raises ValueError for a bad argument, and RuntimeError for any other failure."""
+    if status:
+        message = library.kukri_last_error().decode(errors="replace")
+        raise (ValueError if status == INVALID_ARGUMENT else RuntimeError)(f"kukri: {message}")

@@ -1,0 +1,114 @@
+"""Launches one GEMM on tensors of at most three dimensions, whose shapes have been checked."""
+
+import ctypes
+from typing import NamedTuple
+
+import torch
+
+from . import _c_api as c
+from . import _describe as describe
+
+_EPILOGUE_INPUTS = {"a_scale", "b_scale", "up_scale", "bias", "up_bias", "residual", "d_scale"}
+_POINTERS = {"groups", "abs_max"}
+_MOST_PLANS = 4096
+
+_Words = ctypes.c_uint64 * (ctypes.sizeof(c.GemmArgs) // 8)
+_STREAM = c.GemmArgs.stream.offset // 8
+_WORKSPACE = c.GemmArgs.workspace.offset // 8
+
+Tensors = dict[str, torch.Tensor]
+"""By the names of the C API's fields. The inputs of an expression have "input " before theirs."""
+
+Settings = tuple[tuple[str, object], ...]
+"""Other fields of the C API, with their values."""
+
+
+class _Plan(NamedTuple):
+    args: c.GemmArgs
+    places: list[int]  # Of each tensor's address, in words.
+    workspace_bytes: int
+
+
+_plans: dict[tuple[object, ...], _Plan] = {}
+
+
+def _describe(name: str, tensor: torch.Tensor, settings: Settings) -> c.Tensor | None:
+    if name in ("b", "up") and "weights" in dict(settings):
+        return c.Tensor(tensor.data_ptr(), 0, c.COLUMN_MAJOR, 0, 1)
+    if tensor.is_neg() or (tensor.is_conj() and name not in ("a", "b")):
+        return None
+    broadcasts = name in _EPILOGUE_INPUTS or name.startswith("input ")
+    return (describe.epilogue_input if broadcasts else describe.matrix)(name, tensor)
+
+
+def arguments(tensors: Tensors, settings: Settings) -> c.GemmArgs:
+    """Replaces the tensors that a view cannot describe by copies."""
+    a, d = tensors["a"], tensors["d"]
+    args = c.gemm_defaults()
+    args.m, args.n, args.k = *d.shape[-2:], a.shape[-1]
+    args.batch_count = len(tensors["groups"]) if "groups" in tensors else len(d) if d.dim() > 2 else 1
+    named = []
+    for name, tensor in tensors.items():
+        if tensor.device != d.device:
+            raise ValueError(f"kukri: {name} is on {tensor.device}, but the other tensors are on {d.device}")
+        if name in _POINTERS:
+            setattr(args, name, tensor.data_ptr())
+            continue
+        described = _describe(name, tensor, settings)
+        if described is None:
+            tensors[name] = tensor.clone(memory_format=torch.contiguous_format)
+            described = _describe(name, tensors[name], settings)
+        if name.startswith("input "):
+            named.append(c.NamedInput(name.removeprefix("input ").encode(), described))
+        else:
+            setattr(args, name, described)
+    for name in ("b", "up"):
+        if name in tensors and "weights" in dict(settings):
+            getattr(args, name).type = args.a.type
+    args.inputs, args.input_count = (c.NamedInput * len(named))(*named), len(named)
+    for field, value in settings:
+        setattr(args, field, value)
+    return args
+
+
+def _plan(tensors: Tensors, settings: Settings) -> _Plan:
+    args = arguments(tensors, settings)
+    needed = ctypes.c_size_t()
+    c.check(c.library.kukri_prepare(ctypes.byref(args), ctypes.byref(needed)))
+    args.workspace_bytes = args.max_workspace_bytes = needed.value
+    places = [getattr(c.GemmArgs, name).offset // 8 for name in tensors if not name.startswith("input ")]
+    return _Plan(args, places, needed.value)
+
+
+def launch(tensors: Tensors, settings: Settings = ()) -> None:
+    """Enqueues the GEMM on the current stream of its tensors' device, with a workspace from PyTorch's allocator.
+
+    The inputs of an expression come last among the tensors.
+    """
+    d = tensors["d"]
+    device = d.get_device()
+    if device >= 0 and device != torch.cuda.current_device():
+        with torch.cuda.device(device):
+            return launch(tensors, settings)
+
+    # Describing the tensors takes longer than the launch, so a call like an earlier one only fills in its addresses.
+    given = list(tensors.values())
+    traits = [(t.shape, t.stride(), t.dtype, t.data_ptr() & 15, t.get_device(), t.is_conj(), t.is_neg()) for t in given]
+    key = (settings, *tensors, *traits)
+    plan = _plans.get(key)
+    if plan is None:
+        plan = _plan(tensors, settings)
+        if plan.args.input_count == 0 and all(x is y for x, y in zip(given, tensors.values(), strict=True)):
+            if len(_plans) >= _MOST_PLANS:
+                _plans.clear()
+            _plans[key] = plan
+
+    words = _Words.from_buffer_copy(plan.args)
+    for place, tensor in zip(plan.places, tensors.values(), strict=False):
+        words[place] = tensor.data_ptr()
+    if device >= 0:
+        words[_STREAM] = torch._C._cuda_getCurrentRawStream(device)
+    if plan.workspace_bytes:
+        workspace = d.new_empty(plan.workspace_bytes, dtype=torch.uint8)
+        words[_WORKSPACE] = workspace.data_ptr()
+    return c.check(c.library.kukri_gemm(words))
