@@ -20,3 +20,5 @@ set(CMAKE_COMPILE_WARNING_AS_ERROR ${KUKRI_WARNINGS_AS_ERRORS})
 # Designated initialisers leave fields out on purpose, and no tensor map is passed to code from before GCC 4.6.
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers;-Wno-psabi>"
                     "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall>")
+# GCC 12 sees overlapping copies in `"text" + string`.
+add_compile_options("$<$<AND:$<COMPILE_LANG_AND_ID:CXX,GNU>,$<VERSION_LESS:$<CXX_COMPILER_VERSION>,13>>:-Wno-restrict>")

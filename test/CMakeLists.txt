@@ -47,7 +47,9 @@ endforeach()
 target_sources(kukri_tests PRIVATE builds/builds_test.cpp)
 
 find_program(KUKRI_NVDISASM nvdisasm HINTS ${CUDAToolkit_BIN_DIR} REQUIRED)
+find_program(KUKRI_BROWSER chromium)
 set(environment
+    KUKRI_BROWSER=$<$<BOOL:${KUKRI_BROWSER}>:${KUKRI_BROWSER}>
     KUKRI_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache
     KUKRI_COMPILE_TIME_REPORT=${CMAKE_CURRENT_BINARY_DIR}/compile_time.txt
     KUKRI_CXX=${CMAKE_CXX_COMPILER}

@@ -33,7 +33,7 @@ need_cuda_toolkit() {
   command -v nvcc >/dev/null && return 0
   need_python_packages nvidia-cuda-nvcc==13.0.88 nvidia-cuda-crt==13.0.88 nvidia-nvvm==13.0.88 \
     nvidia-cuda-runtime==13.0.96 nvidia-cuda-cccl==13.0.85 nvidia-cuda-nvrtc==13.0.88 nvidia-cuda-culibos==13.0.85 \
-    nvidia-cublas==13.1.0.3
+    nvidia-cublas==13.1.0.3 nvidia-nvtx==13.0.85
   local toolkit library
   toolkit=$(echo "$PWD"/.deps/venv/lib/python3*/site-packages/nvidia/cu13)
   # Wheels cannot hold the links that nvcc and CMake look for.
@@ -43,7 +43,8 @@ need_cuda_toolkit() {
 }
 
 need_build_tools() {
-  need_debian_packages g++ cmake ninja-build libboost-context-dev libcli11-dev libfccp-dev libfmt-dev libxxhash-dev
+  need_debian_packages g++ cmake ninja-build libboost-context-dev libcli11-dev libcsv-dev libfmt-dev libxxhash-dev \
+    nlohmann-json3-dev
   need_cuda_toolkit
 }
 

@@ -6,8 +6,11 @@
 
 // An older standard has had its one error from macros.h.
 #if __cplusplus >= 202002L
-#include <kukri/device/gemm.h>
-#include <kukri/device/pack_weights.h>
 #include <kukri/epilogue/linear_combination.h>
 #include <kukri/epilogue/ops.h>
+// A functor's header may also be compiled at run time, where there is no host side.
+#ifndef KUKRI_RUN_TIME_COMPILATION
+#include <kukri/device/gemm.h>
+#include <kukri/device/pack_weights.h>
+#endif
 #endif

@@ -1,8 +1,9 @@
 #include "disk_cache.h"
 
+#include <kukri/util/files.h>
+
 #include <gmock/gmock.h>
 
-#include "files.h"
 #include "support/temporary_folder.h"
 
 namespace kukri::test::disk_cache_test {
@@ -25,10 +26,10 @@ TEST_F(Cache, DamagedEntriesAreMisses) {
   DiskCache cache(folder, 1000);
   cache.store("key", "a kernel");
   const fs::path path = *fs::directory_iterator(folder);
-  const std::string whole = read_file(path);
+  const std::string whole = util::read_file(path);
   for (const std::string& damaged :
        {std::string(), whole.substr(0, 9), whole.substr(0, whole.size() - 1), whole + "x"}) {
-    write_file(path, damaged);
+    util::write_file(path, damaged);
     EXPECT_EQ(cache.load("key"), std::nullopt);
   }
   cache.store("key", "a kernel");
@@ -36,7 +37,7 @@ TEST_F(Cache, DamagedEntriesAreMisses) {
 }
 
 TEST_F(Cache, DropsWhatWasUsedLongestAgoAndNothingForeign) {
-  write_file(folder / "notes.txt", std::string(5000, 'n'));
+  util::write_file(folder / "notes.txt", std::string(5000, 'n'));
   DiskCache cache(folder, 1000);
   cache.store("first", std::string(400, '1'));
   cache.store("second", std::string(400, '2'));
@@ -51,7 +52,7 @@ TEST_F(Cache, DropsWhatWasUsedLongestAgoAndNothingForeign) {
 }
 
 TEST_F(Cache, WarnsOnceIfItCannotWrite) {
-  write_file(folder / "file", "");
+  util::write_file(folder / "file", "");
   DiskCache cache(folder / "file" / "cache", 1000);
   testing::internal::CaptureStderr();
   cache.store("first", "1");

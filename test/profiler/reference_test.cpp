@@ -1,51 +1,62 @@
 // The profiler's verdicts must be able to go both ways.
-#include <kukri/library/gemm.h>
+#include <gmock/gmock.h>
 
-#include "platform.h"
+#include "input/problem_text.h"
+#include "run/verifier.h"
 #include "support/matrix.h"
 
 namespace kukri::test::reference_test {
 namespace {
 
 using namespace profiler;
+using testing::HasSubstr;
 
 class Verification : public testing::Test {
  protected:
-  void run(const TypeNames& types, s64 depth, s64 multiplied_depth) {
-    problem = {.m = 24, .n = 40, .k = depth};
-    set_types(problem, types);
-    operands.emplace(problem, 1);
-    views = operands->views(0);
-    compute_reference(problem, views, expected.data());
-    views.a.columns = views.b.rows = multiplied_depth;
-    ASSERT_TRUE(succeeded(library::gemm(library::make_operation(views.a, views.b, views.d), {},
-                                        {.math = problem.math, .tile = {64, 64}})));
+  /// Computes D with all but the last `missing` products of each sum.
+  void run(Settings settings, s64 missing = 0, const Distribution& distribution = {}) {
+    settings.insert({{"m", "24"}, {"n", "40"}, {"k", "8192"}, {"A", "f16"}, {"D", "f32"}});
+    operands.emplace(make_problem(settings), 1, distribution);
+    verifier.emplace(*operands, Method{.distribution = distribution});
+    const library::Operation whole = operands->operation(0);
+    detail::Call call = whole.call();
+    call.a.columns = call.b.rows = call.up.rows = call.a.columns - missing;
+    ASSERT_TRUE(succeeded(library::gemm({call, whole.functor(), whole.functor_bytes()}, {},
+                                        {.math = operands->problem().math, .tile = {64, 64}})));
   }
 
-  Comparison verdict() const { return compare(error_model(problem), views.d, expected.data()); }
+  std::string verdict() const { return verifier ? verifier->check().message() : ""; }
+  f32* d() const { return operands ? static_cast<f32*>(const_cast<void*>(operands->d().data)) : nullptr; }
 
-  profiler::Problem problem;
-  std::optional<Operands> operands;
-  Views views;
-  util::DeviceBuffer<Expected> expected{std::size_t{24} * 40};
+  std::optional<profiler::Operands> operands;
+  std::optional<Verifier> verifier;
 };
 
 TEST_F(Verification, PassesALongSumAndFindsAPlantedNan) {
-  run({.a = "f16", .d = "f32"}, 8192, 8192);
-  EXPECT_EQ(verdict().wrong, 0);
-  ASSERT_EQ(cudaMemset(static_cast<f32*>(const_cast<void*>(views.d.data)) + 77, 0xFF, 4), cudaSuccess);
-  EXPECT_EQ(verdict().wrong, 1);
-  EXPECT_EQ(verdict().first_wrong, 77);
+  run({});
+  EXPECT_EQ(verdict(), "success");
+  ASSERT_EQ(cudaMemset(d() + 77, 0xFF, 4), cudaSuccess);
+  EXPECT_THAT(verdict(), HasSubstr("1 elements are wrong; D[1, 37]"));
 }
 
 TEST_F(Verification, AllowsForF16Sums) {
-  run({.a = "f16", .d = "f32", .accumulator = "f16"}, 8192, 8192);
-  EXPECT_EQ(verdict().wrong, 0);
+  run({{"accum", "f16"}}, 0, {Distribution::Kind::Uniform, -3, 6});
+  EXPECT_EQ(verdict(), "success");
+  ASSERT_EQ(cudaMemset(d(), 0xFF, 4), cudaSuccess);
+  EXPECT_THAT(verdict(), HasSubstr("1 elements are wrong"));
 }
 
 TEST_F(Verification, FindsOneMissingProductInALongSum) {
-  run({.a = "f16", .d = "f32"}, 8192, 8191);
-  EXPECT_GT(verdict().wrong, 24 * 40 / 2);
+  run({}, 1);
+  EXPECT_GT(std::stoi(verdict()), 24 * 40 / 2);
+}
+
+TEST_F(Verification, FindsOneMissingProductBehindAnEpilogue) {
+  const Settings settings{{"k", "256"}, {"epilogue", "swiglu+bias+residual"}, {"scaling", "rows"}};
+  run(settings);
+  EXPECT_EQ(verdict(), "success");
+  run(settings, 1);
+  EXPECT_GT(std::stoi(verdict()), 24 * 40 / 3);
 }
 
 }  // namespace

@@ -1,95 +1,127 @@
-"""cutlass_profiler as a user runs it, with any GPU hidden."""
+"""Flags, sweeps and kernel names."""
 
-import csv
-import os
-import subprocess
+import time
 
 import pytest
 
-SMALL = ["--m=72", "--n=40", "--k=24"]
-HEADER = "suite,name,m,n,k,batch,A,B,D,accumulator\n"
+SMALL = ["--m=72", "--n=40", "--k=24", "--cta_m=64", "--cta_n=64"]
+TILE = SMALL[3:]
 
 
-def profile(*arguments, **environment):
-    return subprocess.run(
-        [os.environ["KUKRI_PROFILER"], *map(str, arguments)],
-        env={**os.environ, "CUDA_VISIBLE_DEVICES": "", **environment},
-        capture_output=True,
-        text=True,
-        timeout=300,
-        check=False,
-    )
+def test_without_a_gpu_it_verifies_and_gives_no_speed(profiler):
+    output = profiler(*SMALL).stdout
+    assert "No GPU was found" in output
+    assert "     Disposition: Passed\n" in output
+    assert "FLOP/s" not in output
 
 
-def read_rows(path):
-    with path.open(newline="") as file:
-        return list(csv.DictReader(file))
+def test_the_help_starts_with_examples_and_is_short(profiler):
+    lines = profiler("--help").stdout.splitlines()
+    assert lines[0] == "Examples:"
+    assert len(lines) <= 60
+    assert max(map(len, lines)) <= 120
 
 
-def test_without_a_gpu_it_verifies_and_gives_no_speed():
-    result = profile(*SMALL)
-    assert result.returncode == 0, result.stderr
-    assert "No GPU was found" in result.stdout
-    assert "passed" in result.stdout
-    assert "registers" in result.stdout
-    assert "FLOP/s" not in result.stdout
+def test_ranges_include_their_end_and_m_varies_fastest(profiler):
+    rows = profiler.plan("--problem-size::m=8:24:8,100", "--n=16:40:16", *TILE)
+    assert [(row["m"], row["n"]) for row in rows] == [(m, n) for n in (16, 32) for m in (8, 16, 24, 100)]
+    assert [row["Problem"] for row in rows] == list(range(1, 9))
 
 
-def test_rows_report_what_ran(tmp_path):
-    result = profile(*SMALL, "--cta_m=64", "--cta_n=64,100", "--cluster_n=2", f"--output={tmp_path}/r.csv")
-    assert result.returncode == 0, result.stderr
-    ran, refused = read_rows(tmp_path / "r.gemm.csv")
-    assert (ran["Disposition"], ran["cta_k"], ran["cluster_n"], ran["GFLOPs"]) == ("passed", "64", "2", "")
-    assert refused["Disposition"] == "not_supported"
-    assert "multiple of 8" in result.stdout
+def test_random_ranges_keep_to_their_bounds(profiler):
+    rows = profiler.plan("--m=rand:100:200:4:8,randlg2:100:200:4:8", *TILE)
+    assert len(rows) == 8
+    assert all(100 <= row["m"] <= 200 and row["m"] % 8 == 0 for row in rows)
 
 
-def test_a_workload_table_runs_and_its_names_stay_text(tmp_path):
-    table = tmp_path / "table.csv"
-    table.write_text(HEADER + 'tiny,"=SUM(1,2)",72,40,24,2,bf16:row,bf16:column,bf16:row,f32\n')
-    result = profile(f"--workloads={table}", f"--output={tmp_path}/r")
-    assert result.returncode == 0, result.stderr
-    assert read_rows(tmp_path / "r.gemm.csv")[0]["Name"] == "'=SUM(1,2)"
-
-
-def test_a_bad_row_is_named_with_its_line(tmp_path):
-    table = tmp_path / "table.csv"
-    table.write_text(HEADER + "tiny,one,many,40,24,1,bf16:row,bf16:column,bf16:row,f32\n")
-    result = profile(f"--workloads={table}")
-    assert result.returncode == 2
-    assert 'line 2: m: "many"' in result.stderr
+@pytest.mark.parametrize(
+    ("word", "suggestion"),
+    [
+        ("--profiling_iterations=5", "--profiling-iterations?"),
+        ("-k=5", "--k?"),
+        ("k=5", "--k?"),
+        ("--seed", "--seed=INT?"),
+    ],
+)
+def test_a_mistyped_flag_warns_once_and_the_run_goes_on(profiler, word, suggestion):
+    assert profiler(*TILE, "--mode=dry_run", word).stderr.count(f"did you mean {suggestion}") == 1
 
 
 @pytest.mark.parametrize(
     ("flag", "cause"),
     [
         ("--m=-4", '--m: "-4"'),
+        ("--m=0", '--m: "0"'),
         ("--k=1e3", '--k: "1e3"'),
+        ("--k=8:64:0", '--k: "0"'),
         ("--A=f17", '"f17" is not a type'),
-        ("--B=f16:diagonal", '"diagonal" is not a layout'),
+        ("--A=s4", "4-bit types are for quantised weights"),
+        ("--B=f16:diagonal", '"diagonal" is none of row'),
         ("--alpha=nan", "not a finite number"),
-        ("--workloads=/no/such/file.csv", "/no/such/file.csv"),
+        ("--operation=conv2d", '"conv2d" is none of gemm'),
+        ("--epilogue=relu+gelu", "two activations"),
+        ("--dist=uniform,least:1", '"least" is none of min'),
+        ("--workloads=missing.csv", "missing.csv: No such file"),
+        ("--functor=missing.h:F", "missing.h: No such file"),
+        ("--output=missing/r", "cannot write missing/r.gemm.csv"),
+        ("--autotune", "a search needs a GPU"),
+        ("--kernels=nothing_like_it", "no kernel matches --kernels=nothing_like_it"),
+        ("stray", '"stray" is not a flag'),
     ],
 )
-def test_a_bad_value_is_named(flag, cause):
-    result = profile(flag)
-    assert result.returncode == 2
-    assert cause in result.stderr
+def test_a_bad_value_is_named(profiler, flag, cause):
+    assert cause in profiler(flag, status=2).stderr
+
+
+@pytest.mark.parametrize("flags", [["--m=1:2000000000"], ["--m=1:1000", "--n=1:1000", "--k=1:1000"]])
+def test_a_sweep_past_the_limit_is_refused_at_once(profiler, flags):
+    start = time.monotonic()
+    assert "more than 100000 runs" in profiler(*flags, status=2).stderr
+    assert time.monotonic() - start < 5
 
 
 @pytest.mark.parametrize(
     ("flags", "cause"),
-    [(["--m=100000"], "too large for the emulator"), ([*SMALL, "--stages=99"], "stages must be")],
+    [
+        (["--m=100000"], "too large for the emulator"),
+        ([*SMALL, "--stages=99"], "stages must be"),
+        (["--A=f16", "--B=f32"], "--A=f16 --B=f32: A and B must have the same type"),
+        (["--kernels=kukri*nothing"], "no kernel matches --kernels=kukri*nothing"),
+    ],
 )
-def test_it_fails_if_nothing_ran(flags, cause):
-    result = profile(*flags)
-    assert result.returncode == 1
-    assert cause in result.stdout
-    assert "nothing ran" in result.stderr
+def test_it_fails_if_nothing_ran(profiler, flags, cause):
+    assert cause in profiler(*flags, status=1).stderr
 
 
-def test_an_unwritable_cache_costs_one_warning(tmp_path):
+def test_a_2x_name_instantiates_its_configuration(profiler):
+    name = "cutlass_tensorop_h16816gemm_128x32_32x5_tn_align2"
+    (row,) = profiler.rows(*SMALL[:3], f"--kernels={name}")
+    assert (row["Operation"], row["Disposition"]) == (name, "passed")
+    assert [row[key] for key in ("cta_m", "cta_n", "cta_k", "stages", "inst_m")] == [128, 32, 32, 5, 16]
+    assert [row[key] for key in ("A", "B", "C", "accum")] == ["f16:row", "f16:column", "f16:column", "f16"]
+
+
+def test_flags_filter_a_broad_pattern(profiler):
+    rows = profiler.plan("--kernels=sgemm", "--A=*:row", "--cta_m=64", "--ignore-kernels=_tt_")
+    assert [row["Operation"] for row in rows] == ["cutlass_simt_sgemm_64x64_8x2_tn_align1"]
+
+
+def test_a_rows_name_or_arguments_select_it_again(profiler):
+    (first,) = profiler.plan("--m=4096")
+    (named,) = profiler.plan("--m=4096", f"--kernels={first['Operation']}")
+    assert named["Config"] == first["Config"]
+    lines = profiler("--m=4096", "--mode=dry_run").stdout.splitlines()
+    (arguments,) = [line.split()[1:] for line in lines if "Arguments:" in line]
+    assert profiler.plan(*arguments)[0]["Config"] == first["Config"]
+
+
+def test_enumerate_shows_the_resources_of_each_candidate(profiler):
+    rows = profiler.rows("--mode=enumerate", "--m=1000000", "--kernels=kukri*_64x32_*")
+    assert len({row["Operation"] for row in rows}) == len(rows) > 1
+    assert all(row["registers"] > 0 and row["shared_bytes"] > 0 and 0 < row["occupancy"] <= 1 for row in rows)
+
+
+def test_an_unwritable_cache_costs_one_warning(profiler, tmp_path):
     (tmp_path / "file").touch()
-    result = profile(*SMALL, KUKRI_CACHE_DIR=str(tmp_path / "file" / "cache"))
-    assert result.returncode == 0, result.stderr
-    assert result.stderr.count("cannot write the kernel cache") == 1
+    profiler.environment["KUKRI_CACHE_DIR"] = str(tmp_path / "file" / "cache")
+    assert profiler(*SMALL).stderr.count("cannot write the kernel cache") == 1

@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 #include <kukri/device/cost_model.h>
 #include <kukri/library/gemm.h>
-#include <libfccp/csv.h>
 
 #include <algorithm>
 #include <cmath>
@@ -11,7 +10,9 @@
 #include <random>
 #include <span>
 
-#include "problem.h"
+#include "input/table.h"
+#include "input/words.h"
+#include "run/operands.h"
 #include "sample.h"
 
 namespace kukri::fit {
@@ -31,53 +32,29 @@ struct Search {
   std::vector<Measurement> measurements;
 };
 
-/// A packed matrix at an aligned address, which is never read.
-AnyView packed(MatrixType type, s64 rows, s64 columns, s64 count) {
-  return {type, nullptr, rows, columns, type.layout == RowMajor ? columns : rows, count, rows * columns};
-}
-
-/// The profiler quotes only names, which samples do not need.
-std::vector<std::string> cells_of(const char* line) {
-  std::vector<std::string> cells(1);
-  for (; *line != '\0'; ++line) *line == ',' ? static_cast<void>(cells.emplace_back()) : cells.back().push_back(*line);
-  return cells;
-}
-
-void add_row(const std::map<std::string, std::string>& row, Search& search) {
-  profiler::Problem problem;
-  profiler::set_types(problem, {.a = row.at("A"), .b = row.at("B"), .d = row.at("D")});
-  const auto number = [&](const char* column) { return profiler::parse_integer(column, row.at(column)); };
-  const s64 count = number("batch_count");
-  search.call = library::make_operation(packed(problem.a, number("m"), number("k"), count),
-                                        packed(problem.b, number("k"), number("n"), count),
-                                        packed(problem.d, number("m"), number("n"), count))
-                    .call();
+void add_row(const profiler::Settings& row, Search& search) {
   Config config;
   for (const library::ConfigField& field : library::config_fields()) {
-    if (!field.parse(row.at(field.name), config))
-      throw std::runtime_error(fmt::format("a bad value of {}", field.name));
+    if (!field.parse(row.at(field.name), config)) throw profiler::UsageError("a bad value of {}", field.name);
   }
   Measurement& measurement = search.measurements.emplace_back(make_blueprint(config, search.call.signature));
-  detail::make_plan(measurement.blueprint, config.slices, search.call, {},
-                    static_cast<int>(number("resident_clusters")), measurement.plan);
-  measurement.microseconds = 1000 * std::stod(row.at("Screened_Runtime"));
+  const auto resident = static_cast<int>(profiler::parse_integer("resident_clusters", row.at("resident_clusters")));
+  detail::make_plan(measurement.blueprint, config.slices, search.call, {}, resident, measurement.plan);
+  measurement.microseconds = 1000 * profiler::parse_real("Screened_Runtime", row.at("screened_runtime"));
 }
 
 void read_searches(const std::string& path, std::vector<Search>& searches) {
-  io::LineReader reader(path);
-  const char* line = reader.next_line();
-  const std::vector<std::string> header = cells_of(line != nullptr ? line : "");
+  const auto name_of = [](const std::string& heading) {
+    const std::string known = profiler::problem_column(heading);
+    return known.empty() ? heading : known;
+  };
   std::string problem;
-  while ((line = reader.next_line()) != nullptr) {
-    const std::vector<std::string> cells = cells_of(line);
-    if (cells.size() != header.size())
-      throw std::runtime_error(fmt::format("{}, line {}: it does not match the header", path, reader.get_file_line()));
-    std::map<std::string, std::string> row;
-    for (std::size_t i = 0; i < cells.size(); ++i) row[header[i]] = cells[i];
-    if (row.at("Screened_Runtime").empty()) continue;
-    if (std::exchange(problem, row.at("Problem")) != row.at("Problem")) searches.emplace_back();
+  profiler::read_table(path, name_of, [&](const profiler::Settings& row) {
+    if (row.at("screened_runtime").empty()) return;
+    if (std::exchange(problem, row.at("problem")) != row.at("problem"))
+      searches.push_back({profiler::Operands(profiler::make_problem(row), 0).operation(0).call()});
     add_row(row, searches.back());
-  }
+  });
 }
 
 struct Score {

@@ -39,10 +39,11 @@ add_library(
   src/operation.cpp
   src/recipe.cpp
   src/source.cpp
+  src/tuning.cpp
   library_headers.cpp)
 set_target_properties(kukri_library_common PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-set_source_files_properties(library_headers.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_link_libraries(kukri_library_common PRIVATE kukri_util kukri_library_internals)
+set_source_files_properties(library_headers.cpp src/tuning.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_link_libraries(kukri_library_common PRIVATE kukri_util kukri_library_internals nlohmann_json::nlohmann_json)
 target_include_directories(kukri_library_common PRIVATE include)
 
 # Makes libNAME of the common part and some more sources.
@@ -50,7 +51,7 @@ function(kukri_add_library target name)
   add_library(${target} SHARED ${ARGN})
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name})
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
-  target_link_libraries(${target} PRIVATE kukri_library_common kukri_library_internals ${KUKRI_XXHASH} ${CMAKE_DL_LIBS}
+  target_link_libraries(${target} PRIVATE kukri_library_common $<BUILD_INTERFACE:kukri_util> kukri_library_internals ${KUKRI_XXHASH} ${CMAKE_DL_LIBS}
                                           Threads::Threads)
   target_link_options(${target} PRIVATE LINKER:--exclude-libs=ALL,-Bsymbolic-functions)
 endfunction()

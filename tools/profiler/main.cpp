@@ -1,34 +1,62 @@
-#include <fmt/core.h>
+#include <kukri.h>
+#include <unistd.h>
 
-#include <optional>
+#include <filesystem>
+#include <span>
 
-#include "command_line.h"
-#include "console.h"
-#include "csv_report.h"
-#include "platform.h"
+#include "input/command_line.h"
+#include "input/words.h"
+#include "report/reporter.h"
+#include "run/supervisor.h"
 
 namespace kukri::profiler {
 namespace {
 
-/// Returns the exit status.
-int run(const Job& job) {
-  std::optional<CsvReport> csv;
-  if (!job.output.empty()) csv.emplace(job.output);
-  Console console(job.method.chooser == Chooser::Search);
-  int passed = 0;
-  int wrong = 0;
-  for (const Problem& problem : job.problems) {
-    const std::vector<Result> results = profile(problem, job.configs, job.method);
-    console.print(problem, results);
-    if (csv) csv->write(problem, results);
-    for (const Result& result : results) {
-      passed += result.disposition == Disposition::Passed ? 1 : 0;
-      wrong += result.disposition == Disposition::Incorrect || result.disposition == Disposition::Failed ? 1 : 0;
-    }
+/// A program has either the CUDA runtime or the emulator's.
+[[noreturn]] void become_emulated(char** arguments) {
+  const auto emulated = std::filesystem::read_symlink("/proc/self/exe").replace_filename("cutlass_profiler_emulated");
+  execv(emulated.c_str(), arguments);
+  throw std::system_error(errno, std::generic_category(), "no GPU was found, and there is no " + emulated.string());
+}
+
+/// The words as a shell reads them back.
+std::string quote_command(std::span<char*> words) {
+  std::string command = "cutlass_profiler";
+  for (const std::string_view word : words.subspan(1)) {
+    std::string quoted = "'";
+    for (const char letter : word) quoted += letter == '\'' ? R"('\'')" : std::string(1, letter);
+    const auto is_plain = [](unsigned char letter) {
+      return std::isalnum(letter) || std::string_view("-_=+:,./").find(letter) != std::string_view::npos;
+    };
+    command += " " + (!word.empty() && std::ranges::all_of(word, is_plain) ? std::string(word) : quoted + "'");
   }
-  console.print_summary();
-  if (wrong > 0) throw std::runtime_error(fmt::format("{} of the runs failed or gave a wrong result", wrong));
-  if (passed == 0) throw std::runtime_error("nothing ran");
+  return command;
+}
+
+void print_warnings(std::vector<std::string>& warnings) {
+  for (const std::string& warning : std::exchange(warnings, {}))
+    fmt::print(stderr, "cutlass_profiler: warning: {}\n", printable(warning));
+}
+
+/// `warnings` are printed only by the program that does the job. Returns the exit status.
+int run(const Job& job, std::vector<std::string>& warnings, char** arguments) {
+  std::optional<Reporter> reporter;
+  std::optional<Fatal> fatal;
+  bool lacks_gpu = false;
+  const int signal = supervise(job, [&](const Message& message) {
+    lacks_gpu = std::holds_alternative<NoGpu>(message);
+    if (!lacks_gpu) print_warnings(warnings);
+    if (const auto* end = std::get_if<Fatal>(&message)) fatal = *end;
+    const auto* const machine = std::get_if<Machine>(&message);
+    if (machine != nullptr && job.describes_device) return fmt::print("{}\n", describe(*machine));
+    if (machine != nullptr && !reporter) reporter.emplace(job, *machine);
+    if (reporter) reporter->receive(message);
+  });
+  if (lacks_gpu && signal == 0) become_emulated(arguments);
+  const std::string failure = reporter ? reporter->finish() : "";
+  if (signal != 0) return 128 + signal;
+  if (fatal && fatal->is_usage_error) throw UsageError("{}", fatal->reason.message());
+  if (fatal || !failure.empty()) throw std::runtime_error(fatal ? fatal->reason.message() : failure);
   return 0;
 }
 
@@ -37,13 +65,21 @@ int run(const Job& job) {
 
 int main(int count, char** arguments) {
   using namespace kukri::profiler;
+  std::vector<std::string> warnings;
   try {
-    const std::optional<Job> job = parse_command_line(count, arguments);
-    if (!job) return 0;
-    fmt::print("{}\n", open_platform(arguments));
-    return run(*job);
+    const Flags flags(count, arguments);
+    if (flags.get("help") || flags.get("help-all") || flags.get("version")) {
+      fmt::print("{}",
+                 flags.get("version") ? fmt::format("Kukri {}\n", kukri_version()) : help_text(!flags.get("help")));
+      return 0;
+    }
+    warnings = flags.warnings();
+    Job job = make_job(flags);
+    job.command = quote_command({arguments, arguments + count});
+    return run(job, warnings, arguments);
   } catch (const std::exception& error) {
     std::fflush(stdout);
+    print_warnings(warnings);
     std::fprintf(stderr, "cutlass_profiler: %s\n", error.what());
     return dynamic_cast<const UsageError*>(&error) != nullptr ? 2 : 1;
   }

@@ -3,45 +3,44 @@
 /// Failures are thrown as `std::runtime_error`.
 #pragma once
 
-#include <cuda_runtime_api.h>
-#include <kukri/core/status.h>
-
 #include <functional>
-#include <string>
-#include <vector>
 
-#include "operands.h"
+#include "row.h"
+#include "run/operands.h"
 
 namespace kukri::profiler {
 
-/// Returns a line about the platform. The GPU's program, finding no GPU, hands its arguments over to the emulator's.
-std::string open_platform(char** arguments);
+/// Why there is no GPU at all, or null.
+const char* missing_gpu();
 
-/// Why a problem is too large to run, or nothing.
-std::string size_refusal(const Problem& problem);
+/// Makes a device current.
+Machine open_machine(int device);
 
-int operand_sets(const Problem& problem);
+/// Calls `job(index)` for each index below `count`, in the order of the default stream. It is defined for the jobs of
+/// run/element_jobs.h.
+template <class ElementJob>
+void for_each_index(s64 count, const ElementJob& job);
 
-void fill_random(DataType type, void* data, s64 count, u64 seed);
-
-/// Fills `expected`, which is in device memory and has an entry for each element of D.
-void compute_reference(const Problem& problem, const Views& views, Expected* expected);
+/// Fills `expected`, which is in device memory, with the sums of a product.
+void compute_sums(const Problem& problem, const Factors& factors, double error_of_peak, Expected* expected);
 
 Comparison compare(const ErrorModel& model, const AnyView& d, const Expected* expected);
 
 /// Enqueues one GEMM on an operand set.
 using Contender = std::function<Status(int set, cudaStream_t stream)>;
 
-/// Times in microseconds. The peer's is 0 if cuBLAS cannot run the problem.
-struct Timing {
-  std::vector<double> screened;
-  std::vector<double> ours;  ///< 0 for one that was only screened.
-  double peer = 0;
-  Contender fastest_peer;
+/// `cublasGemmEx` and cuBLASLt's first eight heuristics. One that does not support the problem fails when called.
+std::vector<Contender> peer_contenders(const Operands& operands);
+
+struct Screened {
+  Contender contender;
+  double microseconds;
 };
 
-/// Screens the contenders. The first `finalists` are timed in full beside cuBLAS, once all but the very first have been
-/// sorted by their screened times. The emulator returns no times.
-Timing time_beside_peer(const Operands& operands, const std::vector<Contender>& contenders, std::size_t finalists);
+/// Times a contender briefly. Not on the emulator.
+Screened screen(const Contender& contender);
+
+/// The median microseconds of each, from replays that take turns. Not on the emulator.
+std::vector<double> time_in_turns(const std::vector<Screened>& field, const Pace& pace);
 
 }  // namespace kukri::profiler

@@ -1,4 +1,5 @@
 // The CUDA runtime's functions for devices and errors.
+#include <cstdio>
 #include <cstdlib>
 #include <string_view>
 #include <utility>
@@ -8,6 +9,8 @@
 
 namespace kukri::emulator {
 namespace {
+
+constexpr int kL2Bytes = 50 << 20;
 
 thread_local int current_index = 0;
 thread_local cudaError_t last_error = cudaSuccess;
@@ -111,9 +114,25 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int dev
                                                   {cudaDevAttrComputeCapabilityMinor, described.arch % 10},
                                                   {cudaDevAttrMultiProcessorCount, described.sm_count},
                                                   {cudaDevAttrMaxSharedMemoryPerBlockOptin, shared_capacity(described)},
-                                                  {cudaDevAttrL2CacheSize, 50 << 20}};
+                                                  {cudaDevAttrL2CacheSize, kL2Bytes}};
     if (!values.contains(attribute)) return cudaErrorNotSupported;
     *value = values.at(attribute);
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
+  return runtime_call([&] {
+    if (!exists(device)) return cudaErrorInvalidDevice;
+    const Device& described = runtime().devices[device].device;
+    *properties = {};
+    std::snprintf(properties->name, sizeof properties->name, "Kukri emulator of sm_%d", described.arch);
+    properties->major = described.arch / 10;
+    properties->minor = described.arch % 10;
+    properties->multiProcessorCount = described.sm_count;
+    properties->sharedMemPerBlockOptin = shared_capacity(described);
+    properties->l2CacheSize = kL2Bytes;
+    properties->warpSize = 32;
     return cudaSuccess;
   });
 }

@@ -209,6 +209,9 @@ KUKRI_API kukri_status kukri_prepare(const kukri_gemm_args* args, size_t* worksp
 /// is valid until the thread's next call.
 KUKRI_API kukri_status kukri_ranked_config(const kukri_gemm_args* args, int rank, const char** config);
 
+/// See `kukri::library::use_tuning_file()`. Null turns tuning off.
+KUKRI_API kukri_status kukri_use_tuning_file(const char* path);
+
 /// Quantised weights and their packed form; see `kukri::PlainWeights`.
 typedef struct kukri_pack_args {
   size_t size;  ///< `sizeof(kukri_pack_args)`.
@@ -236,14 +239,14 @@ typedef enum kukri_transpose { KUKRI_NO_TRANS = 111, KUKRI_TRANS = 112, KUKRI_CO
 
 /// Declares `kukri_NAME()` and `kukri_NAME_strided_batched()`, which compute C = alpha op(A) op(B) + beta C and check
 /// their arguments as reference BLAS does. `order` is `KUKRI_ROW_MAJOR` or `KUKRI_COLUMN_MAJOR`.
-#define KUKRI_BLAS_GEMM(name, Scalar, Element)                                                                        \
-  KUKRI_API kukri_status kukri_##name(int order, int trans_a, int trans_b, int64_t m, int64_t n, int64_t k,           \
-                                      Scalar alpha, const Element* a, int64_t lda, const Element* b, int64_t ldb,     \
-                                      Scalar beta, Element* c, int64_t ldc, kukri_stream stream); /* NOLINT */        \
-  KUKRI_API kukri_status kukri_##name##_strided_batched(                                                              \
-      int order, int trans_a, int trans_b, int64_t m, int64_t n, int64_t k, Scalar alpha, const Element* a,           \
-      int64_t lda, int64_t stride_a, const Element* b, int64_t ldb, int64_t stride_b, Scalar beta,                    \
-      Element* c, /* NOLINT */                                                                                        \
+#define KUKRI_BLAS_GEMM(name, Scalar, Element)                                                                    \
+  KUKRI_API kukri_status kukri_##name(int order, int trans_a, int trans_b, int64_t m, int64_t n, int64_t k,       \
+                                      Scalar alpha, const Element* a, int64_t lda, const Element* b, int64_t ldb, \
+                                      Scalar beta, Element* c, int64_t ldc, kukri_stream stream); /* NOLINT */    \
+  KUKRI_API kukri_status kukri_##name##_strided_batched(                                                          \
+      int order, int trans_a, int trans_b, int64_t m, int64_t n, int64_t k, Scalar alpha, const Element* a,       \
+      int64_t lda, int64_t stride_a, const Element* b, int64_t ldb, int64_t stride_b, Scalar beta,                \
+      Element* c, /* NOLINT */                                                                                    \
       int64_t ldc, int64_t stride_c, int64_t batch_count, kukri_stream stream)
 
 KUKRI_BLAS_GEMM(sgemm, float, float);

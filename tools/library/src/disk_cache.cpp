@@ -1,12 +1,12 @@
 #include "disk_cache.h"
 
+#include <kukri/util/files.h>
+
 #include <algorithm>
 #include <cstdlib>
-#include <random>
 #include <vector>
 
 #include "digest.h"
-#include "files.h"
 
 namespace kukri::library::internal {
 namespace {
@@ -35,7 +35,12 @@ fs::path DiskCache::path_of(const std::string& key) const { return folder_ / (ke
 
 std::optional<std::string> DiskCache::load(const std::string& key) const {
   if (folder_.empty()) return std::nullopt;
-  const std::string entry = read_file(path_of(key));
+  std::string entry;
+  try {
+    entry = util::read_file(path_of(key));
+  } catch (const std::system_error&) {
+    return std::nullopt;
+  }
   if (entry.size() < kDigestLength) return std::nullopt;
   std::string value = entry.substr(kDigestLength);
   if (!entry.starts_with(digest(key + value))) return std::nullopt;
@@ -60,16 +65,8 @@ void DiskCache::store(const std::string& key, std::string_view value) {
 void DiskCache::write(const std::string& key, std::string_view value) const {
   // Entries are code, so other users get no access to a folder that is made here.
   if (fs::create_directories(folder_)) fs::permissions(folder_, fs::perms::owner_all);
-  // A draft has an entry's extension, so that one left by a killed process is trimmed in time.
-  const fs::path draft = path_of(fmt::format("{}-{:08x}", key, std::random_device()()));
-  try {
-    write_file(draft, digest(key + std::string(value)).append(value));
-    fs::rename(draft, path_of(key));
-  } catch (const std::system_error&) {
-    std::error_code never_made;
-    fs::remove(draft, never_made);
-    throw;
-  }
+  // Its draft has an entry's extension, so one that a killed process leaves is trimmed in time.
+  util::replace_file(path_of(key), digest(key + std::string(value)).append(value));
 }
 
 void DiskCache::trim() const {

@@ -9,6 +9,7 @@
 
 #include "compiler.h"
 #include "kernel_family.h"
+#include "tuning_table.h"
 
 namespace kukri::library {
 namespace {
@@ -35,61 +36,84 @@ Status guarded(Body body) {
   }
 }
 
-/// Checks an operation and, unless there is nothing to write, calls `body(family, call, device)`.
+/// Checks an operation and, unless there is nothing to write, calls `body(call, device)`.
 template <class Body>
-Status with_family(const Operation& operation, const Options& options, const Config& request, Breadth breadth,
-                   Body body) {
+Status with_call(const Operation& operation, const Options& options, Body body) {
   return guarded([&] {
     const Call call = operation.call();
     KUKRI_TRY(check_call(call, options));
     if (call.empty() && !call.reduces()) return Status{};
     DeviceInfo device;
     KUKRI_TRY(current_device(device));
-    KernelFamily* family = nullptr;
-    KUKRI_TRY(KernelFamily::find(operation, request, breadth, device, family));
-    return body(*family, call, device);
+    return body(call, device);
   });
 }
 
-Status run(const Operation& operation, const Options& options, const Config& request, Plan* plan) {
-  return with_family(operation, options, request, Breadth::All,
-                     [&](KernelFamily& family, const Call& call, const DeviceInfo& device) {
-                       KernelSet kernels;
-                       if (call.empty()) {
-                         if (plan != nullptr) return Status{};
-                         KUKRI_TRY(family.kernels(0, operation, device, kernels));
-                         return reduce_nothing(call, options, device, family.blueprint(0), kernels);
-                       }
-                       const ChoiceMemo memo(&family, call, options, device);
-                       if (memo.recall() == nullptr) {
-                         Choice choice;
-                         KUKRI_TRY(choose(family.candidates(), call, options, device, choice));
-                         memo.keep(choice);
-                       }
-                       const Choice choice = *memo.recall();
-                       KUKRI_TRY(family.kernels(choice.index, operation, device, kernels));
-                       const Launch launch{call, options, device, family.blueprint(choice.index), choice};
-                       if (plan == nullptr) return launch.enqueue(kernels);
-                       *plan = launch.describe();
-                       return Status{};
-                     });
+/// What a call is after.
+enum class Goal { Launch, Compile, Describe };
+
+Status run_on(KernelFamily& family, const Operation& operation, const Call& call, const Options& options,
+              const DeviceInfo& device, Goal goal, Plan* plan) {
+  KernelSet kernels;
+  if (call.empty()) {
+    if (goal != Goal::Launch) return {};
+    KUKRI_TRY(family.kernels(0, operation, device, kernels));
+    return reduce_nothing(call, options, device, family.blueprint(0), kernels);
+  }
+  const ChoiceMemo memo(&family, call, options, device);
+  if (memo.recall() == nullptr) {
+    Choice choice;
+    KUKRI_TRY(choose(family.candidates(), call, options, device, choice));
+    memo.keep(choice);
+  }
+  const Choice choice = *memo.recall();
+  if (goal != Goal::Describe) KUKRI_TRY(family.kernels(choice.index, operation, device, kernels));
+  const Launch launch{call, options, device, family.blueprint(choice.index), choice};
+  if (goal == Goal::Launch) return launch.enqueue(kernels);
+  *plan = launch.describe();
+  return {};
+}
+
+/// Whether a Config from a tuning file computes what the caller is promised.
+bool may_serve(const Config& tuned, const Config& request, const Options& options) {
+  const bool splits = tuned.cluster.k > 1 || tuned.slices > 1 || tuned.partition > Partition::Whole;
+  return tuned.math == request.math && !options.batch_invariant && !(splits && request.math == Math::Saturating);
+}
+
+Status run(const Operation& operation, const Options& options, const Config& request, Goal goal, Plan* plan = nullptr) {
+  if (plan != nullptr) *plan = {.config = request, .explanation = "there is nothing to compute"};
+  const auto attempt = [&](const Config& config, const Call& call, const DeviceInfo& device) {
+    KernelFamily* family = nullptr;
+    KUKRI_TRY(KernelFamily::find(operation, config, Breadth::All, device, family));
+    return run_on(*family, operation, call, options, device, goal, plan);
+  };
+  return with_call(operation, options, [&](const Call& call, const DeviceInfo& device) {
+    const bool is_open = request == Config{.math = request.math};
+    const std::optional<Config> tuned = is_open ? tuned_config(call, request.math, device) : std::nullopt;
+    if (tuned && may_serve(*tuned, request, options)) {
+      // A refusal has launched nothing.
+      const Status status = attempt(*tuned, call, device);
+      if (status.ok() || status.code() == StatusCode::CudaError) return status;
+    }
+    return attempt(request, call, device);
+  });
 }
 
 Status rank_within(Breadth breadth, const Operation& operation, const Options& options, const Config& request,
                    std::vector<Config>& configs) {
   configs.clear();
-  return with_family(
-      operation, options, request, breadth,
-      [&](const KernelFamily& family, const Call& call, const DeviceInfo& device) {
-        if (call.empty()) return Status{};
-        std::multimap<double, Config> timed;
-        Choice best;
-        KUKRI_TRY(choose(family.candidates(), call, options, device, best, [&](const Choice& choice, double time) {
-          timed.emplace(time, settle(family.blueprint(choice.index).config, choice, call.shape()));
-        }));
-        for (const auto& [time, config] : timed) configs.push_back(config);
-        return Status{};
-      });
+  return with_call(operation, options, [&](const Call& call, const DeviceInfo& device) {
+    KernelFamily* family = nullptr;
+    KUKRI_TRY(KernelFamily::find(operation, request, breadth, device, family));
+    if (call.empty()) return Status{};
+    std::multimap<double, Config> timed;
+    Choice best;
+    KUKRI_TRY(choose(family->candidates(), call, options, device, best, [&](const Choice& choice, double time) {
+      timed.emplace(time, settle(family->blueprint(choice.index).config, choice, call.shape()));
+    }));
+    for (const auto& [time, config] : timed) configs.push_back(config);
+    return Status{};
+  });
 }
 
 int number_before(const std::string& log, const char* words) {
@@ -100,12 +124,15 @@ int number_before(const std::string& log, const char* words) {
 }  // namespace
 
 Status gemm(const Operation& operation, const Options& options, const Config& request) {
-  return run(operation, options, request, nullptr);
+  return run(operation, options, request, Goal::Launch);
 }
 
 Status prepare(const Operation& operation, const Options& options, const Config& request, Plan& plan) {
-  plan = {.config = request, .explanation = "there is nothing to compute"};
-  return run(operation, options, request, &plan);
+  return run(operation, options, request, Goal::Compile, &plan);
+}
+
+Status plan_gemm(const Operation& operation, const Options& options, const Config& request, Plan& plan) {
+  return run(operation, options, request, Goal::Describe, &plan);
 }
 
 Status rank(const Operation& operation, const Options& options, const Config& request, std::vector<Config>& configs) {

@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <kukri/util/files.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -11,7 +12,6 @@
 #include <vector>
 
 #include "compiler.h"
-#include "files.h"
 
 namespace kukri::library::internal {
 namespace {
@@ -68,18 +68,18 @@ Status compile(const Source& source, int /*arch*/, Image& image) {
   for (const std::span<const Header> headers : {library_headers(), emulator_headers()}) {
     for (const Header& header : headers) {
       fs::create_directories((folder / header.path).parent_path());
-      write_file(folder / header.path, header.text);
+      util::write_file(folder / header.path, header.text);
     }
   }
-  write_file(folder / "kernel.cpp", fmt::format(R"(#include <kukri/arch/target.h>
+  util::write_file(folder / "kernel.cpp", fmt::format(R"(#include <kukri/arch/target.h>
 {}
 extern "C" const void* kukri_entry() {{ return kukri::arch::kernel_entry<{}>(); }}
 )",
-                                                source.text, source.kernel));
+                                                      source.text, source.kernel));
   std::vector<std::string> command = base_command();
   command.insert(command.end(), {"-I", folder / ".", folder / "kernel.cpp", "-o", folder / "kernel.so"});
-  if (!run(command, folder / "log")) return compile_error(read_file(folder / "log"));
-  image.code = read_file(folder / "kernel.so");
+  if (!run(command, folder / "log")) return compile_error(util::read_file(folder / "log"));
+  image.code = util::read_file(folder / "kernel.so");
   return {};
 }
 
@@ -92,7 +92,7 @@ Status load_kernel(const Source& source, int arch, const void*& entry) {
   static std::atomic<int> count;
   const TemporaryFolder folder;
   const fs::path path = folder / fmt::format("kernel-{}.so", count++);
-  write_file(path, image.code);
+  util::write_file(path, image.code);
   void* const object = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (object == nullptr) return {StatusCode::CompileError, "could not load the compiled kernel: %s", dlerror()};
   entry = reinterpret_cast<const void* (*)()>(dlsym(object, "kukri_entry"))();

@@ -26,8 +26,8 @@ std::string port_type(const PortType& port) {
                      matrix_text(port.matrix), fmt::underlying(port.reduce));
 }
 
-constexpr const char* kGemmSource = R"(#include <kukri/epilogue/linear_combination.h>
-#include <kukri/epilogue/ops.h>
+constexpr const char* kGemmSource = R"(#define KUKRI_RUN_TIME_COMPILATION
+#include <kukri/gemm.h>
 #include <kukri/kernel/components.h>
 using namespace kukri;
 #line 1 "functor"

@@ -2,63 +2,61 @@
 
 #include <kukri/core/shape.h>
 
-#include "random_data.h"
-
 namespace kukri::profiler {
 namespace {
 
 /// The factors of each row of A or each column of B, side by side.
 template <class Sum>
-std::vector<typename Sum::Factor> gather(const AnyView& view, Operand operand, s64 batch) {
+std::vector<typename Sum::Factor> gather(const Factors& from, Operand operand, s64 batch) {
   const bool is_a = operand == Operand::A;
   std::vector<typename Sum::Factor> factors;
-  for (s64 index = 0; index < (is_a ? view.rows : view.columns); ++index) {
-    for (s64 k = 0; k < (is_a ? view.columns : view.rows); ++k) {
-      factors.push_back(Sum::factor(util::load_element(view, is_a ? index : k, is_a ? k : index, batch)));
-    }
+  for (s64 index = 0; index < (is_a ? from.a.rows : from.b.columns); ++index) {
+    for (s64 k = 0; k < from.a.columns; ++k)
+      factors.push_back(Sum::factor(is_a ? from.of_a(index, k, batch) : from.of_b(k, index, batch)));
   }
   return factors;
 }
 
 template <class Sum>
-void compute_with(const Problem& problem, const Views& views, Expected* expected) {
-  const ErrorModel model = error_model(problem);
-  for (s64 batch = 0; batch < problem.batch_count; ++batch) {
-    const auto a = gather<Sum>(views.a, Operand::A, batch);
-    const auto b = gather<Sum>(views.b, Operand::B, batch);
-    for (s64 i = 0; i < problem.m; ++i) {
-      for (s64 j = 0; j < problem.n; ++j) {
+void compute_with(const Factors& factors, double error_of_peak, Expected* expected) {
+  const s64 depth = factors.a.columns;
+  for (s64 batch = 0; batch < factors.a.batch_count; ++batch) {
+    const auto a = gather<Sum>(factors, Operand::A, batch);
+    const auto b = gather<Sum>(factors, Operand::B, batch);
+    for (s64 i = 0; i < factors.a.rows; ++i) {
+      for (s64 j = 0; j < factors.b.columns; ++j) {
         Sum sum;
-        for (s64 k = 0; k < problem.k; ++k) sum.add(a[i * problem.k + k], b[j * problem.k + k]);
-        *expected++ = expect(model, sum, model.beta != 0 ? util::load_element(views.c, i, j, batch) : cf64{});
+        for (s64 k = 0; k < depth; ++k) sum.add(a[i * depth + k], b[j * depth + k]);
+        *expected++ = {sum.value(), error_of_peak * sum.peak};
       }
     }
   }
 }
 
+[[noreturn]] void refuse_to_time() { throw std::logic_error("the emulator gives no speeds"); }
+
 }  // namespace
 
-std::string open_platform(char** /*arguments*/) {
-  return "Kernels are compiled for sm_90a, then run and verified on the emulator. Nothing is timed.";
+const char* missing_gpu() { return nullptr; }
+
+Machine open_machine(int device) {
+  cudaDeviceProp properties{};
+  util::throw_if_failed(cudaGetDeviceProperties(&properties, device));
+  return {"the emulator", 10 * properties.major + properties.minor, properties.multiProcessorCount,
+          properties.l2CacheSize, 64};
 }
 
-std::string size_refusal(const Problem& problem) {
-  const auto padded = [](s64 extent) { return static_cast<double>(detail::round_up<s64>(std::max(extent, 1LL), 64)); };
-  if (padded(problem.m) * padded(problem.n) * padded(problem.k) * static_cast<double>(problem.batch_count) <= 0x1p30) {
-    return {};
-  }
-  return "too large for the emulator, whose limit is 1024 x 1024 x 1024 multiply-adds with each extent rounded up to "
-         "64";
+template <class ElementJob>
+void for_each_index(s64 count, const ElementJob& job) {
+  for (s64 index = 0; index < count; ++index) job(index);
 }
 
-int operand_sets(const Problem& /*problem*/) { return 1; }
+#define KUKRI_X(ElementJob) template void for_each_index(s64, const ElementJob&);
+KUKRI_ELEMENT_JOBS(KUKRI_X)
+#undef KUKRI_X
 
-void fill_random(DataType type, void* data, s64 count, u64 seed) {
-  for (s64 i = 0; i < count; ++i) store_random(type, data, i, seed);
-}
-
-void compute_reference(const Problem& problem, const Views& views, Expected* expected) {
-  with_sum(problem, [&](auto sum) { compute_with<decltype(sum)>(problem, views, expected); });
+void compute_sums(const Problem& problem, const Factors& factors, double error_of_peak, Expected* expected) {
+  with_sum(problem, [&](auto sum) { compute_with<decltype(sum)>(factors, error_of_peak, expected); });
 }
 
 Comparison compare(const ErrorModel& model, const AnyView& d, const Expected* expected) {
@@ -67,9 +65,8 @@ Comparison compare(const ErrorModel& model, const AnyView& d, const Expected* ex
   return all;
 }
 
-Timing time_beside_peer(const Operands& /*operands*/, const std::vector<Contender>& /*contenders*/,
-                        std::size_t /*finalists*/) {
-  return {};
-}
+std::vector<Contender> peer_contenders(const Operands& /*operands*/) { return {}; }
+Screened screen(const Contender& /*contender*/) { refuse_to_time(); }
+std::vector<double> time_in_turns(const std::vector<Screened>& /*field*/, const Pace& /*pace*/) { refuse_to_time(); }
 
 }  // namespace kukri::profiler

@@ -5,7 +5,6 @@
 #include <cub/device/device_reduce.cuh>
 
 #include "platform.h"
-#include "random_data.h"
 
 namespace kukri::profiler {
 namespace {
@@ -18,12 +17,13 @@ constexpr int kTile = kSide * kEach;
 
 /// A plain tiled GEMM that shares nothing with the library. Each sum takes its products in ascending order.
 template <class Sum>
-__global__ void __launch_bounds__(kSide* kSide) reference_kernel(Views views, ErrorModel model, Expected* expected) {
+__global__ void __launch_bounds__(kSide* kSide)
+    reference_kernel(Factors factors, double error_of_peak, Expected* expected) {
   __shared__ typename Sum::Factor a[kSide][kTile + 1];
   __shared__ typename Sum::Factor b[kSide][kTile + 1];
-  const s64 m = views.d.rows;
-  const s64 n = views.d.columns;
-  const s64 depth = views.a.columns;
+  const s64 m = factors.a.rows;
+  const s64 n = factors.b.columns;
+  const s64 depth = factors.a.columns;
   const s64 tiles_m = detail::ceil_div<s64>(m, kTile);
   const s64 tiles_n = detail::ceil_div<s64>(n, kTile);
   const s64 row = blockIdx.x % tiles_m * kTile;
@@ -37,8 +37,8 @@ __global__ void __launch_bounds__(kSide* kSide) reference_kernel(Views views, Er
     KUKRI_UNROLL_BY(1)
     for (int i = y; i < kTile; i += kSide) {
       const bool inside = k + x < depth;
-      a[x][i] = Sum::factor(inside && row + i < m ? util::load_element(views.a, row + i, k + x, batch) : cf64{});
-      b[x][i] = Sum::factor(inside && column + i < n ? util::load_element(views.b, k + x, column + i, batch) : cf64{});
+      a[x][i] = Sum::factor(inside && row + i < m ? factors.of_a(row + i, k + x, batch) : cf64{});
+      b[x][i] = Sum::factor(inside && column + i < n ? factors.of_b(k + x, column + i, batch) : cf64{});
     }
     __syncthreads();
     KUKRI_UNROLL_BY(1)
@@ -54,26 +54,18 @@ __global__ void __launch_bounds__(kSide* kSide) reference_kernel(Views views, Er
   for (int i = 0; i < kEach * kEach; ++i) {
     const s64 r = row + y + i / kEach * kSide;
     const s64 c = column + x + i % kEach * kSide;
-    if (r >= m || c >= n) continue;
-    expected[(batch * m + r) * n + c] =
-        expect(model, sums[i / kEach][i % kEach], model.beta != 0 ? util::load_element(views.c, r, c, batch) : cf64{});
+    const Sum& sum = sums[i / kEach][i % kEach];
+    if (r < m && c < n) expected[(batch * m + r) * n + c] = {sum.value(), error_of_peak * sum.peak};
   }
 }
 
 template <class Sum>
-void compute_with(const Problem& problem, const Views& views, Expected* expected) {
-  const s64 blocks = detail::ceil_div<s64>(problem.m, kTile) * detail::ceil_div<s64>(problem.n, kTile);
-  reference_kernel<Sum><<<blocks * problem.batch_count, dim3(kSide, kSide)>>>(views, error_model(problem), expected);
+void compute_with(const Factors& factors, double error_of_peak, Expected* expected) {
+  const s64 tiles = detail::ceil_div<s64>(factors.a.rows, kTile) * detail::ceil_div<s64>(factors.b.columns, kTile);
+  if (tiles == 0) return;
+  reference_kernel<Sum><<<tiles * factors.a.batch_count, dim3(kSide, kSide)>>>(factors, error_of_peak, expected);
   throw_if_failed(cudaGetLastError());
 }
-
-struct StoreRandom {
-  DataType type;
-  void* data;
-  u64 seed;
-
-  __device__ void operator()(s64 index) const { store_random(type, data, index, seed); }
-};
 
 struct CompareElement {
   ErrorModel model;
@@ -85,12 +77,17 @@ struct CompareElement {
 
 }  // namespace
 
-void fill_random(DataType type, void* data, s64 count, u64 seed) {
-  throw_if_failed(cub::DeviceFor::Bulk(count, StoreRandom{type, data, seed}));
+template <class ElementJob>
+void for_each_index(s64 count, const ElementJob& job) {
+  if (count > 0) throw_if_failed(cub::DeviceFor::Bulk(count, job));
 }
 
-void compute_reference(const Problem& problem, const Views& views, Expected* expected) {
-  with_sum(problem, [&](auto sum) { compute_with<decltype(sum)>(problem, views, expected); });
+#define KUKRI_X(ElementJob) template void for_each_index(s64, const ElementJob&);
+KUKRI_ELEMENT_JOBS(KUKRI_X)
+#undef KUKRI_X
+
+void compute_sums(const Problem& problem, const Factors& factors, double error_of_peak, Expected* expected) {
+  with_sum(problem, [&](auto sum) { compute_with<decltype(sum)>(factors, error_of_peak, expected); });
 }
 
 Comparison compare(const ErrorModel& model, const AnyView& d, const Expected* expected) {

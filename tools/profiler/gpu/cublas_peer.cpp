@@ -1,5 +1,4 @@
-#include "gpu/cublas_peer.h"
-
+// cuBLAS as a contender.
 #include <cublasLt.h>
 #include <cublas_v2.h>
 
@@ -7,6 +6,8 @@
 #include <climits>
 #include <map>
 #include <memory>
+
+#include "platform.h"
 
 namespace kukri::profiler {
 namespace {
@@ -58,8 +59,8 @@ class Translation {
   }
 
   /// With `a` and `b` in cuBLAS's order.
-  Views views(int set) const {
-    Views views = operands_.views(set);
+  PeerViews views(int set) const {
+    PeerViews views = operands_.peer_views(set);
     if (views.d.type.layout == RowMajor) std::swap(views.a, views.b);
     return views;
   }
@@ -171,9 +172,9 @@ class LightPlan {
 
 }  // namespace
 
-std::vector<Contender> cublas_contenders(const Operands& operands) {
+std::vector<Contender> peer_contenders(const Operands& operands) {
   const Problem& problem = operands.problem();
-  if (problem.k == 0 || (problem.beta != 0 && problem.c.layout != problem.d.layout)) return {};
+  if (problem.k == 0 || problem.grouped() || (problem.beta != 0 && problem.c.layout != problem.d.layout)) return {};
   // cuBLAS conjugates only what it transposes.
   for (const MatrixType& type : {problem.a, problem.b}) {
     if (type.conjugate && type.layout == problem.d.layout) return {};

@@ -1,52 +1,33 @@
 #include "platform.h"
 
-#include <fmt/core.h>
-#include <unistd.h>
-
-#include <algorithm>
-#include <cmath>
-#include <filesystem>
-#include <system_error>
+#include <cstring>
 
 namespace kukri::profiler {
-namespace {
 
-using util::throw_if_failed;
-
-const cudaDeviceProp& properties() {
-  static const cudaDeviceProp kProperties = [] {
-    cudaDeviceProp found{};
-    throw_if_failed(cudaGetDeviceProperties(&found, 0));
-    return found;
-  }();
-  return kProperties;
-}
-
-}  // namespace
-
-std::string open_platform(char** arguments) {
+const char* missing_gpu() {
   int count = 0;
-  if (const cudaError_t error = cudaGetDeviceCount(&count); error != cudaSuccess) {
-    fmt::print("No GPU was found ({}).\n", cudaGetErrorString(error));
-    std::fflush(stdout);
-    const auto emulated = std::filesystem::read_symlink("/proc/self/exe").replace_filename("cutlass_profiler_emulated");
-    execv(emulated.c_str(), arguments);
-    throw std::system_error(errno, std::generic_category(), "could not start " + emulated.string());
-  }
-  return fmt::format("{}, {} SMs. Ratios are the time of cuBLAS's fastest kernel over ours.", properties().name,
-                     properties().multiProcessorCount);
+  const cudaError_t error = cudaGetDeviceCount(&count);
+  return error != cudaSuccess ? cudaGetErrorString(error) : nullptr;
 }
 
-std::string size_refusal(const Problem& problem) {
-  const double outputs = static_cast<double>(problem.m * problem.n) * static_cast<double>(problem.batch_count);
-  const double needed = problem.bytes() + outputs * sizeof(Expected);
-  if (needed <= static_cast<double>(properties().totalGlobalMem)) return {};
-  return fmt::format("the operands and the reference need {:.0f} GiB, but the GPU has {}", needed / 0x1p30,
-                     properties().totalGlobalMem >> 30);
-}
-
-int operand_sets(const Problem& problem) {
-  return static_cast<int>(std::min(std::ceil(3.0 * properties().l2CacheSize / problem.bytes()), 1000.0));
+Machine open_machine(int device) {
+  cudaDeviceProp properties{};
+  util::throw_if_failed(cudaSetDevice(device));
+  util::throw_if_failed(cudaGetDeviceProperties(&properties, device));
+  const auto hertz = [&](cudaDeviceAttr clock) {
+    int kilohertz = 0;
+    util::throw_if_failed(cudaDeviceGetAttribute(&kilohertz, clock, device));
+    return 1000.0 * kilohertz;
+  };
+  Machine machine{.arch = 10 * properties.major + properties.minor,
+                  .sm_count = properties.multiProcessorCount,
+                  .l2_bytes = properties.l2CacheSize,
+                  .warps_per_sm = properties.maxThreadsPerMultiProcessor / 32,
+                  .memory_bytes = static_cast<double>(properties.totalGlobalMem),
+                  .hertz = hertz(cudaDevAttrClockRate),
+                  .bytes_per_second = 2 * hertz(cudaDevAttrMemoryClockRate) * properties.memoryBusWidth / 8};
+  std::memcpy(machine.name, properties.name, sizeof machine.name);
+  return machine;
 }
 
 }  // namespace kukri::profiler

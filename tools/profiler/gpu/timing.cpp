@@ -3,10 +3,8 @@
 #include <chrono>
 #include <cmath>
 #include <memory>
-#include <numeric>
 #include <thread>
 
-#include "gpu/cublas_peer.h"
 #include "platform.h"
 
 namespace kukri::profiler {
@@ -16,10 +14,9 @@ using util::throw_if_failed;
 
 constexpr double kScreenMicroseconds = 1000;
 constexpr double kReplayMicroseconds = 4000;
-constexpr std::chrono::milliseconds kRest{8};
+constexpr std::chrono::milliseconds kScreenRest{2};
 constexpr int kReplays = 9;
 constexpr int kMostCalls = 1000;
-constexpr std::size_t kPeerFinalists = 3;
 
 template <class Handle, cudaError_t (*kDestroy)(Handle)>
 struct Destroy {
@@ -75,72 +72,42 @@ int calls_in(double microseconds, double each) {
   return static_cast<int>(std::clamp(std::round(microseconds / each), 1.0, double{kMostCalls}));
 }
 
-struct Screened {
-  Contender contender;
-  double microseconds;
-};
+}  // namespace
 
-Screened screen(const Contender& contender, cudaStream_t stream) {
-  const double single = Replay(contender, 1, stream).run();
-  const Replay replay(contender, calls_in(kScreenMicroseconds, single), stream);
+Screened screen(const Contender& contender) {
+  const auto stream = own<cudaStream_t, cudaStreamDestroy>(cudaStreamCreate);
+  const double single = Replay(contender, 1, stream.get()).run();
+  const Replay replay(contender, calls_in(kScreenMicroseconds, single), stream.get());
   // The first replay of a graph is slow to start.
   if (single < kScreenMicroseconds) replay.run();
-  std::this_thread::sleep_for(kRest / 4);
+  std::this_thread::sleep_for(kScreenRest);
   return {contender, replay.run()};
 }
 
-/// The median time of each, from replays that take turns.
-std::vector<double> time_in_full(const std::vector<Screened>& field, cudaStream_t stream) {
+std::vector<double> time_in_turns(const std::vector<Screened>& field, const Pace& pace) {
+  const auto stream = own<cudaStream_t, cudaStreamDestroy>(cudaStreamCreate);
   std::vector<Replay> replays;
   replays.reserve(field.size());
+  double rounds = pace.calls > 0 || pace.milliseconds > 0 ? 1 : kReplays;
   for (const auto& [contender, estimate] : field) {
-    replays.emplace_back(contender, calls_in(kReplayMicroseconds, estimate), stream);
+    for (int i = 0; i < pace.warmups; ++i) throw_if_failed(contender(i, stream.get()));
+    const int calls = std::min(calls_in(kReplayMicroseconds, estimate), pace.calls > 0 ? pace.calls : kMostCalls);
+    replays.emplace_back(contender, calls, stream.get());
+    rounds = std::max({rounds, 1.0 * pace.calls / calls, 1000 * pace.milliseconds / estimate / calls});
   }
   std::vector<std::vector<double>> samples(field.size());
-  for (int round = 0; round < kReplays; ++round) {
+  for (int round = 0; round < rounds; ++round) {
     for (std::size_t i = 0; i < field.size(); ++i) {
-      std::this_thread::sleep_for(kRest);
+      std::this_thread::sleep_for(pace.rest);
       samples[i].push_back(replays[i].run());
     }
   }
   std::vector<double> medians;
   for (std::vector<double>& times : samples) {
     std::ranges::sort(times);
-    medians.push_back(times[kReplays / 2]);
+    medians.push_back(times[(times.size() - 1) / 2]);
   }
   return medians;
-}
-
-}  // namespace
-
-Timing time_beside_peer(const Operands& operands, const std::vector<Contender>& contenders, std::size_t finalists) {
-  const auto stream = own<cudaStream_t, cudaStreamDestroy>(cudaStreamCreate);
-  Timing timing{.ours = std::vector<double>(contenders.size())};
-  for (const Contender& contender : contenders) timing.screened.push_back(screen(contender, stream.get()).microseconds);
-  if (finalists == 0) return timing;
-
-  std::vector<Screened> field;
-  for (const Contender& peer : cublas_contenders(operands)) {
-    if (peer(0, stream.get()).ok()) field.push_back(screen(peer, stream.get()));
-  }
-  std::ranges::sort(field, {}, &Screened::microseconds);
-  field.resize(std::min(field.size(), kPeerFinalists));
-  const auto peers = std::ssize(field);
-
-  std::vector<std::size_t> order(contenders.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order.begin() + 1, order.end(), {}, [&](std::size_t i) { return timing.screened[i]; });
-  order.resize(std::min(order.size(), finalists));
-  for (const std::size_t i : order) field.push_back({contenders[i], timing.screened[i]});
-
-  const std::vector<double> times = time_in_full(field, stream.get());
-  for (std::size_t i = 0; i < order.size(); ++i) timing.ours[order[i]] = times[peers + i];
-  if (peers > 0) {
-    const auto fastest = std::min_element(times.begin(), times.begin() + peers);
-    timing.peer = *fastest;
-    timing.fastest_peer = field[fastest - times.begin()].contender;
-  }
-  return timing;
 }
 
 }  // namespace kukri::profiler

@@ -65,7 +65,12 @@ class GemmArgs(Structure):
 
 def gemm_defaults() -> GemmArgs:
     return GemmArgs(
-        size=ctypes.sizeof(GemmArgs), batch_count=1, max_workspace_bytes=-1, alpha=(1, 0), least=-math.inf, most=math.inf
+        size=ctypes.sizeof(GemmArgs),
+        batch_count=1,
+        max_workspace_bytes=-1,
+        alpha=(1, 0),
+        least=-math.inf,
+        most=math.inf,
     )
 
 

@@ -77,7 +77,8 @@ class Translation {
     KUKRI_TRY(check_enum("b_block", args_.b_block, 0, kScaleDepth));
     b.form.scale_block = args_.b_block > 0 ? args_.b_block : kScaleDepth;
     const Extents blocks{scale_depth(), detail::ceil_div<s64>(args_.n, b.form.scale_block), extents.batch_count};
-    if (b.form.gated) KUKRI_TRY(read_tensor("up_block_scales", args_.up_block_scales, blocks, Role::Input, b.up_scales));
+    if (b.form.gated)
+      KUKRI_TRY(read_tensor("up_block_scales", args_.up_block_scales, blocks, Role::Input, b.up_scales));
     return read_tensor("b_block_scales", args_.b_block_scales, blocks, Role::Input, b.scales);
   }
 
@@ -150,7 +151,8 @@ kukri_status with_translation(const kukri_gemm_args* args, Body body) {
 
 kukri_status kukri_gemm(const kukri_gemm_args* args) {
   using namespace kukri::library;
-  return c_api::with_translation(args, [](const auto& call) { return gemm(call.operation, call.options, call.request); });
+  return c_api::with_translation(args,
+                                 [](const auto& call) { return gemm(call.operation, call.options, call.request); });
 }
 
 kukri_status kukri_prepare(const kukri_gemm_args* args, size_t* workspace_bytes) {
@@ -175,4 +177,9 @@ kukri_status kukri_ranked_config(const kukri_gemm_args* args, int rank, const ch
     *config = text.c_str();
     return Status{};
   });
+}
+
+kukri_status kukri_use_tuning_file(const char* path) {
+  using namespace kukri::library;
+  return c_api::at_boundary([&] { return use_tuning_file(path != nullptr ? path : ""); });
 }

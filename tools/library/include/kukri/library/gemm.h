@@ -9,6 +9,7 @@
 #include <kukri/device/packed_weights.h>
 #include <kukri/library/config_text.h>
 #include <kukri/library/recipe.h>
+#include <kukri/library/tuning.h>
 
 #include <vector>
 
@@ -17,10 +18,14 @@ namespace kukri::library {
 /// Enqueues an operation on `options.stream` of the current device.
 Status gemm(const Operation& operation, const Options& options = {}, const Config& request = {});
 
-/// Tells what `gemm()` would do, and compiles its kernels. Launches nothing.
+/// Tells what `gemm()` would do. Launches nothing.
+Status plan_gemm(const Operation& operation, const Options& options, const Config& request, Plan& plan);
+
+/// The same, and compiles the kernels.
 Status prepare(const Operation& operation, const Options& options, const Config& request, Plan& plan);
 
-/// Lists the complete Configs that `gemm()` weighs, the most promising first. The first is the one that it runs.
+/// Lists the complete Configs that `gemm()` weighs, the most promising first. It runs the first, unless a tuning
+/// file has another.
 Status rank(const Operation& operation, const Options& options, const Config& request, std::vector<Config>& configs);
 
 /// The Config that the header-only `kukri::gemm()` would run.
@@ -32,7 +37,7 @@ Status pack_weights(const PlainWeights& plain, const AnyOperand& weights, const 
 
 /// What a kernel takes of an SM.
 struct Resources {
-  int registers = 0;  ///< Per thread, at launch.
+  int registers = 0;      ///< Per thread, at launch.
   int spilled_bytes = 0;  ///< Per thread: spills, and arrays that could not be kept in registers.
   int shared_bytes = 0;
   bool serialized = false;  ///< Whether the assembler made each `wgmma` wait for the one before.

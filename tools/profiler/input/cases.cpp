@@ -1,0 +1,181 @@
+#include "input/cases.h"
+
+#include <kukri/core/complete.h>
+#include <kukri/library/config_text.h>
+
+#include "input/table.h"
+#include "input/words.h"
+#include "kernel_names.h"
+
+namespace kukri::profiler {
+namespace {
+
+double count_points(const Axes& axes) {
+  double points = 1;
+  for (const auto& [name, values] : axes) points *= static_cast<double>(values.size());
+  return points;
+}
+
+std::vector<Settings> points_of(const Axes& axes) {
+  std::vector<Settings> points(1);
+  for (const auto& [name, values] : axes) {
+    std::vector<Settings> longer;
+    for (const std::string& value : values) {
+      for (const Settings& point : points) longer.emplace_back(point)[name] = value;
+    }
+    points = std::move(longer);
+  }
+  return points;
+}
+
+/// One point of the kernel flags.
+struct KernelFlags {
+  Config config;
+  bool needs_tensor_cores = false;
+  TileShape instruction;
+
+  explicit KernelFlags(Settings settings) {
+    for (const library::ConfigField& field : library::config_fields()) {
+      if (!settings.contains(field.name)) continue;
+      const std::string what = fmt::format("--{}", field.name);
+      const std::string& text = settings[field.name];
+      field.set(config, field.words.empty() ? static_cast<int>(parse_integer(what, text))
+                                            : parse_word(what, text, field.words));
+    }
+    const auto extent = [&](const char* name) { return settings.contains(name) ? std::stoi(settings[name]) : 0; };
+    instruction = {extent("inst_m"), extent("inst_n"), extent("inst_k")};
+    if (instruction.m == 16) detail::set_default(config.instruction, Instruction::MmaSync);
+    if (instruction.m == 1) detail::set_default(config.instruction, Instruction::Fma);
+    if (!settings.contains("op_class")) return;
+    needs_tensor_cores =
+        parse_word("--op_class", settings["op_class"], std::vector<std::string>{"simt", "tensorop"}) == 1;
+    if (!needs_tensor_cores) config.instruction = Instruction::Fma;
+  }
+
+  /// Lays the flags over a request, unless they rule it out.
+  bool apply(const Problem& problem, Config& request) const {
+    request.math = problem.math;
+    if (!merge(request, config)) return false;
+    if (!needs_tensor_cores && instruction == TileShape{}) return true;
+    const Config completed = complete(request, Signature{problem.a, problem.b});
+    if (completed.warps.m <= 0 || completed.warps.n <= 0) return true;
+    const TileShape own = instruction_shape(problem, completed);
+    const auto agrees = [](int asked, int found) { return asked == 0 || asked == found; };
+    return agrees(instruction.m, own.m) && agrees(instruction.n, own.n) && agrees(instruction.k, own.k) &&
+           !(needs_tensor_cores && completed.instruction == Instruction::Fma);
+  }
+};
+
+/// Gives a problem the types of a 2.x kernel, unless it names others. It may choose the layouts of C and D.
+bool adopt_types(const Settings& types, Settings& settings) {
+  const Problem own = make_problem(types);
+  for (const auto& [name, type] : {std::pair{"A", own.a}, {"B", own.b}, {"C", own.c}, {"D", own.d}}) {
+    const TypeName asked(fmt::format("--{}", name), settings[name]);
+    const MatrixType named = asked.over(type);
+    if (named.element != type.element || (!asked.element && asked.weights != WeightType::None)) return false;
+    if ((asked.is_tf32 && own.math != Math::Tf32) || (name[0] <= 'B' && named.layout != type.layout)) return false;
+    if (!asked.layout) settings[name] = name[0] == 'D' ? "" : print_field(own, name);
+    if (asked.layout && !asked.element)
+      settings[name] = name_of(type.element) + settings[name].substr(settings[name].find(':'));
+  }
+  if (TypeName("--accum", settings["accum"]).element.value_or(own.accumulator()) != own.accumulator()) return false;
+  return settings.try_emplace("math", types.at("math")).first->second == types.at("math");
+}
+
+class CaseLister {
+ public:
+  explicit CaseLister(const Selection& selection) : selection_(selection) {
+    require_few(count_points(selection.problem) * count_points(selection.kernel));
+    for (const Settings& point : points_of(selection.kernel)) flags_.emplace_back(point);
+    if (!selection.names.wanted.empty()) named_ = select_2x_kernels(selection.names);
+  }
+
+  /// A row of a table may name its own kernel.
+  void add_point(const Settings& settings, const std::string& prefix) {
+    ++number_;
+    const auto own = settings.find("kernel");
+    const bool has_own = own != settings.end() && !own->second.empty();
+    const NameFilter names = has_own ? NameFilter{{own->second}, selection_.names.ignored} : selection_.names;
+    const auto is_ours = [](const std::string& pattern) { return pattern.starts_with("kukri"); };
+    if (names.wanted.empty() || std::ranges::any_of(names.wanted, is_ours))
+      add({number_, make_problem(settings, prefix), {}, !names.wanted.empty(), names}, {Request{}});
+
+    std::map<Settings, std::vector<Request>> by_types;
+    for (const NamedKernel& kernel : has_own ? select_2x_kernels(names) : named_)
+      by_types[kernel.types].push_back(kernel.request);
+    for (const auto& [types, requests] : by_types) {
+      if (Settings typed = settings; adopt_types(types, typed)) add({number_, make_problem(typed, prefix)}, requests);
+    }
+  }
+
+  std::vector<Case> take() { return std::move(cases_); }
+
+ private:
+  void add(Case entry, const std::vector<Request>& requests) {
+    entry.problem.functor = selection_.functor;
+    // As in CUTLASS, f32 on the tensor cores means tf32.
+    if (entry.problem.a.element == DataType::F32 && entry.problem.math == Math::Default && requests[0].name.empty() &&
+        std::ranges::all_of(flags_, &KernelFlags::needs_tensor_cores))
+      entry.problem.math = Math::Tf32;
+    for (const Request& request : requests) {
+      for (const KernelFlags& flags : flags_) {
+        if (Request merged = request; flags.apply(entry.problem, merged.config)) entry.requests.push_back(merged);
+      }
+    }
+    require_few(runs_ += static_cast<double>(entry.requests.size()));
+    if (!entry.requests.empty()) cases_.push_back(std::move(entry));
+  }
+
+  const Selection& selection_;
+  std::vector<KernelFlags> flags_;
+  std::vector<NamedKernel> named_;
+  std::vector<Case> cases_;
+  int number_ = 0;
+  double runs_ = 0;
+};
+
+void add_table(const Selection& selection, CaseLister& lister) {
+  const std::vector<Settings> points = points_of(selection.problem);
+  std::vector<std::string> unseen = selection.rows;
+  bool has_rows = false;
+  const auto name_of = [](const std::string& heading) {
+    return heading == "operation_name" ? "kernel" : problem_column(heading);
+  };
+  read_table(selection.table, name_of, [&](Settings row) {
+    has_rows = true;
+    const auto is_this = [&](const std::string& name) { return name == row["name"] || name == row["suite"]; };
+    if (!selection.rows.empty() && std::ranges::none_of(selection.rows, is_this)) return;
+    std::erase_if(unseen, is_this);
+    std::erase_if(row, [](const auto& cell) { return cell.second.empty(); });
+    std::vector<Settings> distinct;
+    for (Settings point : points) {
+      for (const auto& [name, text] : row) point[name] = text;
+      if (std::ranges::count(distinct, point) == 0) lister.add_point(distinct.emplace_back(point), "");
+    }
+  });
+  if (!has_rows) throw UsageError("{} has no rows below its header", selection.table);
+  if (!unseen.empty()) throw UsageError("--rows: the table has no row or suite named \"{}\"", unseen[0]);
+}
+
+}  // namespace
+
+std::vector<Case> list_cases(const Selection& selection) {
+  CaseLister lister(selection);
+  if (selection.table.empty()) {
+    for (const Settings& point : points_of(selection.problem)) lister.add_point(point, "--");
+  } else {
+    add_table(selection, lister);
+  }
+  return lister.take();
+}
+
+bool merge(Config& config, const Config& other) {
+  for (const library::ConfigField& field : library::config_fields()) {
+    if (field.get(other) == 0) continue;
+    if (field.get(config) != 0 && field.get(config) != field.get(other)) return false;
+    field.set(config, field.get(other));
+  }
+  return true;
+}
+
+}  // namespace kukri::profiler

@@ -1,0 +1,28 @@
+/// @file
+/// Turns sweeps, tables and kernel names into a list of cases.
+#pragma once
+
+#include "input/problem_text.h"
+#include "job.h"
+
+namespace kukri::profiler {
+
+/// The values of list flags, by their names. The first varies fastest.
+using Axes = std::vector<std::pair<std::string, std::vector<std::string>>>;
+
+struct Selection {
+  Axes problem;
+  Axes kernel;  ///< Fields of a Config, `op_class`, `inst_m`, `inst_n` and `inst_k`.
+  NameFilter names;
+  std::string table;              ///< Its columns take precedence over `problem`.
+  std::vector<std::string> rows;  ///< Names and suites of the table's rows.
+  std::shared_ptr<const UserFunctor> functor;
+};
+
+/// Throws `UsageError`.
+std::vector<Case> list_cases(const Selection& selection);
+
+/// Sets the fields of `config` that only `other` sets. Returns false if they disagree about one.
+bool merge(Config& config, const Config& other);
+
+}  // namespace kukri::profiler

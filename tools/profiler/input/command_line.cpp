@@ -1,0 +1,179 @@
+#include "input/command_line.h"
+
+#include <kukri/library/config_text.h>
+
+#include "input/cases.h"
+#include "input/words.h"
+
+namespace kukri::profiler {
+namespace {
+
+using Names = std::vector<std::string>;
+
+Distribution parse_distribution(const std::string& text) {
+  const Names parts = split(text, ',');
+  const int kind = parse_word("--dist", parts[0], Names{"gaussian", "uniform", "sequential", "identity"});
+  const Names keys = std::array{Names{"mean", "stddev", "scale"}, Names{"min", "max", "scale"},
+                                Names{"start", "delta", "scale"}, Names{"scale"}}[kind];
+  std::array values{0.0, 1.0, -1.0};
+  for (const std::string& part : std::span(parts).subspan(1)) {
+    const Names pair = split(part, ':');
+    if (pair.size() != 2) throw UsageError("--dist: \"{}\" is not key:value", part);
+    values[parse_word("--dist", pair[0], keys)] = parse_real("--dist", pair[1]);
+  }
+  const auto named = static_cast<Distribution::Kind>(kind + 1);
+  return {named, values[0], values[1] - (named == Distribution::Kind::Uniform ? values[0] : 0),
+          static_cast<int>(std::clamp(values[2], -1.0, 64.0))};
+}
+
+class FlagReader {
+ public:
+  explicit FlagReader(const Flags& flags) : flags_(flags) {}
+
+  Selection selection(std::string& description) const {
+    Selection selection{
+        .names = {words("kernels"), words("ignore-kernels")}, .table = text("workloads"), .rows = words("rows")};
+    for (const ProblemField& field : problem_fields())
+      add_axis(selection.problem, field.name, field.value == std::string_view("INT"));
+    for (const library::ConfigField& field : library::config_fields().subspan(1))
+      add_axis(selection.kernel, field.name, field.words.empty());
+    for (const char* name : {"inst_m", "inst_n", "inst_k"}) add_axis(selection.kernel, name, true);
+    add_axis(selection.kernel, "op_class", false);
+    if (const auto path = flags_.get("kernels-file")) {
+      std::ranges::copy_if(split(read_text(*path), '\n'), std::back_inserter(selection.names.wanted),
+                           [](const std::string& line) { return !line.empty() && line[0] != '#'; });
+      if (selection.names.wanted.empty()) throw UsageError("--kernels-file: {} names no kernel", *path);
+    }
+    require("inputs", flags_.get("functor").has_value(), "--functor");
+    require("rows", !selection.table.empty(), "--workloads");
+    if (const auto functor = flags_.get("functor"))
+      selection.functor = read_functor(*functor, flags_.list("inputs").value_or(""));
+
+    Names filters{"kernels", "kernels-file", "ignore-kernels", "A", "B", "C", "D", "accum", "math"};
+    for (const auto& [name, values] : selection.kernel) filters.push_back(name);
+    for (const std::string& name : filters) {
+      if (const auto value = flags_.list(name)) description += fmt::format(" --{}={}", name, *value);
+    }
+    return selection;
+  }
+
+  Method method() const {
+    for (const std::string& operation : words("operation")) parse_word("--operation", operation, Names{"gemm"});
+    Method method{
+        .mode = static_cast<Mode>(
+            parse_word("--mode", text("mode", "profile"), Names{"profile", "dry_run", "enumerate", "trace"})),
+        .device = integer("devices", 0),
+        .options = options(),
+        .uses_short_list = is_on("short-list"),
+        .search = search(),
+        .tuning_file = text("tuning-file"),
+        .verifies = is_on("verification-enabled", true),
+        .times = is_on("profiling-enabled", true),
+        .epsilon = real("epsilon", 0),
+        .floor = real("nonzero-floor", Method{}.floor),
+        .pace = {integer("warmup-iterations", 0), integer("profiling-iterations", 0), real("profiling-duration", 0),
+                 std::chrono::milliseconds(integer("sleep-duration", 8)), integer("workspace-count", 0)}};
+    if (method.mode != Mode::Profile) method.verifies = method.times = false;
+    if (const auto distribution = flags_.get("dist")) method.distribution = parse_distribution(*distribution);
+    method.distribution.seed = integer("seed", 2019);
+    if (flags_.get("providers")) {
+      std::array<bool, 7> asked{};
+      const Names providers{"cutlass", "kukri", "cublas", "cudnn", "host", "device", "reference"};
+      for (const std::string& provider : words("providers"))
+        asked[parse_word("--providers", provider.substr(0, provider.find('_')), providers)] = true;
+      method.runs_kukri = asked[0] || asked[1];
+      method.runs_peer = asked[2];
+    }
+    if (method.search && (!method.times || !method.runs_kukri || method.uses_short_list))
+      throw UsageError("a search times the run-time library's kernels, which the other flags rule out");
+    return method;
+  }
+
+  Outputs outputs() const {
+    const bool brief = is_on("brief", flags_.get("workloads") || search() || text("mode") == "enumerate");
+    Outputs outputs{.verbosity = !is_on("verbose", true) ? Verbosity::Silent
+                                 : brief                 ? Verbosity::Brief
+                                                         : Verbosity::Full,
+                    .csv = file_for("output", ".csv", ".gemm.csv"),
+                    .appends = is_on("append"),
+                    .sorts = is_on("sort-results-flops-per-sec"),
+                    .json = text("json"),
+                    .html = text("report"),
+                    .junit = file_for("junit-output", ".xml", ".gemm.junit.xml")};
+    for (const std::string& tag : words("tags")) {
+      const std::size_t colon = tag.find(':');
+      if (colon == 0 || colon == std::string::npos) throw UsageError("--tags: \"{}\" is not column:value", tag);
+      outputs.tags.emplace_back(tag.substr(0, colon), tag.substr(colon + 1));
+    }
+    return outputs;
+  }
+
+  bool is_on(const char* name, bool unset = false) const { return parse_switch(text(name, unset ? "true" : "false")); }
+
+ private:
+  std::string text(const char* name, const char* unset = "") const { return flags_.get(name).value_or(unset); }
+
+  Names words(const char* name) const {
+    Names list = split(flags_.list(name).value_or(""), ',');
+    std::erase(list, "");
+    return list;
+  }
+
+  int integer(const char* name, int unset, int least = 0) const {
+    return flags_.get(name) ? static_cast<int>(parse_integer(fmt::format("--{}", name), text(name), least)) : unset;
+  }
+
+  double real(const char* name, double unset) const {
+    const double value = flags_.get(name) ? parse_real(fmt::format("--{}", name), text(name)) : unset;
+    if (value < 0) throw UsageError("--{}: {} is negative", name, value);
+    return value;
+  }
+
+  void require(const char* name, bool satisfied, const char* other) const {
+    if (flags_.get(name) && !satisfied) throw UsageError("--{} needs {}", name, other);
+  }
+
+  /// The name is cut at its last `extension`, unless that is a folder's.
+  std::string file_for(const char* name, const char* extension, const char* ending) const {
+    const std::string path = text(name);
+    const std::size_t cut = path.rfind(extension);
+    return path.empty() ? path : path.substr(0, path.find('/', cut) == std::string::npos ? cut : path.size()) + ending;
+  }
+
+  void add_axis(Axes& axes, const char* name, bool takes_ranges) const {
+    if (const auto list = flags_.list(name))
+      axes.emplace_back(name, takes_ranges ? expand_ranges(fmt::format("--{}", name), *list) : split(*list, ','));
+  }
+
+  Options options() const {
+    const double bytes = real("max-workspace", 0x1p63);
+    return {.max_workspace_bytes = static_cast<std::size_t>(std::min(bytes, 0x1p63)),
+            .max_sms = integer("max-sms", 0),
+            .batch_invariant = is_on("batch-invariant")};
+  }
+
+  std::optional<Search> search() const {
+    const bool explores = is_on("autotune");
+    for (const char* name : {"budget", "search-size", "search-finalists"})
+      require(name, explores || is_on("search"), "--autotune or --search");
+    if (!explores && !is_on("search")) return std::nullopt;
+    return Search{explores, integer("search-size", explores ? Search{}.most_kernels : 64, 1),
+                  real("budget", explores ? 40 : Search{}.seconds),
+                  integer("search-finalists", explores ? 8 : 4, explores)};
+  }
+
+  const Flags& flags_;
+};
+
+}  // namespace
+
+Job make_job(const Flags& flags) {
+  const FlagReader reader(flags);
+  Job job{.method = reader.method(), .outputs = reader.outputs(), .describes_device = reader.is_on("device-info")};
+  if (job.describes_device) return job;
+  job.cases = list_cases(reader.selection(job.selection));
+  if (job.cases.empty()) throw UsageError("no kernel matches{}", job.selection);
+  return job;
+}
+
+}  // namespace kukri::profiler

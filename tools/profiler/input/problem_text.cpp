@@ -1,0 +1,228 @@
+#include "input/problem_text.h"
+
+#include <kukri/core/arithmetic.h>
+#include <kukri/library/config_text.h>
+
+#include "input/words.h"
+
+namespace kukri::profiler {
+namespace {
+
+using Words = std::vector<std::string>;
+using library::Activation;
+
+// Each list is in the order of its enumeration.
+#define KUKRI_X(enumerator, type) #type,
+const Words kElements{KUKRI_DATA_TYPES(KUKRI_X)};
+#undef KUKRI_X
+const Words kWeights{"", "s4", "u4", "s8", "u8", "e4m3", "e5m2"};
+const Words kBatchings{"strided", "array", "groups_m", "groups_k"};
+const Words kScalings{"none", "rows", "blocks"};
+const Words kActivations{"none", "relu", "gelu", "gelu_tanh", "silu", "sigmoid"};
+const Words kInputKinds{"scalar", "row", "column", "element", "index"};
+
+constexpr std::array<std::pair<const char*, bool Steps::*>, 5> kSteps{{{"gated", &Steps::gated},
+                                                                       {"bias", &Steps::bias},
+                                                                       {"clamp", &Steps::clamp},
+                                                                       {"residual", &Steps::residual},
+                                                                       {"quantize", &Steps::quantize}}};
+
+Steps parse_steps(const std::string& what, const std::string& text) {
+  Steps steps;
+  for (std::string word : split(lower_case(text), '+')) {
+    if (word == "swiglu" || word == "geglu") {
+      steps.gated = true;
+      word = word == "swiglu" ? "silu" : "gelu";
+    }
+    Words words = kActivations;
+    for (const auto& [name, member] : kSteps) words.emplace_back(name);
+    const int index = parse_word(what, word, words);
+    if (index >= std::ssize(kActivations)) {
+      steps.*kSteps[index - kActivations.size()].second = true;
+    } else if (std::exchange(steps.activation, static_cast<Activation>(index)) != Activation::None) {
+      throw UsageError("{}: \"{}\" has two activations", what, text);
+    }
+  }
+  return steps;
+}
+
+std::string print_steps(const Steps& steps) {
+  Words words;
+  for (const auto& [name, member] : kSteps) {
+    if (member == &Steps::clamp && steps.activation != Activation::None)
+      words.push_back(kActivations[static_cast<int>(steps.activation)]);
+    if (steps.*member) words.emplace_back(name);
+  }
+  return words.empty() ? "none" : fmt::format("{}", fmt::join(words, "+"));
+}
+
+std::string print_type(const std::string& element, const MatrixType& type) {
+  const bool by_rows = type.layout == RowMajor;
+  return fmt::format("{}{}:{}", element.starts_with('e') ? "f" : "", element,
+                     type.conjugate ? (by_rows ? "h" : "c") : (by_rows ? "row" : "column"));
+}
+
+class SettingsReader {
+ public:
+  SettingsReader(const Settings& settings, const std::string& prefix) : settings_(settings), prefix_(prefix) {}
+
+  Problem read() const {
+    Problem problem{.suite = text("suite"), .name = text("name")};
+    problem.m = integer("m", problem.m, 1);
+    problem.n = integer("n", problem.n, 1);
+    problem.k = integer("k", problem.k, 0);
+    problem.batch_count = integer("batch_count", 1, 1);
+    problem.alpha = parse_real(prefix_ + "alpha", text("alpha", "1"));
+    problem.beta = parse_real(prefix_ + "beta", text("beta", "0"));
+    problem.batching = static_cast<Batching>(word("batching", kBatchings));
+    problem.scaling = static_cast<Scaling>(word("scaling", kScalings));
+    problem.steps = parse_steps(prefix_ + "epilogue", text("epilogue", "none"));
+    read_types(problem);
+    read_math(problem);
+    if (problem.quantized() && problem.batching == Batching::Array)
+      throw UsageError("{}batching: quantised weights cannot be a pointer array", prefix_);
+    return problem;
+  }
+
+ private:
+  std::string text(const char* name, const char* unset = "") const {
+    const auto found = settings_.find(name);
+    return found == settings_.end() || found->second.empty() ? unset : found->second;
+  }
+  s64 integer(const char* name, s64 unset, s64 least) const {
+    return text(name).empty() ? unset : parse_integer(prefix_ + name, text(name), least);
+  }
+  int word(const char* name, const Words& words) const {
+    return parse_word(prefix_ + name, text(name, words[0].c_str()), words);
+  }
+  TypeName type(const char* name) const {
+    TypeName named(prefix_ + name, text(name));
+    if (!named.element && named.weights != WeightType::None && name != std::string_view("B"))
+      throw UsageError("{}{}: 4-bit types are for quantised weights, which are B", prefix_, name);
+    return named;
+  }
+
+  void read_types(Problem& problem) const {
+    const TypeName b = type("B");
+    const DataType unnamed = problem.scaling == Scaling::Blocks ? DataType::E4M3 : DataType::BF16;
+    problem.a = type("A").over({b.element.value_or(unnamed), RowMajor});
+    problem.b = b.over({problem.a.element, ColumnMajor});
+    const DataType input = problem.a.element;
+    if (b.weights != WeightType::None && (!b.element || input == DataType::F16 || input == DataType::BF16)) {
+      problem.b = {input, ColumnMajor};
+      problem.weights = {b.weights, static_cast<int>(integer("weight_group", 128, 0)),
+                         parse_switch(text("zero_points", "0"))};
+    }
+    const DataType usual = is_fp8(input) ? DataType::BF16 : is_integer(input) ? DataType::S32 : input;
+    problem.d = type("D").over(type("C").over({usual, RowMajor}));
+    problem.c = type("C").over(problem.d);
+    if (is_complex(input) && !is_complex(problem.d.element))
+      throw UsageError("{}D: A is complex, so D must be too", prefix_);
+  }
+
+  void read_math(Problem& problem) const {
+    const std::optional<DataType> accumulator = type("accum").element;
+    if (type("A").is_tf32 || type("B").is_tf32) problem.math = Math::Tf32;
+    if (accumulator == DataType::F16 && problem.a.element == DataType::F16) problem.math = Math::F16Accumulation;
+    if (!text("math").empty()) problem.math = static_cast<Math>(word("math", library::config_fields()[0].words));
+    if (accumulator && accumulator != problem.accumulator()) {
+      throw UsageError("{}accum: products of {} are summed in {}, not in {}", prefix_, name_of(problem.a.element),
+                       name_of(problem.accumulator()), name_of(*accumulator));
+    }
+  }
+
+  const Settings& settings_;
+  const std::string& prefix_;
+};
+
+}  // namespace
+
+std::span<const ProblemField> problem_fields() {
+  static constexpr ProblemField kFields[] = {
+      {"m", "INT", "Rows of D (1024)"},
+      {"n", "INT", "Columns of D (1024)"},
+      {"k", "INT", "Length of each sum (1024)"},
+      {"A", "TYPE", "Type and layout of A (bf16:row)"},
+      {"B", "TYPE", "Of B (A's type:column); 4 or 8 bits beside a 16-bit A are quantised weights"},
+      {"C", "TYPE", "Of C and the residual (as D)"},
+      {"D", "TYPE", "Of D (as C, or the usual type for A:row)"},
+      {"alpha", "REAL", "Factor of A B (1)"},
+      {"beta", "REAL", "Factor of C (0)"},
+      {"batch_count", "INT", "Matrices or groups (1)"},
+      {"accum", "TYPE", "Type of the sums"},
+      {"math", "tf32|split_f32|f16_accumulation|fast_accumulation|saturating", "Arithmetic"},
+      {"batching", "strided|array|groups_m|groups_k", "What the batch is made of"},
+      {"scaling", "none|rows|blocks", "Scales for rows of A and columns of B, or for fp8 blocks"},
+      {"weight_group", "INT", "Quantised weights that share a scale (128)"},
+      {"zero_points", "BOOL", "Whether they have zero points"},
+      {"epilogue", "STEP+STEP",
+       "Of gated, bias, relu, gelu, gelu_tanh, silu, sigmoid, swiglu, geglu, clamp, residual, quantize"}};
+  return kFields;
+}
+
+Problem make_problem(const Settings& settings, const std::string& prefix) {
+  return SettingsReader(settings, prefix).read();
+}
+
+std::string print_field(const Problem& p, std::string_view name) {
+  const std::string b = p.quantized() ? kWeights[static_cast<int>(p.weights.type)] : name_of(p.b.element);
+  const std::map<std::string_view, std::string> texts{
+      {"m", std::to_string(p.m)},
+      {"n", std::to_string(p.n)},
+      {"k", std::to_string(p.k)},
+      {"A", print_type(name_of(p.a.element), p.a)},
+      {"B", print_type(b, p.b)},
+      {"C", print_type(name_of(p.c.element), p.c)},
+      {"D", print_type(name_of(p.d.element), p.d)},
+      {"alpha", fmt::format("{}", p.alpha)},
+      {"beta", fmt::format("{}", p.beta)},
+      {"batch_count", std::to_string(p.batch_count)},
+      {"accum", name_of(p.accumulator())},
+      {"math", library::config_fields()[0].print({.math = p.math})},
+      {"batching", kBatchings[static_cast<int>(p.batching)]},
+      {"scaling", kScalings[static_cast<int>(p.scaling)]},
+      {"weight_group", p.quantized() ? std::to_string(p.weights.group) : ""},
+      {"zero_points", p.quantized() ? fmt::format("{}", p.weights.zero_points) : ""},
+      {"epilogue", print_steps(p.steps)}};
+  return texts.at(name);
+}
+
+TypeName::TypeName(const std::string& what, const std::string& text) {
+  Words parts = split(lower_case(text), ':');
+  if (parts.size() > 2) throw UsageError("{}: \"{}\" is not type[:layout]", what, text);
+  parts.resize(2);
+  std::string& name = parts[0];
+  is_tf32 = name == "tf32";
+  if (name.starts_with("fe")) name.erase(0, 1);
+  if (const auto found = std::ranges::find(kWeights, name); found != kWeights.end())
+    weights = static_cast<WeightType>(found - kWeights.begin());
+  if (const auto found = std::ranges::find(kElements, is_tf32 ? "f32" : name); found != kElements.end())
+    element = static_cast<DataType>(found - kElements.begin());
+  if (!element && weights == WeightType::None && !name.empty() && name != "*" && name != "void")
+    throw UsageError("{}: \"{}\" is not a type; use {} or tf32", what, name, fmt::join(kElements, ", "));
+  if (parts[1].empty() || parts[1] == "*") return;
+  const int index = parse_word(what + "'s layout", parts[1], Words{"row", "t", "h", "column", "col", "n", "c"});
+  layout = index < 3 ? RowMajor : ColumnMajor;
+  conjugate = parts[1] == "h" || parts[1] == "c";
+}
+
+MatrixType TypeName::over(const MatrixType& unnamed) const {
+  const DataType type = element.value_or(unnamed.element);
+  return {type, layout.value_or(unnamed.layout), conjugate && is_complex(type)};
+}
+
+std::shared_ptr<const UserFunctor> read_functor(const std::string& functor, const std::string& inputs) {
+  const std::size_t colon = functor.find(':', functor.rfind('/') + 1);
+  if (colon == std::string::npos || colon + 1 == functor.size())
+    throw UsageError("--functor: \"{}\" is not FILE:NAME, as in epilogue.h:BiasRelu", functor);
+  UserFunctor user{{functor.substr(colon + 1), read_text(functor.substr(0, colon))}};
+  for (const std::string& input : inputs.empty() ? Words{} : split(inputs, ',')) {
+    const std::size_t end = input.find(':');
+    const auto kind = static_cast<PortKind>(parse_word("--inputs", input.substr(0, end), kInputKinds));
+    const TypeName type("--inputs", end == std::string::npos ? "" : input.substr(end + 1));
+    user.inputs.push_back({kind, type.over({DataType::F32, RowMajor})});
+  }
+  return std::make_shared<const UserFunctor>(std::move(user));
+}
+
+}  // namespace kukri::profiler

@@ -1,0 +1,45 @@
+/// @file
+/// Problems as flags and as the columns of a table.
+#pragma once
+
+#include <map>
+#include <span>
+
+#include "problem.h"
+
+namespace kukri::profiler {
+
+struct ProblemField {
+  const char* name;
+  const char* value;  ///< What the help shows after the equals sign. "INT" takes ranges.
+  const char* help;
+};
+
+/// In a sweep, the first varies fastest.
+std::span<const ProblemField> problem_fields();
+
+/// Texts by the names of fields. One that is missing or empty is derived from the others.
+using Settings = std::map<std::string, std::string>;
+
+/// Messages put `prefix` before a field's name. Throws `UsageError`.
+Problem make_problem(const Settings& settings, const std::string& prefix = "");
+
+/// The text of a field that `make_problem()` reads back.
+std::string print_field(const Problem& problem, std::string_view name);
+
+/// The parts of "type[:layout]" that are given.
+struct TypeName {
+  std::optional<DataType> element;
+  std::optional<Layout> layout;
+  bool conjugate = false;
+  bool is_tf32 = false;
+  WeightType weights = WeightType::None;  ///< What it means as a B beside a 16-bit A.
+
+  TypeName(const std::string& what, const std::string& text);
+  MatrixType over(const MatrixType& unnamed) const;
+};
+
+/// Reads "FILE.h:Name", and a comma list of "kind[:type[:layout]]". Throws `UsageError`.
+std::shared_ptr<const UserFunctor> read_functor(const std::string& functor, const std::string& inputs);
+
+}  // namespace kukri::profiler

@@ -1,0 +1,49 @@
+#include "report/reporter.h"
+
+#include <unistd.h>
+
+#include <cstring>
+#include <filesystem>
+
+#include "input/words.h"
+
+namespace kukri::profiler {
+
+Reporter::Reporter(const Job& job, const Machine& machine)
+    : job_(job),
+      machine_(machine),
+      csv_(job.outputs),
+      console_(job, machine_),
+      documents_(job, machine_),
+      summary_(job) {
+  namespace fs = std::filesystem;
+  for (const std::string& path : {job.outputs.csv, job.outputs.json, job.outputs.html, job.outputs.junit}) {
+    if (path.empty()) continue;
+    if (fs::is_directory(path)) throw UsageError("cannot write {}: it is a folder", path);
+    if (access((fs::exists(path) ? fs::path(path) : fs::absolute(path).parent_path()).c_str(), W_OK) != 0)
+      throw UsageError("cannot write {}: {}", path, std::strerror(errno));
+  }
+}
+
+void Reporter::receive(const Message& message) {
+  if (const auto* progress = std::get_if<SearchProgress>(&message)) console_.print(*progress);
+  if (const auto* winner = std::get_if<Winner>(&message)) console_.print(*winner);
+  const auto* const row = std::get_if<Row>(&message);
+  if (row == nullptr) return;
+  Record record = make_record(job_.cases[row->case_index], *row, machine_);
+  // Scripts expect no row for a kernel that cannot run the problem.
+  if (row->disposition != Disposition::NotSupported) csv_.write(record);
+  console_.print(*row, record);
+  summary_.add(*row);
+  documents_.add(*row, std::move(record));
+}
+
+std::string Reporter::finish() {
+  documents_.save();
+  const Outputs& outputs = job_.outputs;
+  if (outputs.verbosity != Verbosity::Silent) summary_.print();
+  if (outputs.verbosity == Verbosity::Full && outputs.csv.empty()) csv_.print();
+  return summary_.failure();
+}
+
+}  // namespace kukri::profiler
