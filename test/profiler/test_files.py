@@ -29,6 +29,7 @@ HOSTILE = "=1+2</script><img src=x onerror=document.title='hit'>"
         TABLE.replace("\n", "\r").rstrip(),
         "sep=;\n" + TABLE.replace(",", ";"),
         TABLE.replace(",", "\t"),
+        TABLE.replace("72,", "72.0,"),
         "My shapes, December\n\n" + TABLE.replace("\n", "\n,,,,,,\n\n"),
         'K , Notes, Batch Count,M,N, Name,SUITE\n24,"a, ""b""\nc",2,72,40,größe,first\n 32 ,,,8,"16",two,second,\n',
     ],

@@ -141,7 +141,7 @@ int main(int count, char** arguments) {
   const std::vector<std::string> words(arguments + 1, arguments + count);
   try {
     if (words.size() == 3 && (words[0] == "uniform" || words[0] == "varied")) {
-      fit::print_sample(words[0] == "varied", profiler::parse_integer("COUNT", words[1]),
+      (words[0] == "varied" ? fit::print_varied_sample : fit::print_uniform_sample)(profiler::parse_integer("COUNT", words[1]),
                         profiler::parse_integer("SEED", words[2]));
     } else if (words.size() >= 3 && words[0] == "fit") {
       std::vector<fit::Search> searches;

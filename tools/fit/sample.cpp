@@ -1,6 +1,6 @@
 #include "sample.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cmath>
@@ -14,8 +14,37 @@ struct Range {
   double most = 16384;
 };
 
+class Dice {
+ public:
+  explicit Dice(u64 seed) : random_(seed) {}
+
+  /// Log-uniform, and then rounded up.
+  s64 size(Range range, s64 multiple) {
+    const double share = static_cast<double>(random_() >> 11) * 0x1p-53;
+    return detail::round_up<s64>(std::llround(range.least * std::pow(range.most / range.least, share)), multiple);
+  }
+
+  template <class T>
+  T one_of(std::initializer_list<T> values) {
+    return values.begin()[random_() % values.size()];
+  }
+
+  /// The columns A, B and D.
+  std::string any_layouts(const char* type) {
+    std::array<const char*, 3> layouts{};
+    for (const char*& layout : layouts) layout = one_of({"row", "column"});
+    return fmt::format("{0}:{1},{0}:{2},{0}:{3}", type, layouts[0], layouts[1], layouts[2]);
+  }
+
+ private:
+  std::mt19937_64 random_;
+};
+
+enum class Kind { AnyLayout, Halves, Wide, Bytes, Fused, Weights };
+
 struct Family {
   const char* name;
+  Kind kind;
   Range m{};
   Range n{};
   Range k{};
@@ -25,44 +54,76 @@ struct Family {
 constexpr Range kLong{1024, 16384};
 constexpr Range kHuge{2048, 16384};
 constexpr Range kMedium{256, 4096};
-constexpr std::array kFamilies{Family{"uniform"},
-                               Family{"large", kLong, kLong, {256, 16384}},
-                               Family{"skinny", {1, 512}, {2048, 32768}, kLong},
-                               Family{"huge", kHuge, kHuge, kHuge},
-                               Family{"medium", kMedium, kMedium, {256, 16384}},
-                               Family{"deep", {16, 1024}, {16, 1024}, {8192, 524288}},
-                               Family{"batched", {32, 2048}, {32, 2048}, {32, 2048}, {4, 8192}}};
+constexpr Range kFew{1, 512};
+constexpr Range kWeights{2048, 32768};
+constexpr Family kUniform{"uniform", Kind::AnyLayout};
+constexpr std::array kFamilies{kUniform,
+                               Family{"large", Kind::Halves, kLong, kLong, {256, 16384}},
+                               Family{"skinny", Kind::Halves, kFew, kWeights, kLong},
+                               kUniform,
+                               Family{"huge", Kind::Halves, kHuge, kHuge, kHuge},
+                               Family{"medium", Kind::Halves, kMedium, kMedium, {256, 16384}},
+                               kUniform,
+                               Family{"deep", Kind::Halves, {16, 1024}, {16, 1024}, {8192, 524288}},
+                               Family{"batched", Kind::Halves, {32, 2048}, {32, 2048}, {32, 2048}, {4, 8192}},
+                               kUniform,
+                               Family{"wide", Kind::Wide, {64, 8192}, {256, 8192}, {64, 8192}},
+                               Family{"bytes", Kind::Bytes, {16, 16384}, kLong, kLong},
+                               kUniform,
+                               Family{"fused", Kind::Fused, {256, 16384}, kLong, {256, 8192}},
+                               Family{"weights", Kind::Weights, kFew, kWeights, kLong}};
+
+/// The columns A, B, D, scaling and epilogue.
+std::string draw_types(Kind kind, Dice& dice) {
+  switch (kind) {
+    case Kind::AnyLayout:
+      return dice.any_layouts("bf16") + ",,";
+    case Kind::Halves:
+      return dice.one_of({"bf16:row,bf16:column,bf16:row,,", "bf16:row,bf16:column,bf16:row,,",
+                          "bf16:row,bf16:row,bf16:row,,", "bf16:column,bf16:row,f32:row,,"});
+    case Kind::Wide:
+      return dice.one_of({"f32:row,f32:column,f32:row,,", "f32:row,f32:row,f32:row,,", "f32:column,f32:row,f32:row,,",
+                          "f64:row,f64:row,f64:row,,"});
+    case Kind::Bytes:
+      return dice.one_of({"s8,s8,s32,,", "e4m3,e4m3,bf16,,", "e4m3,e4m3,bf16,rows,", "e4m3,e4m3,bf16,blocks,"});
+    case Kind::Fused:
+      return dice.one_of({"bf16,bf16,bf16,,bias+gelu_tanh", "bf16,bf16,bf16,,swiglu", "bf16,bf16,bf16,,bias+residual"});
+    case Kind::Weights:
+      break;
+  }
+  return "bf16,u4,bf16,,";
+}
 
 }  // namespace
 
-void print_sample(bool varied, s64 count, u64 seed) {
-  constexpr std::array kHalfTypes{"bf16:row,bf16:column,bf16:row,f32", "bf16:row,bf16:row,bf16:row,f32",
-                                  "bf16:row,bf16:column,bf16:row,f32", "bf16:column,bf16:row,f32:row,f32"};
-  constexpr std::array kWideTypes{"f32:row,f32:column,f32:row,f32", "f32:row,f32:row,f32:row,f32",
-                                  "f64:row,f64:row,f64:row,f64", "f32:column,f32:row,f32:row,f32"};
-  constexpr std::array kByteTypes{"s8:row,s8:column,s32:row,s32", "e4m3:row,e4m3:column,bf16:row,f32"};
-  std::mt19937_64 random(seed);
-  fmt::print("suite,name,m,n,k,batch,A,B,D,accumulator\n");
+void print_uniform_sample(s64 count, u64 seed) {
+  Dice dice(seed);
+  fmt::print("suite,name,m,n,k,A,B,D\n");
+  for (s64 i = 0; i < count; ++i) {
+    std::array<s64, 3> sizes{};
+    for (s64& size : sizes) size = dice.size({}, i % 2 == 0 ? 64 : 1);
+    const std::string types = dice.any_layouts(dice.one_of({"f16", "bf16"}));
+    fmt::print("{},{},{},{}\n", i % 2 == 0 ? "aligned" : "unaligned", i, fmt::join(sizes, ","), types);
+  }
+}
+
+void print_varied_sample(s64 count, u64 seed) {
+  Dice dice(seed);
+  fmt::print("suite,name,m,n,k,batch,A,B,D,scaling,epilogue\n");
   for (s64 i = 0; i < count;) {
-    const Family& family = kFamilies[varied ? i % kFamilies.size() : 0];
-    const bool wide = varied && i % 9 == 4;
-    const bool bytes = varied && i % 9 == 8;
-    const std::size_t types = random() % kHalfTypes.size();
-    // The others are multiples of 8, but for a few that are unaligned.
-    const s64 multiple = i % 2 == 0 ? 64 : random() % 4 == 0 ? 1 : 8;
-    const auto draw = [&](Range range, s64 of) {
-      const double share = std::generate_canonical<double, 53>(random);
-      return detail::round_up<s64>(std::llround(range.least * std::pow(range.most / range.least, share)), of);
-    };
-    const s64 m = draw(family.m, types < 3 && multiple < 64 ? 1 : multiple);
-    const s64 n = draw(family.n, multiple);
-    const s64 k = draw(family.k, multiple);
-    const s64 batch = draw(family.batch, 1);
+    const Family& family = kFamilies[i % kFamilies.size()];
+    const std::string types = draw_types(family.kind, dice);
+    const s64 fine = family.kind == Kind::AnyLayout ? 1 : family.kind == Kind::Halves ? dice.one_of({1, 8, 8, 8}) : 16;
+    const s64 multiple = i % 2 == 0 ? 64 : fine;
+    // Rows of a row-major A are aligned however many they are.
+    const bool any_m = family.kind == Kind::Weights || (multiple < 64 && !types.starts_with("bf16:column"));
+    const s64 m = dice.size(family.m, any_m ? 1 : multiple);
+    const s64 n = dice.size(family.n, multiple);
+    const s64 k = dice.size(family.k, multiple);
+    const s64 batch = dice.size(family.batch, 1);
     // Larger problems teach nothing more, and take long to search.
-    if (varied && (batch * m * n * k > s64{1} << (wide ? 36 : 40) || batch * (m * n + (m + n) * k) > s64{1} << 29))
-      continue;
-    const char* const names = bytes ? kByteTypes[types % 2] : (wide ? kWideTypes : kHalfTypes)[types];
-    fmt::print("{},{},{},{},{},{},{}\n", family.name, i++, m, n, k, batch, names);
+    if (batch * m * n * k > s64{1} << (family.kind == Kind::Wide ? 36 : 39) || batch * (m * n + (m + n) * k) > s64{1} << 29) continue;
+    fmt::print("{},{},{},{},{},{},{}\n", family.name, i++, m, n, k, batch, types);
   }
 }
 

@@ -91,7 +91,7 @@ constexpr void divide_registers(Blueprint& blueprint) {
   const int roomy = smaller((pool - 40) / consumers / 8 * 8, 248);
   const int most = smaller((pool - 24) / consumers / 8 * 8, 248);
   if (most <= at_launch) return;
-  blueprint.consumer_registers = roomy - blueprint.sum_registers >= 64 ? roomy : most;
+  blueprint.consumer_registers = roomy - blueprint.sum_registers >= 64 || blueprint.signature.scaled() ? roomy : most;
   blueprint.producer_registers = smaller(pool - consumers * blueprint.consumer_registers, 40);
 }
 

@@ -23,8 +23,8 @@ KUKRI_HIDDEN inline Status bind_operand(Slot& slot, Operand operand, const Launc
   // A smaller operand may well be in L2 for the caller's next use.
   const bool own_matrices = slot.batch_stride != 0 || call.batch_count() == 1;
   // A box must not evict a cache line that another box has yet to read its part of.
-  const bool own_bytes =
-      tile.part_length() >= view.line_length() || (slot.line_stride % 128 == 0 && tile.layout.panel_bytes == 128);
+  const bool whole_lines = (slot.line_stride | tile.part_length() * tile.layout.element_bytes) % 128 == 0;
+  const bool own_bytes = tile.part_length() >= view.line_length() || (whole_lines && tile.layout.panel_bytes >= 128);
   slot.streams = (is_a ? plan.schedule.grid.n : plan.schedule.grid.m) == 1 && own_matrices && own_bytes &&
                  span(view) * size_of(view.type.element) > device.l2_bytes / 4;
   if (blueprint.config.copy != Copy::Tma) return {};
