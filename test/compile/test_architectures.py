@@ -5,6 +5,7 @@ import re
 import subprocess
 
 import pytest
+from wgmma_hazards import find_hazards
 
 KERNEL = """
 Status run_{number}(const {a}* a, const {b}* b, {d}* d) {{
@@ -41,6 +42,22 @@ def test_hopper_instructions(nvcc):
     code = disassemble(nvcc, program(*promised.values()), "90a")
     for instruction in [*promised, "UTMALDG", "UTMASTG", "STSM", "LDGSTS", "LDSM"]:
         assert re.search(instruction, code), instruction
+    assert find_hazards(code) == []
+
+
+def test_sums_are_read_only_after_their_wait(nvcc):
+    source = """
+    #include <kukri/gemm.h>
+    using namespace kukri;
+    Status run(MatrixView<bf16, RowMajor> a, Quantized<bf16, WeightFormat{WeightType::U4, 128, true}> w) {
+      KUKRI_TRY(gemm<Config{.tile = {8, 128}, .blocks_per_sm = 2}>(a, w, a));
+      KUKRI_TRY(gemm<Config{.tile = {128, 256}}>(a, w, a));
+      return gemm<Config{.tile = {8, 64}}>(a, a.transposed(), a);
+    }
+    """
+    code = disassemble(nvcc, source, "90a")
+    assert find_hazards(code) == []
+    assert find_hazards(code.replace("gsb0, 0x0", "gsb0, 0x1")) != []
 
 
 @pytest.mark.parametrize("arch", [80, 86, 89, 100, 120])

@@ -77,10 +77,12 @@ constexpr std::array kFamilies{kUniform,
 std::string draw_types(Kind kind, Dice& dice) {
   switch (kind) {
     case Kind::AnyLayout:
-      return dice.any_layouts("bf16") + ",,";
+      // A column-major D would only mirror one of these.
+      return dice.one_of({"bf16:row,bf16:column,bf16:row,,", "bf16:row,bf16:row,bf16:row,,",
+                          "bf16:column,bf16:row,bf16:row,,", "bf16:column,bf16:column,bf16:row,,"});
     case Kind::Halves:
       return dice.one_of({"bf16:row,bf16:column,bf16:row,,", "bf16:row,bf16:column,bf16:row,,",
-                          "bf16:row,bf16:row,bf16:row,,", "bf16:column,bf16:row,f32:row,,"});
+                          "bf16:row,bf16:row,bf16:row,,", "bf16:column,bf16:row,bf16:row,,"});
     case Kind::Wide:
       return dice.one_of({"f32:row,f32:column,f32:row,,", "f32:row,f32:row,f32:row,,", "f32:column,f32:row,f32:row,,",
                           "f64:row,f64:row,f64:row,,"});

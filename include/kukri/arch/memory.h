@@ -34,7 +34,7 @@ KUKRI_DEVICE void store_global(void* address, const T& value) {
   *static_cast<T*>(address) = value;
 }
 
-/// Starts fetching the cache line that holds `address` into L2.
+/// Starts fetching the 32-byte sector that holds `address` into L2.
 KUKRI_DEVICE void prefetch_global(const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
 
 /// The same, into the SM's L1.
@@ -51,10 +51,10 @@ KUKRI_DEVICE void copy_async(SharedAddress destination, const void* source, bool
 
 /// The same for 4 bytes.
 KUKRI_DEVICE void copy_async_word(SharedAddress destination, const void* source, bool inside) {
-  asm volatile("{ .reg .pred skip; setp.eq.u32 skip, %2, 0; cp.async.ca.shared.global [%0], [%1], 4, skip; }" ::"r"(
-                   destination),
-               "l"(source), "r"(u32{inside})
-               : "memory");
+  asm volatile(
+      "{ .reg .pred skip; setp.eq.u32 skip, %2, 0; cp.async.ca.shared.global [%0], [%1], 4, skip; }" ::"r"(destination),
+      "l"(source), "r"(u32{inside})
+      : "memory");
 }
 
 /// Closes a group of this thread's `copy_async` calls, even an empty one.

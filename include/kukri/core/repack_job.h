@@ -15,8 +15,9 @@ struct RepackJob {
   int lines;  ///< Of the source.
   int length;
   bool transposes;
-  u32 tiles_along;  ///< The tiles of one matrix, along and across its lines.
-  u32 tiles_across;
+  bool spreads;  ///< Whether a tile is one piece for each thread, in the order of memory, and not cells.
+  u32 along;     ///< The tiles of a line, or its pieces if the job spreads.
+  u32 per_matrix;
   s64 tiles;  ///< Of the whole batch. 0 if there is nothing to do.
 };
 

@@ -43,10 +43,10 @@ class [[nodiscard]] Status {
   char message_[508];
 };
 
-/// Returns from the enclosing function if `expression` gives a failed Status.
-#define KUKRI_TRY(expression)                                                                 \
-  do {                                                                                        \
-    if (::kukri::Status kukri_status = (expression); !kukri_status.ok()) return kukri_status; \
+/// Returns from the enclosing function if the expression gives a failed Status.
+#define KUKRI_TRY(...)                                                                         \
+  do {                                                                                         \
+    if (::kukri::Status kukri_status = (__VA_ARGS__); !kukri_status.ok()) return kukri_status; \
   } while (false)
 
 }  // namespace kukri

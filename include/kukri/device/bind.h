@@ -3,6 +3,7 @@
 #pragma once
 
 #include <kukri/core/repack_job.h>
+#include <kukri/device/launch_load.h>
 #include <kukri/device/workspace.h>
 
 namespace kukri::detail {
@@ -58,8 +59,8 @@ KUKRI_HIDDEN inline Status bind_port(Slot& slot, int port, const Blueprint& blue
   if (call.is_unread(port) || view.empty()) return {};
   const TileLayout& layout = blueprint.epilogue.buffers[port].layout;
   slot = make_slot(view);
-  // An output this large is gone from L2 before it is read, so it need not push the operands out.
-  slot.streams = span(view) * size_of(view.type.element) > device.l2_bytes;
+  // With this much traffic, an output is gone from L2 before it is read, so it need not push the operands out.
+  slot.streams = PortLoad(call).bytes > device.l2_bytes;
   const bool by_tma = blueprint.specialized() && call.signature.ports[port].kind == PortKind::Store &&
                       layout.panel_bytes >= 16 && view.lines() >= layout.lines && view.line_length() >= layout.length &&
                       tma_can_reach(view);
@@ -74,8 +75,11 @@ inline RepackJob place_operand(OperandPlan& operand, const AnyView& source, Work
   const s64 bytes = size_of(source.type.element);
   const RepackShape shape(static_cast<int>(bytes));
   // A tile is a multiple of 8 elements each way, so it also covers the padding of split lines.
-  const s64 along = ceil_div<s64>(source.line_length(), RepackShape::kSide * shape.piece_length);
+  const s64 along =
+      ceil_div<s64>(source.line_length(), (operand.spreads ? 1 : RepackShape::kSide) * shape.piece_length);
   const s64 across = ceil_div<s64>(source.lines(), RepackShape::kSide * shape.cell_lines);
+  const s64 per_matrix =
+      operand.spreads ? ceil_div<s64>(along * source.lines(), RepackShape::kThreads) : along * across;
   return {.source = make_slot(source),
           .target = target,
           .target_line_stride = operand.view.ld * bytes,
@@ -83,9 +87,10 @@ inline RepackJob place_operand(OperandPlan& operand, const AnyView& source, Work
           .lines = static_cast<int>(source.lines()),
           .length = static_cast<int>(source.line_length()),
           .transposes = operand.view.type.layout != source.type.layout,
-          .tiles_along = static_cast<u32>(along),
-          .tiles_across = static_cast<u32>(across),
-          .tiles = along * across * operand.view.batch_count};
+          .spreads = operand.spreads,
+          .along = static_cast<u32>(along),
+          .per_matrix = static_cast<u32>(per_matrix),
+          .tiles = per_matrix * operand.view.batch_count};
 }
 
 }  // namespace kukri::detail

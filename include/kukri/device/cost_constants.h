@@ -21,8 +21,13 @@ namespace kukri::detail {
   X(stage_start, 0.0127) \
   X(multistage_start, 0.0609) \
   X(warp_start, 0.0328) \
-  X(register_start, 1.89) \
-  X(repack_launch, 3.27) \
+  X(register_start, 0.12) \
+  X(register_step, 200) \
+  X(register_latency, 0.7) \
+  X(lone_stage, 0.3) \
+  X(repack_launch, 1.8) \
+  X(cell_start, 1.5) \
+  X(spread_bytes, 2e+06) \
   X(repack_bytes, 2.79e+06) \
   X(fill, 0.233) \
   X(drain, 0.0485) \
@@ -32,13 +37,16 @@ namespace kukri::detail {
   X(multicast_cycles, 31.8) \
   X(block_barrier_cycles, 923) \
   X(fma_barrier_cycles, 337) \
-  X(register_copy_cycles, 0.0885) \
+  X(register_copy_cycles, 0.06) \
   X(gather_cycles, 0.0321) \
   X(exposed_wait, 0.111) \
   X(promotion_wait, 0.202) \
+  X(crowded_promotion, 0.1) \
   X(weight_cycles, 0.025) \
   X(weight_wait, 0.6) \
+  X(weight_stall, 0.15) \
   X(scale_cycles, 1) \
+  X(scale_copy, 0.2) \
   X(fma_load, 1.68) \
   X(fma_k_major, 0.162) \
   X(fma_long, 0.26) \
@@ -80,7 +88,8 @@ namespace kukri::detail {
   X(functor_cycles, 0.012) \
   X(store_bytes, 5.64e+04) \
   X(unaligned_store, 3.05e-05) \
-  X(register_tile, 0.134) \
+  X(unaligned_write, 2e-05) \
+  X(register_tile, 0.04) \
   X(hidden_epilogue, 0.0321) \
   X(hidden_by_block, 0.411) \
   X(alternate, 0.497) \

@@ -39,9 +39,10 @@ class Estimator {
   Estimate estimate() const {
     const Estimate math{math_time(), "arithmetic"};
     const Estimate fetch{fetch_time(), "the bandwidth of an SM"};
-    const Estimate latency{
-        (c_.latency + c_.loaded_latency * load_.occupied) / load_.together / larger(1, config_.stages - 1),
-        "memory latency"};
+    const double wait =
+        config_.copy == Copy::Registers ? c_.register_latency + (config_.stages == 1 ? c_.lone_stage : 0) : c_.latency;
+    const Estimate latency{(wait + c_.loaded_latency * load_.occupied) / load_.together / larger(1, config_.stages - 1),
+                           "memory latency"};
     Estimate sm = blend(c_.step_hardness, math, fetch, latency);
     sm.microseconds *= load_.steps * packing();
     const double epilogue = epilogue_time();
@@ -85,20 +86,22 @@ class Estimator {
                         ? step_.math_cycles * fma_overhead(warpgroups == 1)
                         : larger(step_.math_cycles, step_.shared_cycles) + c_.shared_reads * step_.shared_cycles;
     if (blueprint_.signature.quantized()) cycles = with_dequantization(cycles, warpgroups);
-    if (blueprint_.signature.scaled()) cycles += c_.scale_cycles * scale_loads() * blueprint_.team_warps;
+    if (blueprint_.signature.scaled())
+      cycles += c_.scale_cycles * scale_loads() * blueprint_.team_warps + c_.scale_copy * config_.tile.m;
     if (element_bytes == 1 && !first.k_major) cycles += c_.gather_cycles * first.layout.bytes();
     // While a warp waits for its own instructions, only the other warpgroups keep the SM busy.
     if (config_.instruction != Instruction::Wgmma || blueprint_.arithmetic.promoted ||
         (element_bytes != 2 && !first.k_major))
       cycles *= 1 + c_.exposed_wait / warpgroups;
-    if (blueprint_.arithmetic.promoted && warpgroups < 3) cycles *= 1 + c_.promotion_wait;
+    if (blueprint_.arithmetic.promoted) cycles *= 1 + (warpgroups < 3 ? c_.promotion_wait : c_.crowded_promotion);
     // A block whose rows are past the end of a group still keeps pace with its peer.
     if (config_.cluster.m == 1) cycles *= multiplied_share();
     if (config_.cluster.m * config_.cluster.n > 1) cycles += c_.multicast_cycles;
     if (!blueprint_.specialized())
       cycles +=
           (config_.instruction == Instruction::Fma ? c_.fma_barrier_cycles : c_.block_barrier_cycles) / load_.together;
-    if (config_.copy == Copy::Registers) cycles += c_.register_copy_cycles * blueprint_.stage_bytes;
+    if (config_.copy == Copy::Registers)
+      cycles += c_.register_copy_cycles * blueprint_.stage_bytes + c_.register_step * thread_pieces() / load_.together;
     return cycles * c_.cycle * (1 + c_.clock * load_.parallelism);
   }
 
@@ -167,7 +170,10 @@ class Estimator {
     const double bytes =
         dram_bytes(Operand::A) + dram_bytes(Operand::B) + ports_.bytes + c_.partial_write * ports_.partly_written_bytes;
     const double uneven = blueprint_.specialized() ? c_.fixed_order * (1 - 1 / load_.items) : 0;
-    return bytes / c_.dram_bytes * (1 + uneven + c_.streaming_gain * (1 - load_.parallelism) * (1 - load_.parallelism));
+    // Dequantising blocks wait for memory in turns only if there are several to an SM.
+    const double stalled = blueprint_.signature.quantized() ? c_.weight_stall / load_.together : 0;
+    return bytes / c_.dram_bytes *
+           (1 + uneven + stalled + c_.streaming_gain * (1 - load_.parallelism) * (1 - load_.parallelism));
   }
 
   /// A large operand is fetched again by blocks that drift apart, as those at different K do from the start. DRAM is
@@ -203,8 +209,9 @@ class Estimator {
                (c_.buffer_wait + (ports_.staged_inputs > 0 ? c_.input_wait : 0)) +
            c_.functor_cycles * c_.cycle * functor_cost_ * config_.tile.m * columns / config_.cluster.k +
            0.5 * (stored + config_.tile.m * columns) * ports_.element_bytes / c_.store_bytes +
-           ports_.unaligned * c_.unaligned_store * stored * 8 / blueprint_.team_warps +
-           (config_.copy == Copy::Registers ? c_.register_tile * stage_size() : 0);
+           ports_.unaligned * stored *
+               (c_.unaligned_store * 8 / blueprint_.team_warps + c_.unaligned_write * load_.together) +
+           (config_.copy == Copy::Registers ? c_.register_tile * thread_pieces() : 0);
   }
 
   /// What an epilogue before the last one adds. With another team or block on the SM, it goes on beside their
@@ -235,12 +242,18 @@ class Estimator {
            (blueprint_.cluster_size > 1 ? c_.cluster_launch : 0) +
            (blueprint_.cluster_size > 4 ? c_.wide_cluster_launch : 0) +
            (config_.partition != Partition::Whole ? c_.partition_start : 0) +
-           (config_.copy == Copy::Registers ? c_.register_start * stage_size() : 0);
+           (config_.copy == Copy::Registers ? c_.register_start * thread_pieces() * config_.stages : 0);
   }
 
   double repack_time() const {
     const auto bytes = static_cast<double>(plan_.packed_bytes());
-    return plan_.repacks() ? c_.repack_launch + 2 * bytes / c_.repack_bytes : 0;
+    if (!plan_.repacks()) return 0;
+    const auto spread = [](const OperandPlan& operand) {
+      return operand.spreads ? static_cast<double>(operand.packed_bytes) : 0;
+    };
+    const double spread_bytes = spread(plan_.a) + spread(plan_.b) + spread(plan_.up);
+    return c_.repack_launch + 2 * spread_bytes / c_.spread_bytes +
+           (bytes > spread_bytes ? c_.cell_start + 2 * (bytes - spread_bytes) / c_.repack_bytes : 0);
   }
 
   double energy() const {
@@ -258,7 +271,12 @@ class Estimator {
   }
 
   const AnyView& view_of(Operand operand) const { return plan_.of(operand).view; }
-  double stage_size() const { return blueprint_.stage_bytes / 16384.0; }
+
+  /// The pieces of 16 bytes that a thread copies for each stage, one after another.
+  double thread_pieces() const {
+    const int pass = 16 * blueprint_.threads;
+    return ceil_div(blueprint_.a.layout.bytes(), pass) + ceil_div(blueprint_.b.layout.bytes(), pass);
+  }
 
   const CostModel& c_;
   const Blueprint& blueprint_;

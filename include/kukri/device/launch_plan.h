@@ -15,6 +15,7 @@ inline constexpr s64 kWorkspaceAlignment = 256;
 struct OperandPlan {
   AnyView view{};
   s64 packed_bytes = 0;  ///< 0 if it is read in place. Otherwise `view.data` is unset.
+  bool spreads = false;  ///< See `RepackJob`.
 };
 
 /// The workspace holds the repacked operands, the partial sums and the partial results of reductions, in this order.
@@ -61,7 +62,10 @@ inline OperandPlan plan_operand(Operand operand, const Blueprint& blueprint, con
   // A view with a stride of 0 can stand for more than any memory holds.
   const auto size =
       smaller<__int128>(static_cast<__int128>(view.batch_stride) * view.batch_count * bytes, kMaxSpanBytes);
-  return {view, round_up(static_cast<s64>(size), kWorkspaceAlignment)};
+  // Cells keep more bytes on their way, but take longer to start and are mostly empty if lines are short or few.
+  const bool suits_cells = size > 2 << 20 && view.ld * bytes >= 128 && view.lines() >= 64;
+  const bool spreads = !transposes && !blueprint.arithmetic.split && !suits_cells && size < s64{1} << 34;
+  return {view, round_up(static_cast<s64>(size), kWorkspaceAlignment), spreads};
 }
 
 /// The fewest clusters that need no more waves than all would. SMs that are left idle leave their power to the rest.

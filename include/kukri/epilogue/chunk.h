@@ -123,13 +123,17 @@ class Window {
     }
   }
 
-  /// Starts fetching the window's lines into L2.
+  /// Starts fetching the window into L2, a sector for each lane.
   KUKRI_DEVICE void prefetch() const {
     constexpr TileLayout layout = kLayout;
+    constexpr int kSectorLength = ceil_div<int>(32, sizeof(Element));
+    constexpr u32 kSectors = ceil_div(layout.length, kSectorLength);
     KUKRI_UNROLL
-    for (int first = 0; first < layout.lines; first += 32) {
-      const int line = first + chunk_.lane;
-      if (line < lines_ && length_ > 0) arch::prefetch_global(start() + line * slot_.line_stride);
+    for (u32 first = 0; first < layout.lines * kSectors; first += 32) {
+      const auto line = static_cast<int>((first + chunk_.lane) / kSectors);
+      const auto position = static_cast<int>((first + chunk_.lane) % kSectors * kSectorLength);
+      if (line < lines_ && position < length_)
+        arch::prefetch_global(start() + line * slot_.line_stride + position * sizeof(Element));
     }
   }
 

@@ -42,6 +42,13 @@ struct StorePort {
         for (int j = 0; j < 4; ++j) pairs[j] = reinterpret_bits<u32>(convert_run<Element, 2>(&results[i + 2 * j]));
         arch::store_matrices<!Target::kAlongStrip>(window.address({at.m, at.n + 2 * i}), pairs);
       }
+    } else if constexpr (Target::kRun == 1 && kValues % 2 == 0 && sizeof(Element) <= 2) {
+      // ptxas would pair single conversions itself, and in doing so move them before the wait for `wgmma`.
+      KUKRI_UNROLL
+      for (int i = 0; i < kValues; ++i) {
+        arch::store_shared(window.address(fragment.within_strip(chunk.lane, i)),
+                           convert_run<Element, 2>(&results[i / 2 * 2])[i % 2]);
+      }
     } else {
       KUKRI_UNROLL
       for (int i = 0; i < kValues; i += Target::kRun) {

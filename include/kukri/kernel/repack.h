@@ -20,10 +20,11 @@ class Repack {
 
  public:
   KUKRI_DEVICE static void copy_tile(const RepackJob& job, u32 tile, int batch) {
+    if (!kSplit && job.spreads) return copy_piece(job, tile * RepackShape::kThreads + arch::thread_index(), batch);
     // A warp covers 8 x 4 cells, so that it moves whole sectors whichever way the lines run.
     const int thread = arch::thread_index();
-    const int position = (tile % job.tiles_along * RepackShape::kSide + thread / 32 % 2 * 8 + thread % 8) * kLength;
-    const int line = (tile / job.tiles_along * RepackShape::kSide + thread / 64 * 4 + thread % 32 / 8) * kLines;
+    const int position = (tile % job.along * RepackShape::kSide + thread / 32 % 2 * 8 + thread % 8) * kLength;
+    const int line = (tile / job.along * RepackShape::kSide + thread / 64 * 4 + thread % 32 / 8) * kLines;
     const Cell cell = load(job, batch, line, position);
     char* const target = job.target + batch * job.target_batch_stride;
     KUKRI_UNROLL
@@ -38,6 +39,17 @@ class Repack {
   }
 
  private:
+  KUKRI_DEVICE static void copy_piece(const RepackJob& job, u32 number, int batch) {
+    const Coord at{static_cast<int>(number / job.along), static_cast<int>(number % job.along * kLength)};
+    if (at.m >= job.lines) return;
+    const char* const matrix = job.source.matrix(batch);
+    const char* const source = matrix + at.m * job.source.line_stride + s64{at.n} * kBytes;
+    const int bytes = smaller(kLength, job.length - at.n) * kBytes;
+    UnalignedLoad<kBytes> load;
+    load.start(source, bytes, matrix, job.source.matrix_bytes);
+    store(job, job.target + batch * job.target_batch_stride, at, {job.lines, job.length}, load.get(source, bytes));
+  }
+
   KUKRI_DEVICE static Cell load(const RepackJob& job, int batch, int line, int position) {
     constexpr int kAtOnce = 4;
     const char* const matrix = job.source.matrix(batch);
@@ -97,7 +109,7 @@ class Repack {
 };
 
 template <int kBytes, bool kSplit>
-KUKRI_HIDDEN __global__ void __launch_bounds__(RepackShape::kThreads)
+KUKRI_HIDDEN __global__ void __launch_bounds__(RepackShape::kThreads, kBytes > 1 ? 3 : 2)
     repack_kernel(const __grid_constant__ RepackParams params) {
   arch::wait_for_earlier_kernels();
   arch::admit_next_kernel();
@@ -106,8 +118,9 @@ KUKRI_HIDDEN __global__ void __launch_bounds__(RepackShape::kThreads)
     s64 tile = i;
     while (tile >= params.jobs[number].tiles) tile -= params.jobs[number++].tiles;
     const RepackJob& job = params.jobs[number];
-    const u32 per_matrix = job.tiles_along * job.tiles_across;
-    Repack<kBytes, kSplit>::copy_tile(job, static_cast<u32>(tile % per_matrix), static_cast<int>(tile / per_matrix));
+    // A 64-bit division would take as long as a small job's whole copy.
+    const s64 batch = tile < job.per_matrix ? 0 : tile / job.per_matrix;
+    Repack<kBytes, kSplit>::copy_tile(job, static_cast<u32>(tile - batch * job.per_matrix), static_cast<int>(batch));
   }
 }
 

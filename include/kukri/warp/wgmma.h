@@ -13,8 +13,8 @@ namespace kukri {
 /// A `WarpMma` in which each strip of the accumulators is one `wgmma` wide.
 ///
 /// With both operands in shared memory and nothing to promote, a step returns while its instructions still run.
-/// Weights are dequantised while the ones before them are multiplied. Otherwise it waits for each strip, and the SM's
-/// other warpgroup keeps the tensor cores busy meanwhile.
+/// Within a step, weights are dequantised while the ones before them are multiplied. Otherwise it waits for each strip.
+/// The SM's other warpgroups keep the tensor cores busy meanwhile.
 template <class Traits>
 class Wgmma {
   using Factors = detail::Factors<Traits>;
@@ -42,7 +42,7 @@ class Wgmma {
   static constexpr bool kFromRegisters = kQuantized || (!Factors::kFirstTile.k_major && size_of(kOperation.a) != 2);
 
  public:
-  static constexpr int kStagesInFlight = (kFromRegisters && !kQuantized) || kArithmetic.promoted ? 0 : 1;
+  static constexpr int kStagesInFlight = kFromRegisters || kArithmetic.promoted ? 0 : 1;
 
   KUKRI_DEVICE explicit Wgmma(const TeamMember& member) : scales_(member), loader_(origin(member.warp).m, member.lane) {
     constexpr OperandTile first = Factors::kFirstTile;
@@ -63,13 +63,14 @@ class Wgmma {
   KUKRI_DEVICE void step(SharedAddress stage, bool first, Meanwhile meanwhile) {
     scales_.load(stage);
     if constexpr (kQuantized) {
-      // Two sets of registers take turns, so a step needs two bursts.
+      // Two sets of registers take turns, so a step has at least two bursts.
       constexpr int kEach = kStrips * kDepth > kBurst ? kBurst : kBurst / 2;
       KUKRI_UNROLL
       for (int i = 0; i < kDepth / kEach * kStrips; ++i) {
-        burst<Terms::Usual, kEach>(sums_.at(i % kStrips * kStripValues), stage, i % kStrips, i / kStrips * kEach,
-                                   i >= kStrips || !first || kSeeded);
+        burst<Terms::Usual, kEach>(sums_.at(i % kStrips * kStripValues), stage, i % kStrips, i / kStrips * kEach, true);
       }
+      // If a burst stays in flight from step to step, ptxas 13.0 may read the sums before the last wait.
+      arch::wgmma_wait<0>();
     } else if constexpr (kStagesInFlight > 0) {
       arch::wgmma_fence();
       KUKRI_UNROLL
@@ -170,7 +171,7 @@ class Wgmma {
     KUKRI_UNROLL
     for (int i = 0; kTerms != Terms::Small && i < kCount; i += kArithmetic.split ? 2 : 1) multiply(i, i);
     arch::wgmma_commit();
-    arch::wgmma_wait<kStagesInFlight>();
+    arch::wgmma_wait<kQuantized ? 1 : 0>();
   }
 
   detail::Accumulators<Accumulator, kFragment.size()> sums_;

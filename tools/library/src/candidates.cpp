@@ -70,6 +70,7 @@ class Space {
     }
     add_oriented({.tile = {128, 256}, .cluster = {1, 2}});
     add_oriented({.tile = {192, 192}});
+    add_oriented({.tile = {192, 192}, .cluster = {1, 2}});
     add_oriented({.tile = {192, 128}, .cluster = {1, 2}});
     // Short sums gain more from buffers for the whole tile's output than from one more stage.
     for (const int rows : {1, 2}) {
@@ -149,6 +150,7 @@ class Space {
         add({.tile = {rows, 128}, .cluster = {1, 1, layers}, .blocks_per_sm = 2});
       }
       add({.tile = {rows, 64}, .blocks_per_sm = 4});
+      add({.tile = {rows, 64}, .stages = 4, .blocks_per_sm = 4});
     }
     for (const GridShape tile : {GridShape{128, 256}, {256, 128}, {128, 128}})
       add({.tile = {tile.m, tile.n}, .cluster = {1, 2}});
@@ -174,13 +176,31 @@ class Space {
 
   /// For operands that would take longer to repack than to multiply, and for GPUs without TMA.
   void add_in_place() {
-    const int rows = size_of(signature_.a.element) <= 4 ? 128 : 64;
-    for (const GridShape tile : {GridShape{128, 16}, {64, 32}, {rows, 64}}) {
+    // A brief kernel takes as long as one thread's instructions, so each thread gets a piece or two of each operand.
+    const auto add_staged = [&](TileShape tile, GridShape warps, int stages, int layers, Partition partition) {
       add_both_ways({.copy = Copy::Registers,
-                     .tile = {tile.m, tile.n, depth(128)},
-                     .blocks_per_sm = tile.n < 64 ? 3 : 2,
-                     .partition = Partition::SplitK});
-    }
+                     .tile = {tile.m, tile.n, depth(tile.k)},
+                     .cluster = {1, 1, layers},
+                     .stages = stages,
+                     .warps = warps,
+                     .blocks_per_sm = size_of(signature_.a.element) > 4
+                                          ? 1
+                                          : std::min(4, (stages > 1 ? 16 : 24) / (warps.m * warps.n)),
+                     .partition = partition});
+    };
+    add_staged({32, 32, 64}, {2, 2}, 1, 1, Partition::Whole);
+    add_staged({64, 16, 32}, {4, 1}, 1, 1, Partition::Whole);
+    for (const int bytes : {32, 64}) add_staged({64, 64, bytes}, {4, 2}, 1, 1, Partition::Whole);
+    add_staged({128, 64, 32}, {4, 2}, 1, 1, Partition::Whole);
+    add_staged({64, 64, 128}, {4, 4}, 1, 1, Partition::Whole);
+    add_staged({64, 32, 128}, {4, 2}, 2, 1, Partition::Whole);
+    for (const int layers : {1, 4}) add_staged({32, 32, 128}, {2, 2}, 2, layers, Partition::Whole);
+    add_staged({128, 16, 128}, {8, 1}, 2, 1, Partition::SplitK);
+    add_staged({64, 32, 128}, {4, 2}, 2, 1, Partition::SplitK);
+    add_both_ways({.copy = Copy::Registers,
+                   .tile = {size_of(signature_.a.element) <= 4 ? 128 : 64, 64, depth(128)},
+                   .blocks_per_sm = 2,
+                   .partition = Partition::SplitK});
     for (const GridShape tile : {GridShape{128, 64}, {64, 64}, {128, 16}}) {
       add_both_ways(
           {.copy = Copy::Async, .tile = {tile.m, tile.n}, .blocks_per_sm = 2, .partition = Partition::SplitK});
