@@ -1,0 +1,90 @@
+/// @file
+/// The fragments that output operators take and return.
+#pragma once
+
+#include <cutlass/numeric_types.h>
+
+namespace cutlass {
+
+template <class T, int kCount, bool kRegisterSized = true>
+struct Array {
+  using Element = T;
+  using value_type = T;
+  static constexpr int kElements = kCount;
+
+  T storage[kCount];
+
+  KUKRI_HOST_DEVICE T& operator[](std::size_t i) { return storage[i]; }
+  KUKRI_HOST_DEVICE const T& operator[](std::size_t i) const { return storage[i]; }
+  KUKRI_HOST_DEVICE T& at(std::size_t i) { return storage[i]; }
+  KUKRI_HOST_DEVICE const T& at(std::size_t i) const { return storage[i]; }
+  KUKRI_HOST_DEVICE T* data() { return storage; }
+  KUKRI_HOST_DEVICE const T* data() const { return storage; }
+  KUKRI_HOST_DEVICE T* begin() { return storage; }
+  KUKRI_HOST_DEVICE const T* begin() const { return storage; }
+  KUKRI_HOST_DEVICE T* end() { return storage + kCount; }
+  KUKRI_HOST_DEVICE const T* end() const { return storage + kCount; }
+  KUKRI_HOST_DEVICE static constexpr std::size_t size() { return kCount; }
+  KUKRI_HOST_DEVICE void clear() { fill(T{}); }
+
+  KUKRI_HOST_DEVICE void fill(const T& value) {
+    KUKRI_UNROLL
+    for (int i = 0; i < kCount; ++i) storage[i] = value;
+  }
+};
+
+template <class T, int kCount>
+struct sizeof_bits<Array<T, kCount>> {
+  static constexpr int value = kCount * sizeof_bits<T>::value;
+};
+
+namespace detail {
+
+template <class T>
+KUKRI_HOST_DEVICE const T& lane(const T& scalar, int /*i*/) {
+  return scalar;
+}
+
+template <class T, int kCount>
+KUKRI_HOST_DEVICE const T& lane(const Array<T, kCount>& array, int i) {
+  return array[i];
+}
+
+/// The functor that computes `Function{}` in the wide type of `T`.
+template <class Function, class T>
+struct Elementwise {
+  using AnyPrecision = void;  ///< Marks the functors that may be instantiated for a wider type than was asked for.
+
+  template <class... Arguments>
+  KUKRI_HOST_DEVICE T operator()(const Arguments&... arguments) const {
+    return T(Function{}(static_cast<Wide<T>>(wide(arguments))...));
+  }
+};
+
+/// For arrays. Any of the arguments may be a scalar.
+template <class Function, class T, int kCount>
+struct Elementwise<Function, Array<T, kCount>> {
+  template <class... Arguments>
+  KUKRI_HOST_DEVICE Array<T, kCount> operator()(const Arguments&... arguments) const {
+    Array<T, kCount> result;
+    KUKRI_UNROLL
+    for (int i = 0; i < kCount; ++i) result[i] = Elementwise<Function, T>{}(lane(arguments, i)...);
+    return result;
+  }
+};
+
+}  // namespace detail
+}  // namespace cutlass
+
+/// Defines the functor template `Name<T>` for scalars and arrays, from an expression of `x`, `y` and `z`.
+#define KUKRI_ELEMENTWISE(Name, expression)                                                               \
+  struct Name##Function {                                                                                 \
+    template <class T>                                                                                    \
+    KUKRI_HOST_DEVICE auto operator()(T x, [[maybe_unused]] T y = {}, [[maybe_unused]] T z = {}) const { \
+      return expression;                                                                                  \
+    }                                                                                                     \
+  };                                                                                                      \
+  template <class T, class... Same>                                                                       \
+  struct Name : ::cutlass::detail::Elementwise<Name##Function, T> { /* NOLINT(bugprone-macro-parentheses) */ \
+    static constexpr bool kIsHeavy = false;                                                               \
+  }

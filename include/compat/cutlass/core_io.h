@@ -1,0 +1,1 @@
+#include <cutlass/util/tensor_view_io.h>

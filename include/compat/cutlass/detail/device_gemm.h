@@ -1,0 +1,147 @@
+/// @file
+/// What the GEMM classes share.
+#pragma once
+
+#include <cutlass/detail/translation.h>
+#include <cutlass/gemm/device/default_gemm_configuration.h>
+#include <cutlass/gemm/threadblock/threadblock_swizzle.h>
+
+// Programs count on getting these from the GEMM classes' headers.
+#include <cmath>
+#include <iostream>
+#include <vector>
+
+// The classes' template parameters. Those of `GemmSplitKParallel` stand between the two lists.
+#define KUKRI_CUTLASS_DEFAULTS DefaultGemmConfiguration<Class, Arch, A, B, C, Accumulator>
+#define KUKRI_CUTLASS_FIRST_PARAMETERS                                                                            \
+  class A, class OrderA, class B, class OrderB, class C, class OrderC, class Accumulator = C,                     \
+      class Class = arch::OpClassSimt, class Arch = arch::Sm70,                                                   \
+      class Tile = typename KUKRI_CUTLASS_DEFAULTS::ThreadblockShape,                                             \
+      class Warp = typename KUKRI_CUTLASS_DEFAULTS::WarpShape,                                                    \
+      class Instruction = typename KUKRI_CUTLASS_DEFAULTS::InstructionShape,                                      \
+      class Op = typename KUKRI_CUTLASS_DEFAULTS::EpilogueOutputOp
+#define KUKRI_CUTLASS_HINTS(DefaultSwizzle)                                                        \
+  class Swizzle = threadblock::DefaultSwizzle, int kStageCount = KUKRI_CUTLASS_DEFAULTS::kStages, \
+        int kRunA = KUKRI_CUTLASS_DEFAULTS::kAlignmentA, int kRunB = KUKRI_CUTLASS_DEFAULTS::kAlignmentB
+#define KUKRI_CUTLASS_TYPES                                                                                           \
+  detail::GemmTypes<A, OrderA, B, OrderB, C, OrderC, Accumulator, Class, Arch, Tile, Warp, Instruction, Op, Swizzle, \
+                    kStageCount, kRunA, kRunB, Math>
+
+namespace cutlass::detail {
+
+template <class A, class OrderA, class B, class OrderB, class C, class OrderC, class Accumulator, class Class,
+          class Arch, class Tile, class Warp, class Instruction, class Op, class Swizzle, int kStageCount, int kRunA,
+          int kRunB, class Math>
+struct GemmTypes {
+  using ElementA = A;
+  using LayoutA = OrderA;
+  using ElementB = B;
+  using LayoutB = OrderB;
+  using ElementC = C;
+  using LayoutC = OrderC;
+  using TensorRefA = TensorRef<const A, OrderA>;
+  using TensorRefB = TensorRef<const B, OrderB>;
+  using TensorRefC = TensorRef<const C, OrderC>;
+  using TensorRefD = TensorRef<C, OrderC>;
+  using ElementAccumulator = Accumulator;
+  using OperatorClass = Class;
+  using ArchTag = Arch;
+  using ThreadblockShape = Tile;
+  using WarpShape = Warp;
+  using InstructionShape = Instruction;
+  using EpilogueOutputOp = Op;
+  using ThreadblockSwizzle = Swizzle;
+  using Operator = Math;
+  static constexpr int kStages = kStageCount;
+  static constexpr int kAlignmentA = kRunA;
+  static constexpr int kAlignmentB = kRunB;
+  static constexpr int kAlignmentC = Op::kCount;
+};
+
+/// `ArgumentsType` has the member `epilogue` and these functions:
+///
+/// - `product()`;
+/// - `slices()`, the parts of K that are asked for, which are only a hint;
+/// - `needs_workspace()`, as CUTLASS would. Scratch memory comes from Kukri's pool, so the workspace is never touched.
+template <class Types, class ArgumentsType>
+class DeviceGemm : public Types {
+ public:
+  using Arguments = ArgumentsType;
+
+  /// Any alignment will do.
+  static Status can_implement(const Arguments& arguments) {
+    const Product product = arguments.product();
+    const auto [m, n, k] = product.size.idx;
+    const bool valid = m >= 0 && n >= 0 && k >= 0 && product.batch_count >= 0 && arguments.slices() > 0;
+    return valid ? Status::kSuccess : Status::kErrorInvalidProblem;
+  }
+
+  static std::size_t get_workspace_size(const Arguments& arguments) { return arguments.needs_workspace() ? 256 : 0; }
+
+  Status initialize(const Arguments& arguments, void* workspace = nullptr, cudaStream_t /*stream*/ = nullptr) {
+    if (const Status status = can_implement(arguments); status != Status::kSuccess) return status;
+    return arguments.needs_workspace() && workspace == nullptr ? Status::kErrorWorkspaceNull : update(arguments);
+  }
+
+  Status update(const Arguments& arguments, void* /*workspace*/ = nullptr) {
+    arguments_ = arguments;
+    status_ = can_implement(arguments);
+    return status_;
+  }
+
+  KUKRI_HIDDEN Status run(cudaStream_t stream = nullptr) const {
+    if (status_ != Status::kSuccess) return status_;
+    Product product = arguments_.product();
+    Status status = launch(product, stream);
+    if constexpr (requires { arguments_.empty_slices(product); }) {
+      if (status == Status::kSuccess && arguments_.empty_slices(product)) status = launch(product, stream);
+    }
+    return status;
+  }
+
+  KUKRI_HIDDEN Status operator()(cudaStream_t stream = nullptr) const { return run(stream); }
+
+  KUKRI_HIDDEN Status operator()(const Arguments& arguments, void* workspace = nullptr, cudaStream_t stream = nullptr) {
+    const Status status = initialize(arguments, workspace, stream);
+    return status == Status::kSuccess ? run(stream) : status;
+  }
+
+  /// @private
+  KUKRI_HIDDEN Status launch(const Product& product, cudaStream_t stream) const {
+    constexpr kukri::Math kMath =
+        math_for<typename Types::ElementA, typename Types::OperatorClass, typename Types::Operator>();
+    const auto functor = output_functor<typename Types::EpilogueOutputOp>(arguments_.epilogue, product.c.data);
+    return translate(enqueue<Types, kukri::Config{.math = kMath}>(product, functor, stream));
+  }
+
+ private:
+  Arguments arguments_{};
+  Status status_ = Status::kErrorInvalidProblem;
+};
+
+/// The arguments of a single GEMM.
+template <class Types>
+struct SingleArguments {
+  using Params = typename Types::EpilogueOutputOp::Params;
+
+  gemm::GemmCoord problem_size;
+  typename Types::TensorRefA ref_A;
+  typename Types::TensorRefB ref_B;
+  typename Types::TensorRefC ref_C;
+  typename Types::TensorRefD ref_D;
+  Params epilogue;
+  int split_k_slices = 1;
+
+  SingleArguments() = default;
+
+  /// The arguments that follow the slices have no effect.
+  template <class Unused = const int*, class Other = const int*>
+  SingleArguments(gemm::GemmCoord size, typename Types::TensorRefA a, typename Types::TensorRefB b,
+                  typename Types::TensorRefC c, typename Types::TensorRefD d, Params epilogue = {}, int slices = 1,
+                  Unused /*unused*/ = {}, Other /*unused*/ = {}, const int* /*unused*/ = {})
+      : problem_size(size), ref_A(a), ref_B(b), ref_C(c), ref_D(d), epilogue(epilogue), split_k_slices(slices) {}
+
+  Product product() const { return {problem_size, place_of(ref_A), place_of(ref_B), place_of(ref_C), place_of(ref_D)}; }
+};
+
+}  // namespace cutlass::detail

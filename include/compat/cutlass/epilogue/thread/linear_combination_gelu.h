@@ -1,0 +1,1 @@
+#include <cutlass/epilogue/thread/linear_combination.h>

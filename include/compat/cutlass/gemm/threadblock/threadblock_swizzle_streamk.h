@@ -1,0 +1,1 @@
+#include <cutlass/gemm/threadblock/threadblock_swizzle.h>

@@ -1,0 +1,1 @@
+#include <cutlass/layout/matrix.h>

@@ -1,0 +1,1 @@
+#include <cutlass/tensor_ref.h>
