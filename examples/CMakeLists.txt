@@ -4,3 +4,8 @@ foreach(source IN LISTS examples)
   kukri_add_program(${name} ${source})
   add_test(NAME examples/${name} COMMAND ${name}_emulated)
 endforeach()
+
+kukri_add_program(cutlass_2x ${CMAKE_CURRENT_SOURCE_DIR}/cutlass_2x/gemm.cu)
+target_link_libraries(cutlass_2x PRIVATE kukri::cutlass_compat)
+target_link_libraries(cutlass_2x_emulated PRIVATE kukri::cutlass_compat)
+add_test(NAME examples/cutlass_2x COMMAND cutlass_2x_emulated)

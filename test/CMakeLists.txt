@@ -5,7 +5,7 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 add_library(kukri_test_settings INTERFACE)
 target_include_directories(kukri_test_settings INTERFACE . ../tools/emulator/src)
 target_compile_definitions(kukri_test_settings INTERFACE KUKRI_SKIPPED=${KUKRI_SKIPPED})
-target_link_libraries(kukri_test_settings INTERFACE kukri_util GTest::gmock ${KUKRI_RAPIDCHECK})
+target_link_libraries(kukri_test_settings INTERFACE kukri_util kukri_cutlass_compat GTest::gmock ${KUKRI_RAPIDCHECK})
 
 # Host code that is the same for both runtimes. It is not sanitised, since reference products would take far longer.
 add_library(kukri_test_support OBJECT support/gemm_check.cpp support/main.cpp support/matrix.cpp
@@ -27,6 +27,7 @@ endfunction()
 kukri_bundle(suite kernel.cu kernel/*.cu)
 kukri_bundle(suite device.cu device/*.cu epilogue/*.cu schedule/*.cu)
 kukri_bundle(suite arch.cu arch/*.cu)
+kukri_bundle(suite compat.cu compat/*.cu)
 kukri_bundle(suite library.cpp library/*_test.cpp profiler/*.cpp support/weights.cpp)
 kukri_add_program(kukri_tests ${suite})
 target_link_libraries(kukri_tests PRIVATE kukri_test_support kukri_profiler_gpu kukri_tensor_core kukri_library_internals)
@@ -50,6 +51,7 @@ find_program(KUKRI_NVDISASM nvdisasm HINTS ${CUDAToolkit_BIN_DIR} REQUIRED)
 find_program(KUKRI_BROWSER chromium)
 set(environment
     KUKRI_BROWSER=$<$<BOOL:${KUKRI_BROWSER}>:${KUKRI_BROWSER}>
+    KUKRI_BUILD_DIR=${PROJECT_BINARY_DIR}
     KUKRI_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache
     KUKRI_COMPILE_TIME_REPORT=${CMAKE_CURRENT_BINARY_DIR}/compile_time.txt
     KUKRI_CXX=${CMAKE_CXX_COMPILER}

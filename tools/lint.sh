@@ -7,11 +7,11 @@ source tools/setup.sh
 need_debian_packages clang-format-19 clang-tidy-19 git jq shellcheck
 need_python_packages mypy==1.18.2 ruff==0.14.0
 
-git ls-files -z '*.h' '*.cpp' '*.cu' | xargs -0 clang-format-19 --dry-run --Werror
+git ls-files -z '*.h' '*.c' '*.cpp' '*.cu' | xargs -0 clang-format-19 --dry-run --Werror
 git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck --external-sources
 ruff format --check .
 ruff check .
-mypy --strict --ignore-missing-imports tools
+mypy
 
 # clang-tidy sees kernels as the emulator does, through the host compiler's commands. Large files go first.
 mkdir -p build/tidy

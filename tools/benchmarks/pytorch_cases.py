@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 import torch
-from kukri import _c_api as c
+from kukri import pack_weight
 from kukri._launch import Settings, Tensors
 from torch.nn import functional
 
@@ -89,25 +89,10 @@ def int4(m: int, n: int, k: int) -> Case:
     zeros = torch.randint(6, 10, scales.shape, device="cuda", dtype=torch.uint8)
     weights = torch.stack((values & 15, values >> 4), dim=2).view(n, -1, 128).bfloat16()
     dense = ((weights - zeros[..., None]) * scales[..., None]).view(n, k).T
-    packed = pack(values.T, scales.T, zeros.T, k)
+    packed = pack_weight(values, scales, zeros).data
     a = normal(m, k)
     peer = partial(torch.mm, a, dense)
     return Case({"a": a, "b": packed, "d": normal(m, n)}, (("weights", (U4, 128, 1)),), {"bf16 mm": peer}, peer)
-
-
-def pack(values: torch.Tensor, scales: torch.Tensor, zeros: torch.Tensor, k: int) -> torch.Tensor:
-    import ctypes
-
-    from kukri._describe import matrix
-
-    args = c.PackArgs(ctypes.sizeof(c.PackArgs), k, values.shape[1], 1, (U4, 128, 1))
-    args.values, args.scales, args.zero_points = (matrix("", x) for x in (values, scales, zeros))
-    size = ctypes.c_size_t()
-    c.check(c.library.kukri_packed_bytes(ctypes.byref(args), ctypes.byref(size)))
-    packed = values.new_empty(size.value)
-    args.packed = packed.data_ptr()
-    c.check(c.library.kukri_pack_weights(ctypes.byref(args)))
-    return packed
 
 
 CASES: dict[str, Callable[[], Case]] = {

@@ -27,7 +27,8 @@ add_library(kukri::emulator ALIAS kukri_emulator)
 set_target_properties(kukri_emulator PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
 # Its headers replace kukri/arch by coming first on the include path: link it before kukri::kukri, or alone.
-target_include_directories(kukri_emulator BEFORE PUBLIC include)
+target_include_directories(kukri_emulator BEFORE PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+                                                        $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/kukri-emulator>)
 target_compile_options(kukri_emulator PRIVATE -fno-semantic-interposition)
 target_link_libraries(
   kukri_emulator

@@ -1,5 +1,3 @@
-find_library(KUKRI_XXHASH NAMES libxxhash.a xxhash REQUIRED)
-
 function(kukri_embed_headers function root)
   file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${root}/kukri/*.h)
   set(script ${PROJECT_SOURCE_DIR}/cmake/embed_headers.cmake)
@@ -20,7 +18,7 @@ target_compile_definitions(
   kukri_library_internals
   INTERFACE KUKRI_HOST_COMPILER="${CMAKE_CXX_COMPILER}" KUKRI_TOOLKIT_INCLUDE_DIR="${KUKRI_TOOLKIT_INCLUDE_DIR}"
             KUKRI_TOOLKIT_LIBRARY_DIR="${toolkit_library_dir}" KUKRI_VERSION="${PROJECT_VERSION}")
-target_link_libraries(kukri_library_internals INTERFACE fmt::fmt-header-only)
+target_link_libraries(kukri_library_internals INTERFACE fmt::fmt-header-only kukri::xxhash)
 
 add_library(
   kukri_library_common OBJECT
@@ -51,7 +49,7 @@ function(kukri_add_library target name)
   add_library(${target} SHARED ${ARGN})
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name})
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
-  target_link_libraries(${target} PRIVATE kukri_library_common $<BUILD_INTERFACE:kukri_util> kukri_library_internals ${KUKRI_XXHASH} ${CMAKE_DL_LIBS}
+  target_link_libraries(${target} PRIVATE kukri_library_common kukri_util kukri_library_internals ${CMAKE_DL_LIBS}
                                           Threads::Threads)
   target_link_options(${target} PRIVATE LINKER:--exclude-libs=ALL,-Bsymbolic-functions)
 endfunction()
@@ -61,5 +59,8 @@ kukri_add_library(kukri_library kukri src/load_on_gpu.cpp)
 add_library(kukri::library ALIAS kukri_library)
 target_link_libraries(kukri_library PUBLIC kukri kukri_toolkit_headers PRIVATE CUDA::cudart_static)
 
-kukri_add_library(kukri_library_emulated kukri_emulated src/load_on_emulator.cpp emulator_headers.cpp)
-target_link_libraries(kukri_library_emulated PUBLIC kukri_emulator)
+if(NOT SKBUILD)
+  kukri_add_library(kukri_library_emulated kukri_emulated src/load_on_emulator.cpp emulator_headers.cpp)
+  add_library(kukri::library_emulated ALIAS kukri_library_emulated)
+  target_link_libraries(kukri_library_emulated PUBLIC kukri_emulator)
+endif()

@@ -17,6 +17,14 @@ thread_local cudaError_t last_error = cudaSuccess;
 
 bool exists(int device) { return device >= 0 && device < std::ssize(runtime().devices); }
 
+Device device_named(std::string_view arch) {
+  for (const Device device : {Device{80, 108}, {86, 84}, {89, 128}, {90, 132}, {100, 148}, {120, 170}}) {
+    if (arch == std::to_string(device.arch)) return device;
+  }
+  std::fprintf(stderr, "KUKRI_EMULATOR_ARCH is \"%s\"; it must be 80, 86, 89, 90, 100 or 120\n", arch.data());
+  std::_Exit(EXIT_FAILURE);
+}
+
 }  // namespace
 
 Runtime& runtime() {
@@ -24,6 +32,7 @@ Runtime& runtime() {
   static Runtime* const state = [] {
     auto* const fresh = new Runtime;
     if (const char* seed = std::getenv("KUKRI_EMULATOR_SEED")) fresh->seed = std::strtoull(seed, nullptr, 0);
+    if (const char* arch = std::getenv("KUKRI_EMULATOR_ARCH")) fresh->devices[0].device = device_named(arch);
     return fresh;
   }();
   return *state;

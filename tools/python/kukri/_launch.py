@@ -11,6 +11,7 @@ from . import _describe as describe
 _EPILOGUE_INPUTS = {"a_scale", "b_scale", "up_scale", "bias", "up_bias", "residual", "d_scale"}
 _POINTERS = {"groups", "abs_max"}
 _MOST_PLANS = 4096
+DEVICE_TYPE = "cuda"
 
 _Words = ctypes.c_uint64 * (ctypes.sizeof(c.GemmArgs) // 8)
 _STREAM = c.GemmArgs.stream.offset // 8
@@ -32,6 +33,17 @@ class _Plan(NamedTuple):
 _plans: dict[tuple[object, ...], _Plan] = {}
 
 
+def check_devices(tensors: Tensors) -> None:
+    devices = {tensor.device for tensor in tensors.values()}
+    if len(devices) > 1 or devices.pop().type != DEVICE_TYPE:
+        places = ", ".join(f"{name} is on {tensor.device}" for name, tensor in tensors.items())
+        raise ValueError(f"kukri: the tensors must be on one GPU, but {places}")
+
+
+def current_stream(device: int) -> int:
+    return torch._C._cuda_getCurrentRawStream(device) if device >= 0 else 0
+
+
 def _describe(name: str, tensor: torch.Tensor, settings: Settings) -> c.Tensor | None:
     if name in ("b", "up") and "weights" in dict(settings):
         return c.Tensor(tensor.data_ptr(), 0, c.COLUMN_MAJOR, 0, 1)
@@ -41,16 +53,22 @@ def _describe(name: str, tensor: torch.Tensor, settings: Settings) -> c.Tensor |
     return (describe.epilogue_input if broadcasts else describe.matrix)(name, tensor)
 
 
+def _in_one_layout(b: torch.Tensor, up: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    layouts = [described and described.layout for described in (describe.matrix("b", b), describe.matrix("up", up))]
+    return (b, up) if layouts[0] == layouts[1] else (b.T.contiguous().T, up.T.contiguous().T)
+
+
 def arguments(tensors: Tensors, settings: Settings) -> c.GemmArgs:
     """Replaces the tensors that a view cannot describe by copies."""
+    check_devices(tensors)
     a, d = tensors["a"], tensors["d"]
+    if "up" in tensors and tensors["up"].stride() != tensors["b"].stride():
+        tensors["b"], tensors["up"] = _in_one_layout(tensors["b"], tensors["up"])
     args = c.gemm_defaults()
     args.m, args.n, args.k = *d.shape[-2:], a.shape[-1]
     args.batch_count = len(tensors["groups"]) if "groups" in tensors else len(d) if d.dim() > 2 else 1
     named = []
     for name, tensor in tensors.items():
-        if tensor.device != d.device:
-            raise ValueError(f"kukri: {name} is on {tensor.device}, but the other tensors are on {d.device}")
         if name in _POINTERS:
             setattr(args, name, tensor.data_ptr())
             continue
@@ -87,7 +105,7 @@ def launch(tensors: Tensors, settings: Settings = ()) -> None:
     """
     d = tensors["d"]
     device = d.get_device()
-    if device >= 0 and device != torch.cuda.current_device():
+    if device >= 0 and device != torch._C._cuda_getDevice():
         with torch.cuda.device(device):
             return launch(tensors, settings)
 
@@ -106,8 +124,7 @@ def launch(tensors: Tensors, settings: Settings = ()) -> None:
     words = _Words.from_buffer_copy(plan.args)
     for place, tensor in zip(plan.places, tensors.values(), strict=False):
         words[place] = tensor.data_ptr()
-    if device >= 0:
-        words[_STREAM] = torch._C._cuda_getCurrentRawStream(device)
+    words[_STREAM] = current_stream(device)
     if plan.workspace_bytes:
         workspace = d.new_empty(plan.workspace_bytes, dtype=torch.uint8)
         words[_WORKSPACE] = workspace.data_ptr()

@@ -11,19 +11,25 @@
 #include <iostream>
 #include <vector>
 
+/// Fields of a `kukri::Config` after `math`, which every kernel must have. With a tile, each class compiles one kernel
+/// in place of the short list. All source files of a program must agree on it.
+#ifndef KUKRI_CUTLASS_CONFIG
+#define KUKRI_CUTLASS_CONFIG
+#endif
+
 // The classes' template parameters. Those of `GemmSplitKParallel` stand between the two lists.
 #define KUKRI_CUTLASS_DEFAULTS DefaultGemmConfiguration<Class, Arch, A, B, C, Accumulator>
-#define KUKRI_CUTLASS_FIRST_PARAMETERS                                                                            \
-  class A, class OrderA, class B, class OrderB, class C, class OrderC, class Accumulator = C,                     \
-      class Class = arch::OpClassSimt, class Arch = arch::Sm70,                                                   \
-      class Tile = typename KUKRI_CUTLASS_DEFAULTS::ThreadblockShape,                                             \
-      class Warp = typename KUKRI_CUTLASS_DEFAULTS::WarpShape,                                                    \
-      class Instruction = typename KUKRI_CUTLASS_DEFAULTS::InstructionShape,                                      \
-      class Op = typename KUKRI_CUTLASS_DEFAULTS::EpilogueOutputOp
-#define KUKRI_CUTLASS_HINTS(DefaultSwizzle)                                                        \
+#define KUKRI_CUTLASS_FIRST_PARAMETERS                                                 \
+  class A, class OrderA, class B, class OrderB, class C, class OrderC,                 \
+      class Accumulator = C, class Class = arch::OpClassSimt, class Arch = arch::Sm70, \
+            class Tile = typename KUKRI_CUTLASS_DEFAULTS::ThreadblockShape,            \
+            class Warp = typename KUKRI_CUTLASS_DEFAULTS::WarpShape,                   \
+            class Instruction = typename KUKRI_CUTLASS_DEFAULTS::InstructionShape,     \
+            class Op = typename KUKRI_CUTLASS_DEFAULTS::EpilogueOutputOp
+#define KUKRI_CUTLASS_HINTS(DefaultSwizzle)                                                       \
   class Swizzle = threadblock::DefaultSwizzle, int kStageCount = KUKRI_CUTLASS_DEFAULTS::kStages, \
         int kRunA = KUKRI_CUTLASS_DEFAULTS::kAlignmentA, int kRunB = KUKRI_CUTLASS_DEFAULTS::kAlignmentB
-#define KUKRI_CUTLASS_TYPES                                                                                           \
+#define KUKRI_CUTLASS_TYPES                                                                                          \
   detail::GemmTypes<A, OrderA, B, OrderB, C, OrderC, Accumulator, Class, Arch, Tile, Warp, Instruction, Op, Swizzle, \
                     kStageCount, kRunA, kRunB, Math>
 
@@ -111,7 +117,7 @@ class DeviceGemm : public Types {
     constexpr kukri::Math kMath =
         math_for<typename Types::ElementA, typename Types::OperatorClass, typename Types::Operator>();
     const auto functor = output_functor<typename Types::EpilogueOutputOp>(arguments_.epilogue, product.c.data);
-    return translate(enqueue<Types, kukri::Config{.math = kMath}>(product, functor, stream));
+    return translate(enqueue<Types, kukri::Config{.math = kMath, KUKRI_CUTLASS_CONFIG}>(product, functor, stream));
   }
 
  private:

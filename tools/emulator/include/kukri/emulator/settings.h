@@ -11,7 +11,8 @@ struct Device {
 };
 
 /// Kukri remembers what it has learnt about a device, so a device cannot change. Returns the number of a new one,
-/// for `cudaSetDevice()`. Device 0 is an H100.
+/// for `cudaSetDevice()`. Device 0 is an H100, unless the environment variable `KUKRI_EMULATOR_ARCH` gives another
+/// compute capability, such as 89.
 int add_device(const Device& device);
 
 /// Sets the seed of the order in which clusters, threads and asynchronous operations run. It starts as the value of

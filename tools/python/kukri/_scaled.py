@@ -1,0 +1,99 @@
+"""Products of 8-bit operands with scales."""
+
+import torch
+from torch import Tensor
+
+from ._dispatch import is_unobserved, mismatch
+from ._grouped import ALONG_M, empty_groups
+from ._launch import Settings, launch
+from ._layer import present
+from ._matmul import empty_product
+
+_BLOCK = 128
+_FAST_ACCUMULATION = 4
+
+
+def _blocks(extent: int) -> int:
+    return (extent + _BLOCK - 1) // _BLOCK
+
+
+def _block_sizes(a: Tensor, b: Tensor, scale_a: Tensor, scale_b: Tensor) -> tuple[int, int] | None:
+    """The rows of a and the columns of b that share a block's scale, or None if the scales do not vary along K."""
+    (m, k), n, groups = a.shape, b.shape[-1], b.shape[:-2]
+    if (scale_a.numel() == 1 or scale_a.shape == (m, 1)) and (
+        scale_b.numel() == 1 or scale_b.shape in ((*groups, 1, n), (*groups, 1, 1))
+    ):
+        return None
+    rows = {(_blocks(m), _blocks(k)): _BLOCK, (m, _blocks(k)): 1}.get(scale_a.shape)
+    columns = {(*groups, _blocks(k), n): 1, (*groups, _blocks(k), _blocks(n)): _BLOCK}.get(scale_b.shape)
+    if rows is None or columns is None:
+        raise ValueError(
+            f"kukri: scales of shapes {tuple(scale_a.shape)} and {tuple(scale_b.shape)} fit neither the tensors, nor "
+            f"their rows and columns, nor blocks of 128 of {tuple(a.shape)} and {tuple(b.shape)}"
+        )
+    return rows, columns
+
+
+def _empty(
+    a: Tensor,
+    b: Tensor,
+    scale_a: Tensor,
+    scale_b: Tensor,
+    bias: Tensor | None,
+    ends: Tensor | None,
+    out_dtype: torch.dtype,
+    fast: bool,
+) -> Tensor:
+    if a.dim() != 2 or b.dim() != (2 if ends is None else 3):
+        raise mismatch(a, b)
+    if bias is not None and bias.shape != b.shape[-1:]:
+        raise ValueError(f"kukri: the bias has shape {tuple(bias.shape)}; it must be {tuple(b.shape[-1:])}")
+    return empty_product(a, b, out_dtype) if ends is None else empty_groups(a, b, ends, out_dtype)
+
+
+def _multiply(
+    a: Tensor,
+    b: Tensor,
+    scale_a: Tensor,
+    scale_b: Tensor,
+    bias: Tensor | None,
+    ends: Tensor | None,
+    out_dtype: torch.dtype,
+    fast: bool,
+) -> Tensor:
+    d = _empty(a, b, scale_a, scale_b, bias, ends, out_dtype, fast)
+    tensors = present(a=a, b=b, d=d, bias=bias, groups=None if ends is None else ends.contiguous())
+    settings: Settings = (("grouping", 0 if ends is None else ALONG_M),)
+    blocks = _block_sizes(a, b, scale_a, scale_b)
+    if blocks is None:
+        tensors |= {"a_scale": scale_a, "b_scale": scale_b}
+        settings += (("math", _FAST_ACCUMULATION if fast and a.dtype.is_floating_point else 0),)
+    else:
+        tensors |= {"a_block_scales": scale_a, "b_block_scales": scale_b}
+        settings += (("a_block", blocks[0]), ("b_block", blocks[1]))
+    launch(tensors, settings)
+    return d
+
+
+_op = torch.library.custom_op("kukri::scaled_mm", _multiply, mutates_args=())
+_op.register_fake(_empty)
+
+
+def scaled_mm(
+    a: Tensor,
+    b: Tensor,
+    scale_a: Tensor,
+    scale_b: Tensor,
+    bias: Tensor | None = None,
+    *,
+    offs: Tensor | None = None,
+    out_dtype: torch.dtype = torch.bfloat16,
+    use_fast_accum: bool = False,
+) -> Tensor:
+    """Computes `(a * scale_a) @ (b * scale_b) + bias` for fp8 or int8 operands of any layout and size.
+
+    A scale is one value, or M x 1 and 1 x N. For fp8, both may instead be float32 with a value for each block: 128
+    along K, by 1 or 128 across it. With `offs`, b and its scale have a first dimension of groups, as in `grouped_mm`.
+    """
+    run = _multiply if is_unobserved(a, b, scale_a, scale_b, bias, offs) else _op
+    return run(a, b, scale_a, scale_b, bias, offs, out_dtype, use_fast_accum)
