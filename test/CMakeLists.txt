@@ -45,7 +45,8 @@ foreach(build IN ITEMS ptx:80-virtual hopper:90a plain:90 fat:80-real,90a-real a
   set_target_properties(ones_${name} PROPERTIES CUDA_ARCHITECTURES "${architectures}" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
   target_link_libraries(ones_${name} PRIVATE kukri_util)
 endforeach()
-target_sources(kukri_tests PRIVATE builds/builds_test.cpp)
+kukri_bundle(on_gpu builds.cpp builds/*.cpp)
+target_sources(kukri_tests PRIVATE ${on_gpu})
 
 find_program(KUKRI_NVDISASM nvdisasm HINTS ${CUDAToolkit_BIN_DIR} REQUIRED)
 find_program(KUKRI_BROWSER chromium)

@@ -30,7 +30,7 @@ struct Wild {
         "--epilogue=swiglu+bias+clamp+residual+quantize --scaling=rows --A=e4m3 --D=e4m3",
         "--scaling=blocks --batching=groups_m --batch_count=3",
         "--B=s4 --weight_group=64 --zero_points --batch_count=2",
-        "--batching=groups_k --batch_count=3 --A=f16:column --B=f16:row --beta=-1 --dist=sequential,start:-2,delta:0.001",
+        "--batching=groups_k --batch_count=3 --A=f16:column --B=f16:row --beta=-1 --dist=sequential,delta:0.001",
         "--batching=array --batch_count=2 --A=fe4m3 --B=fe5m2 --C=f32 --D=fe4m3 --beta=1",
         "--functor=mine.h:mine::Shifted --inputs=column:bf16,element:f32:column,index",
     ],

@@ -1,18 +1,19 @@
 """Brings tensors of any dimensions down to those that one launch takes."""
 
 import math
+from itertools import pairwise
 
 from torch import Tensor
 
 from ._launch import Settings, Tensors, launch
 
-_ALONG_ROWS = {"a", "d", "a_scale", "residual", "before_activation", "up_before_activation"}
+_ALONG_ROWS = {"a", "d", "residual", "before_activation", "up_before_activation"}
 
 
 def _merges(tensor: Tensor, count: int) -> bool:
     """Whether the first `count` dimensions can be viewed as one."""
     spans = [(size, stride) for size, stride in zip(tensor.shape[:count], tensor.stride(), strict=False) if size != 1]
-    return all(outer == size * stride for (_, outer), (size, stride) in zip(spans, spans[1:], strict=False))  # noqa: RUF007
+    return all(outer == size * stride for (_, outer), (size, stride) in pairwise(spans))
 
 
 def _as_batch(tensor: Tensor, batch: tuple[int, ...]) -> Tensor:
@@ -27,13 +28,10 @@ def launch_batches(tensors: Tensors, settings: Settings) -> None:
     if d.dim() == 2:
         return launch(tensors, settings)
 
-    # With a single B, one tall product is faster than a batch.
-    leading = d.shape[:-1]
-    varying = {name: tensor for name, tensor in tensors.items() if name in _ALONG_ROWS}
-    folds = all(
-        tensor.dim() <= 2 and not name.startswith("input ") for name, tensor in tensors.items() if name not in varying
-    )
-    folds = folds and all(t.shape[:-1] == leading and _merges(t, len(leading)) for t in varying.values())
-    if folds and "expression" not in dict(settings):
-        return launch(tensors | {name: tensor.flatten(0, -2) for name, tensor in varying.items()}, settings)
+    # With a single B, one tall product is faster than a batch. An expression would see other coordinates.
+    rows = d.shape[:-1]
+    tall = {name: tensor for name, tensor in tensors.items() if name in _ALONG_ROWS}
+    shares_b = tensors["b"].dim() <= 2 and "expression" not in dict(settings)
+    if shares_b and all(_merges(tensor, len(rows)) for tensor in tall.values()):
+        return launch(tensors | {name: tensor.flatten(0, -2) for name, tensor in tall.items()}, settings)
     return launch({name: _as_batch(tensor, d.shape[:-2]) for name, tensor in tensors.items()}, settings)

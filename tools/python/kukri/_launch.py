@@ -46,7 +46,7 @@ def current_stream(device: int) -> int:
 
 def _describe(name: str, tensor: torch.Tensor, settings: Settings) -> c.Tensor | None:
     if name in ("b", "up") and "weights" in dict(settings):
-        return c.Tensor(tensor.data_ptr(), 0, c.COLUMN_MAJOR, 0, 1)
+        return c.Tensor(tensor.data_ptr(), 0, c.COLUMN_MAJOR)
     if tensor.is_neg() or (tensor.is_conj() and name not in ("a", "b")):
         return None
     broadcasts = name in _EPILOGUE_INPUTS or name.startswith("input ")

@@ -1,0 +1,1 @@
+#include "product.cu"

@@ -1,0 +1,72 @@
+"""The functions under torch.compile, CUDA graphs, streams and torch.distributed."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+import torch
+from python_setup import DEVICE, ROOT, assert_near, assert_same_gradients, kukri
+
+needs_gpu = pytest.mark.skipif(DEVICE != "cuda", reason="there is no GPU")
+
+
+def test_compiles_into_one_graph_with_its_backward_pass(randn):
+    def model(x, weight, experts, offs):
+        hidden = kukri.linear(x, weight, activation="relu").flatten(0, 1)
+        return kukri.matmul(kukri.grouped_mm(hidden, experts.mT, offs), weight)
+
+    leaves = randn(2, 5, 12, grad=True), randn(6, 12, grad=True), randn(2, 6, 6, grad=True)
+    offs = torch.tensor([4, 10], dtype=torch.int32, device=DEVICE)
+    compiled = torch.compile(
+        model, fullgraph=True, dynamic=True, backend="inductor" if DEVICE == "cuda" else "aot_eager"
+    )
+    assert_same_gradients(compiled(*leaves, offs), model(*leaves, offs), leaves)
+
+
+def test_the_ops_without_a_backward_pass_compile_too(randn):
+    packed = kukri.pack_weight(randn(6, 64).to(torch.uint8), randn(6, 1, dtype=torch.bfloat16))
+
+    def model(x, scale):
+        y = kukri.quantized_linear(x, packed).to(torch.float8_e4m3fn)
+        z = kukri.scaled_mm(y, y.T, scale, scale)
+        return kukri.fused_mm(z, z.T, "x + scale", {"scale": scale})
+
+    arguments = randn(4, 128, dtype=torch.bfloat16), randn()
+    assert torch.equal(torch.compile(model, fullgraph=True, backend="aot_eager")(*arguments), model(*arguments))
+
+
+@needs_gpu
+def test_a_graph_replays_on_new_data_with_its_own_workspace(randn):
+    a, b = randn(301, 4099, dtype=torch.float16), randn(4099, 1027, dtype=torch.float16)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        d = kukri.matmul(a, b)
+    a.normal_()
+    graph.replay()
+    assert_near(d, a.float() @ b.float(), 2**-10)
+
+
+@needs_gpu
+def test_the_current_stream_is_used(randn):
+    a = randn(10, 12)
+    kukri.matmul(a, a.T)
+    torch.cuda.synchronize()
+    with torch.cuda.stream(torch.cuda.Stream()):
+        torch.cuda._sleep(10**8)
+        assert kukri.matmul(a.fill_(1), a.T).eq(12).all()
+
+
+@pytest.mark.parametrize(("ranks", "backend"), [(2, "gloo"), pytest.param(1, "nccl", marks=needs_gpu)])
+def test_the_tensor_parallel_example(tmp_path, ranks, backend):
+    example = ROOT / "examples" / "pytorch" / "tensor_parallel.py"
+    script = tmp_path / "start.py"
+    script.write_text(f"import python_setup, runpy\nrunpy.run_path({str(example)!r}, run_name='__main__')\n")
+    command = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"]
+    command += [f"--nproc-per-node={ranks}", script, f"--backend={backend}", f"--device={DEVICE}", "--width=8"]
+    paths = os.pathsep.join([str(ROOT / "test" / "python"), *sys.path])
+    result = subprocess.run(
+        command, env=os.environ | {"PYTHONPATH": paths}, capture_output=True, text=True, check=False
+    )
+    assert result.returncode == 0, result.stderr
+    assert result.stdout.count("agree") == ranks
