@@ -17,5 +17,5 @@ function(kukri_add_program name)
   target_link_libraries(${name} PRIVATE kukri_util)
 
   add_subdirectory(${PROJECT_SOURCE_DIR}/cmake/as_cpp ${name}_emulated)
-  target_link_libraries(${name}_emulated PRIVATE kukri_emulator kukri_util kukri_sanitizers)
+  target_link_libraries(${name}_emulated PRIVATE kukri_emulator kukri_util)
 endfunction()

@@ -1,16 +1,23 @@
+# Builds an example for the GPU and for the emulator, and makes each a test.
+function(kukri_add_example name source)
+  kukri_add_program(${name} ${source})
+  target_link_libraries(${name} PRIVATE ${ARGN})
+  # They run for far less time than they take to compile.
+  target_compile_options(${name}_emulated PRIVATE -O0)
+  target_link_libraries(${name}_emulated PRIVATE ${ARGN})
+  add_test(NAME examples/${name} COMMAND ${name}_emulated)
+  add_test(NAME gpu/examples/${name} COMMAND sh -c "nvidia-smi -L || exit ${KUKRI_SKIPPED}; $0" $<TARGET_FILE:${name}>)
+  set_tests_properties(gpu/examples/${name} PROPERTIES SKIP_RETURN_CODE ${KUKRI_SKIPPED})
+endfunction()
+
 file(GLOB examples CONFIGURE_DEPENDS *.cu)
 foreach(source IN LISTS examples)
   get_filename_component(name ${source} NAME_WE)
-  kukri_add_program(${name} ${source})
-  add_test(NAME examples/${name} COMMAND ${name}_emulated)
+  kukri_add_example(${name} ${source})
 endforeach()
+kukri_add_example(cutlass_2x ${CMAKE_CURRENT_SOURCE_DIR}/cutlass_2x/gemm.cu kukri::cutlass_compat)
 
-kukri_add_program(cutlass_2x ${CMAKE_CURRENT_SOURCE_DIR}/cutlass_2x/gemm.cu)
-target_link_libraries(cutlass_2x PRIVATE kukri::cutlass_compat)
-target_link_libraries(cutlass_2x_emulated PRIVATE kukri::cutlass_compat)
-add_test(NAME examples/cutlass_2x COMMAND cutlass_2x_emulated)
-
-# The extension needs a GPU to run. Here its kernel file is only checked, as the emulator sees it.
+# The extension needs a GPU to run. Here its kernel file is only compiled, as the emulator sees it.
 set_source_files_properties(pytorch/extension/soft_cap.cu PROPERTIES LANGUAGE CXX COMPILE_OPTIONS -O0)
 add_library(pytorch_extension OBJECT pytorch/extension/soft_cap.cu)
 target_link_libraries(pytorch_extension PRIVATE kukri::emulator)

@@ -31,7 +31,8 @@ kukri_bundle(suite compat.cu compat/*.cu)
 kukri_bundle(suite library.cpp library/*_test.cpp profiler/*.cpp support/weights.cpp)
 kukri_add_program(kukri_tests ${suite})
 target_link_libraries(kukri_tests PRIVATE kukri_test_support kukri_profiler_gpu kukri_tensor_core kukri_library_internals)
-target_link_libraries(kukri_tests_emulated PRIVATE kukri_test_support kukri_profiler_emulated kukri_library_internals)
+target_link_libraries(kukri_tests_emulated PRIVATE kukri_test_support kukri_profiler_emulated kukri_library_internals
+                                                   kukri_sanitizers)
 
 # Tests of host code, and of the emulator itself.
 kukri_bundle(host host.cpp core/*.cpp device/*.cpp emulator/*.cpp schedule/*.cpp)
