@@ -40,6 +40,10 @@ if(KUKRI_BUILD_TESTS)
   add_subdirectory(examples)
 endif()
 
+if(PROJECT_IS_TOP_LEVEL AND NOT SKBUILD)
+  add_subdirectory(docs)
+endif()
+
 if(SKBUILD)
   install(TARGETS kukri_library LIBRARY DESTINATION kukri COMPONENT wheel)
 elseif(KUKRI_INSTALL)

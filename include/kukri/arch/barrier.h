@@ -7,6 +7,7 @@
 
 namespace kukri::arch {
 
+/// Sets up 8 bytes as a barrier, each of whose phases ends after this many arrivals. One thread calls it.
 KUKRI_DEVICE void barrier_init(SharedAddress barrier, int arrivals) {
   asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(barrier), "r"(arrivals) : "memory");
 }
@@ -14,6 +15,7 @@ KUKRI_DEVICE void barrier_init(SharedAddress barrier, int arrivals) {
 /// Publishes initialised barriers to TMA and to the cluster. A block or cluster synchronisation follows.
 KUKRI_DEVICE void fence_barrier_init() { asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory"); }
 
+/// Counts one arrival, and releases the thread's earlier accesses to those that wait.
 KUKRI_DEVICE void barrier_arrive(SharedAddress barrier) {
   asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(barrier) : "memory");
 }

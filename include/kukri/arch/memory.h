@@ -12,22 +12,26 @@ KUKRI_DEVICE SharedAddress shared_base() {
   return static_cast<SharedAddress>(__cvta_generic_to_shared(kukri_shared_memory));
 }
 
+/// Loads up to 16 bytes, from an address that is aligned to their size.
 template <class T>
 KUKRI_DEVICE T load_shared(SharedAddress address) {
   return *static_cast<const T*>(__cvta_shared_to_generic(address));
 }
 
+/// Stores up to 16 bytes, to an address that is aligned to their size.
 template <class T>
 KUKRI_DEVICE void store_shared(SharedAddress address, const T& value) {
   *static_cast<T*>(__cvta_shared_to_generic(address)) = value;
 }
 
+/// As `load_shared()`, from global memory.
 template <class T>
 KUKRI_DEVICE T load_global(const void* address) {
   __builtin_assume(__isGlobal(address));
   return *static_cast<const T*>(address);
 }
 
+/// As `store_shared()`, to global memory.
 template <class T>
 KUKRI_DEVICE void store_global(void* address, const T& value) {
   __builtin_assume(__isGlobal(address));

@@ -6,8 +6,13 @@
 
 namespace kukri::arch {
 
+/// Within the block. Blocks and grids have one dimension.
 KUKRI_DEVICE int thread_index() { return static_cast<int>(threadIdx.x); }
+
+/// Within the grid.
 KUKRI_DEVICE int block_index() { return static_cast<int>(blockIdx.x); }
+
+/// Of the grid.
 KUKRI_DEVICE int block_count() { return static_cast<int>(gridDim.x); }
 
 /// The `value` of lane `source`. All lanes of the warp call it.
@@ -20,7 +25,10 @@ KUKRI_DEVICE bool elect_one() {
   return elected != 0;
 }
 
+/// Waits for every lane of the warp, and orders their memory accesses.
 KUKRI_DEVICE void sync_warp() { __syncwarp(); }
+
+/// Waits for every thread of the block, and orders their memory accesses.
 KUKRI_DEVICE void sync_block() { __syncthreads(); }
 
 /// Waits for every thread of the cluster. It orders no memory but barriers that `fence_barrier_init()` published.

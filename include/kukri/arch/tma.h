@@ -12,6 +12,7 @@ KUKRI_DEVICE u64 l2_policy(bool evict_first) { return evict_first ? 0x12F0000000
 
 }  // namespace detail
 
+/// Starts fetching a map, which spares its first copy the wait.
 KUKRI_DEVICE void prefetch_tensor_map(const TensorMap& map) {
   asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory");
 }

@@ -7,6 +7,7 @@
 
 namespace kukri {
 
+/// All that is fixed about a kernel. `make_blueprint()` derives it, and components find it as `Traits::kBlueprint`.
 struct Blueprint {
   Config config{};
   Signature signature{};
@@ -33,8 +34,13 @@ struct Blueprint {
   int partial_barrier_offset = 0;
   int shared_bytes = 0;
 
+  /// Whether the mainloop is the warp-specialised one.
   constexpr bool specialized() const { return config.mainloop == Loop::WarpSpecialized; }
+
+  /// The tile of A or B in a stage.
   constexpr const OperandTile& tile(Operand operand) const { return operand == Operand::A ? a : b; }
+
+  /// The type of A or B.
   constexpr const MatrixType& type(Operand operand) const { return operand == Operand::A ? signature.a : signature.b; }
 
   /// The Config with the tile of outputs, which is half as wide if B is gated.

@@ -6,6 +6,7 @@
 
 namespace kukri {
 
+/// A switch that may be left to the library.
 enum class Toggle { Auto, Off, On };
 
 /// The arithmetic that the caller allows. The library never picks anything but `Default`.
@@ -25,6 +26,7 @@ enum class Loop {
   WarpSpecialized,  ///< One thread loads with TMA and other warps multiply. For sm_90a.
 };
 
+/// What multiplies: fused multiply-adds, or the tensor cores by warp (`mma.sync`) or by warpgroup (`wgmma`).
 enum class Instruction { Auto, Fma, MmaSync, Wgmma };
 
 /// How operand tiles reach shared memory.

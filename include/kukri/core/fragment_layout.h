@@ -22,10 +22,19 @@ struct FragmentLayout {
   bool transposed = false;
   bool adjacent_rows = false;  ///< Whether a lane's rows in an atom are neighbours, as its columns always are.
 
+  /// The height of an atom.
   KUKRI_HOST_DEVICE constexpr int atom_rows() const { return lanes.m * values.m; }
+
+  /// The width of an atom.
   KUKRI_HOST_DEVICE constexpr int atom_columns() const { return lanes.n * values.n; }
+
+  /// What a lane holds of an atom.
   KUKRI_HOST_DEVICE constexpr int atom_values() const { return values.m * values.n; }
+
+  /// The width of a strip.
   KUKRI_HOST_DEVICE constexpr int strip_columns() const { return atoms.n * atom_columns(); }
+
+  /// What a lane holds of a strip.
   KUKRI_HOST_DEVICE constexpr int strip_values() const { return atoms.n * atom_values(); }
 
   /// Accumulators per thread.

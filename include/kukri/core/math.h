@@ -50,6 +50,7 @@ KUKRI_HOST_DEVICE T multiply_add(T a, T b, T c) {
   return {multiply_add(-a.y, b.y, multiply_add(a.x, b.x, c.x)), multiply_add(a.y, b.x, multiply_add(a.x, b.y, c.y))};
 }
 
+/// a b, for real or complex values.
 template <class T>
 KUKRI_HOST_DEVICE T multiply(T a, T b) {
   if constexpr (detail::Complex<T>) {

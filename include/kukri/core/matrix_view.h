@@ -9,7 +9,10 @@ namespace kukri {
 /// Which way a matrix is contiguous. A *line* is a row of a row-major matrix or a column of a column-major one.
 enum class Layout { RowMajor, ColumnMajor };
 
-inline constexpr Layout RowMajor = Layout::RowMajor;        // NOLINT(readability-identifier-naming)
+/// Short for `Layout::RowMajor`.
+inline constexpr Layout RowMajor = Layout::RowMajor;  // NOLINT(readability-identifier-naming)
+
+/// Short for `Layout::ColumnMajor`.
 inline constexpr Layout ColumnMajor = Layout::ColumnMajor;  // NOLINT(readability-identifier-naming)
 
 /// What a kernel must know about a matrix at compile time.
@@ -46,8 +49,13 @@ struct AnyView {
   s64 batch_stride = 0;
   bool indirect = false;  ///< See `pointer_array()`.
 
+  /// The rows or columns that `ld` steps between.
   KUKRI_HOST_DEVICE constexpr s64 lines() const { return type.layout == RowMajor ? rows : columns; }
+
+  /// The adjacent elements of one line.
   KUKRI_HOST_DEVICE constexpr s64 line_length() const { return type.layout == RowMajor ? columns : rows; }
+
+  /// Whether it has no elements.
   KUKRI_HOST_DEVICE constexpr bool empty() const { return rows == 0 || columns == 0 || batch_count == 0; }
 
   /// The distance of an element from `data`, in elements.
@@ -77,9 +85,11 @@ struct MatrixView {
 
   MatrixView() = default;
 
+  /// One matrix with no padding.
   KUKRI_HOST_DEVICE constexpr MatrixView(T* data, detail::AnyInteger rows, detail::AnyInteger columns)
       : MatrixView(data, rows, columns, kLayout == RowMajor ? columns : rows) {}
 
+  /// Matrices that follow one another with no gap.
   KUKRI_HOST_DEVICE constexpr MatrixView(T* data, detail::AnyInteger rows, detail::AnyInteger columns,
                                          detail::AnyInteger ld, detail::AnyInteger batch_count = 1)
       // Unsigned, so that absurd extents wrap here and are refused by name when the view is used.

@@ -57,6 +57,7 @@
 
 namespace kukri {
 
+/// The rules of `KUKRI_CONFIG_RULES`.
 enum class Rule {
   None,
 #define KUKRI_X(name, message) name,
@@ -69,8 +70,10 @@ struct Verdict {
   Rule broken = Rule::None;
   int value = 0;
 
+  /// Whether no rule is broken.
   constexpr bool legal() const { return broken == Rule::None; }
 
+  /// The rule in words, with a remedy.
   constexpr const char* message() const {
 #define KUKRI_X(name, message) message,
     constexpr const char* kMessages[] = {"legal", KUKRI_CONFIG_RULES(KUKRI_X)};

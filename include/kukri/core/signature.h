@@ -17,12 +17,16 @@ enum class Reduce { None, Sum, Max, AbsMax };
 /// The dimension that groups divide.
 enum class Grouping { None, AlongM, AlongK };
 
+/// What a kernel must know about a port at compile time.
 struct PortType {
   PortKind kind = PortKind::Store;
   MatrixType matrix{};
   Reduce reduce = Reduce::None;
 
+  /// Whether it is a `Reduction`.
   KUKRI_HOST_DEVICE constexpr bool reduces() const { return reduce != Reduce::None; }
+
+  /// Whether it is written.
   KUKRI_HOST_DEVICE constexpr bool is_output() const { return kind == PortKind::Store || reduces(); }
 
   /// Whether its tensor has the extents of the product.
@@ -60,14 +64,22 @@ struct Signature {
   int port_count = 0;
   PortType ports[kMaxPorts]{};  ///< The epilogue's inputs, then its outputs.
 
+  /// The dimension that groups divide.
   KUKRI_HOST_DEVICE constexpr Grouping grouping() const { return a_form.grouping; }
+
+  /// Whether B is `Gated`.
   KUKRI_HOST_DEVICE constexpr bool gated() const { return b_form.gated; }
+
+  /// Whether the operands are `Scaled`.
   KUKRI_HOST_DEVICE constexpr bool scaled() const { return a_form.scaled; }
+
+  /// Whether B is `Quantized`.
   KUKRI_HOST_DEVICE constexpr bool quantized() const { return b_form.weights.type != WeightType::None; }
 
   /// The matrices of B, which is the number of sums that the functor takes.
   KUKRI_HOST_DEVICE constexpr int parts() const { return gated() ? 2 : 1; }
 
+  /// The rows of A or columns of B that share a scale.
   KUKRI_HOST_DEVICE constexpr int scale_block(Operand operand) const {
     const int block = (operand == Operand::A ? a_form : b_form).scale_block;
     return block != 0 ? block : operand == Operand::A ? 1 : 128;

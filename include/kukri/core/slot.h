@@ -24,6 +24,7 @@ struct Slot {
   bool streams;         ///< Whether keeping the data in L2 would only push out what is still needed.
   bool mapped;          ///< Whether `map` is valid.
 
+  /// The first element of one matrix of the batch.
   KUKRI_HOST_DEVICE char* matrix(int batch) const {
     char* const entry = data + batch * batch_stride;
     return indirect ? *reinterpret_cast<char* const*>(entry) : entry;

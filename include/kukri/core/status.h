@@ -9,6 +9,7 @@
 
 namespace kukri {
 
+/// The kind of a failure.
 enum class StatusCode {
   Success,
   InvalidArgument,  ///< The operands or options contradict each other or break a limit.
@@ -32,7 +33,10 @@ class [[nodiscard]] Status {
     va_end(arguments);
   }
 
+  /// Whether the call succeeded. Its kernels may still be running.
   bool ok() const { return code_ == StatusCode::Success; }
+
+  /// The kind of failure, or `Success`.
   StatusCode code() const { return code_; }
 
   /// Valid as long as this Status is.

@@ -22,6 +22,7 @@ struct TileLayout {
   int panel_bytes = 0;
   bool permuted = true;  ///< If so, `panel_bytes` is a power of two up to 128.
 
+  /// Whether the swizzle moves anything.
   KUKRI_HOST_DEVICE constexpr bool swizzled() const { return permuted && panel_bytes > 16; }
 
   /// The layout with the widest panels that never straddle a multiple of `granule` elements.
@@ -32,9 +33,16 @@ struct TileLayout {
   /// A tensor map's elements are at most 8 bytes wide. This many of them make one of the tile's.
   KUKRI_HOST_DEVICE constexpr int map_words() const { return detail::ceil_div(element_bytes, 8); }
 
+  /// Of the whole tile.
   KUKRI_HOST_DEVICE constexpr int bytes() const { return lines * length * element_bytes; }
+
+  /// The width of a panel, in elements.
   KUKRI_HOST_DEVICE constexpr int panel_length() const { return panel_bytes / element_bytes; }
+
+  /// How many panels a line is cut into.
   KUKRI_HOST_DEVICE constexpr int panels() const { return length / panel_length(); }
+
+  /// The bytes from one panel to the next.
   KUKRI_HOST_DEVICE constexpr int panel_stride() const { return lines * panel_bytes; }
 
   /// Where an element would be without the swizzle. TMA and wgmma take these addresses and swizzle by themselves.
@@ -67,13 +75,22 @@ struct OperandTile {
   int stage_offset = 0;
   int run = 0;  ///< If B is gated, its two matrices take turns to fill this much of the extent.
 
+  /// Its rows of A or columns of B.
   KUKRI_HOST_DEVICE constexpr int extent() const { return k_major ? layout.lines : layout.length; }
+
+  /// Its elements along K.
   KUKRI_HOST_DEVICE constexpr int depth() const { return k_major ? layout.length : layout.lines; }
+
+  /// The matrices that fill it.
   KUKRI_HOST_DEVICE constexpr int parts() const { return run > 0 ? 2 : 1; }
 
   /// What the tile holds of one matrix.
   KUKRI_HOST_DEVICE constexpr int part_lines() const { return layout.lines / (k_major ? parts() : 1); }
+
+  /// The same along a line.
   KUKRI_HOST_DEVICE constexpr int part_length() const { return layout.length / (k_major ? 1 : parts()); }
+
+  /// The lines of one matrix that each block fetches.
   KUKRI_HOST_DEVICE constexpr int lines_per_sharer() const { return part_lines() / sharers; }
 
   /// The lines that one TMA instruction loads.
@@ -88,10 +105,12 @@ struct OperandTile {
     return {static_cast<int>(line), static_cast<int>(position)};
   }
 
+  /// As `offset()`, without the swizzle.
   KUKRI_HOST_DEVICE constexpr u32 plain_offset(u32 index, u32 k) const {
     return k_major ? layout.plain_offset(index, k) : layout.plain_offset(k, index);
   }
 
+  /// Where the element at `k` of row or column `index` is, in bytes from the start of the tile.
   KUKRI_HOST_DEVICE constexpr u32 offset(u32 index, u32 k) const {
     return k_major ? layout.offset(index, k) : layout.offset(k, index);
   }

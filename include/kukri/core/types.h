@@ -9,14 +9,14 @@
 
 namespace kukri {
 
-using f16 = __half;
-using bf16 = __nv_bfloat16;
-using f32 = float;
-using f64 = double;
-using e4m3 = __nv_fp8_e4m3;
-using e5m2 = __nv_fp8_e5m2;
-using cf32 = float2;   ///< The toolkit's `cuFloatComplex`.
-using cf64 = double2;  ///< The toolkit's `cuDoubleComplex`.
+using f16 = __half;          ///< IEEE half precision.
+using bf16 = __nv_bfloat16;  ///< 8 exponent and 7 fraction bits.
+using f32 = float;           ///< IEEE single precision.
+using f64 = double;          ///< IEEE double precision.
+using e4m3 = __nv_fp8_e4m3;  ///< fp8 up to 448, with no infinity.
+using e5m2 = __nv_fp8_e5m2;  ///< fp8 up to 57344.
+using cf32 = float2;         ///< The toolkit's `cuFloatComplex`.
+using cf64 = double2;        ///< The toolkit's `cuDoubleComplex`.
 
 // clang-format off
 /// Calls `X(enumerator, type)` for every element type.
@@ -55,9 +55,11 @@ KUKRI_DATA_TYPES(KUKRI_X)
 
 }  // namespace detail
 
+/// The value that stands for an element type, const or not.
 template <class T>
 inline constexpr DataType kDataTypeOf = detail::DataTypeOf<detail::Mutable<T>>::kValue;
 
+/// The element type that a value stands for.
 template <DataType kType>
 using ElementOf = typename detail::TypeOf<kType>::Type;
 
@@ -77,12 +79,15 @@ KUKRI_HOST_DEVICE constexpr const char* name_of(DataType type) {
   return kNames[static_cast<int>(type)];
 }
 
+/// Whether it is s8, u8, s16 or s32.
 KUKRI_HOST_DEVICE constexpr bool is_integer(DataType type) {
   return type == DataType::S8 || type == DataType::U8 || type == DataType::S16 || type == DataType::S32;
 }
 
+/// Whether it is cf32 or cf64.
 KUKRI_HOST_DEVICE constexpr bool is_complex(DataType type) { return type == DataType::CF32 || type == DataType::CF64; }
 
+/// Whether it is e4m3 or e5m2.
 KUKRI_HOST_DEVICE constexpr bool is_fp8(DataType type) { return type == DataType::E4M3 || type == DataType::E5M2; }
 
 }  // namespace kukri

@@ -7,14 +7,14 @@
 
 namespace kukri {
 
-using s8 = signed char;
-using u8 = unsigned char;
-using s16 = short;
-using u16 = unsigned short;
-using s32 = int;
-using u32 = unsigned;
-using s64 = long long;
-using u64 = unsigned long long;
+using s8 = signed char;          ///< 8 bits, signed.
+using u8 = unsigned char;        ///< 8 bits, unsigned.
+using s16 = short;               ///< 16 bits, signed.
+using u16 = unsigned short;      ///< 16 bits, unsigned.
+using s32 = int;                 ///< 32 bits, signed.
+using u32 = unsigned;            ///< 32 bits, unsigned.
+using s64 = long long;           ///< 64 bits, signed.
+using u64 = unsigned long long;  ///< 64 bits, unsigned.
 
 /// A fixed number of values, in registers if every index is known at compile time.
 template <class T, int kSize>
@@ -68,12 +68,14 @@ extern const T& kAny;
 
 template <int... kIndices>
 struct Indices {};
+/// @cond
 template <int kCount, int... kTail>
 struct CountUp : CountUp<kCount - 1, kCount - 1, kTail...> {};
 template <int... kTail>
 struct CountUp<0, kTail...> {
   using Type = Indices<kTail...>;
 };
+/// @endcond
 /// `Indices<0, 1, ..., kCount - 1>`.
 template <int kCount>
 using IndicesBelow = typename CountUp<kCount>::Type;

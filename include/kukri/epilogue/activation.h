@@ -13,6 +13,7 @@ KUKRI_HOST_DEVICE T relu(T x) {
   return x < 0 ? 0 : x;
 }
 
+/// 1 / (1 + e^-x).
 KUKRI_HOST_DEVICE f32 sigmoid(f32 x) { return arch::reciprocal(1 + arch::power_of_two(-1.44269504F * x)); }
 
 /// x sigmoid(x), which is also called swish.

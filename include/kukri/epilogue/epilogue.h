@@ -24,6 +24,7 @@ template <class Traits,
           class Outputs = detail::IndicesBelow<Traits::Fused::kOutputs>>
 class Epilogue;
 
+/// The epilogue, with its ports numbered.
 template <class Traits, int... kIn, int... kOut>
 class Epilogue<Traits, detail::Indices<kIn...>, detail::Indices<kOut...>> {
   static constexpr int kInputs = Traits::Fused::kInputs;

@@ -23,6 +23,7 @@ struct Chain {
   First first;
   Rest rest;
 
+  /// @private
   template <class All, int... kEarly, int... kLate>
   KUKRI_HOST_DEVICE auto split(const All& all, detail::Indices<kEarly...> /*early*/,
                                detail::Indices<kLate...> /*late*/) const

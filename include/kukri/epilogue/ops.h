@@ -8,20 +8,39 @@
 
 namespace kukri::op {
 
-#define KUKRI_ACTIVATION(Name, function, cost)     \
-  struct Name {                                    \
-    static constexpr int kCost = cost;             \
-    template <class T>                             \
-    KUKRI_HOST_DEVICE auto operator()(T x) const { \
-      return function(x);                          \
-    }                                              \
+#define KUKRI_APPLIES(function, cost)            \
+  static constexpr int kCost = cost;             \
+  template <class T>                             \
+  KUKRI_HOST_DEVICE auto operator()(T x) const { \
+    return function(x);                          \
   }
-KUKRI_ACTIVATION(Relu, relu, 2);
-KUKRI_ACTIVATION(Sigmoid, sigmoid, 16);
-KUKRI_ACTIVATION(Silu, silu, 16);
-KUKRI_ACTIVATION(Gelu, gelu, 28);
-KUKRI_ACTIVATION(GeluTanh, gelu_tanh, 16);
-#undef KUKRI_ACTIVATION
+
+/// Applies `relu()`.
+struct Relu {
+  KUKRI_APPLIES(relu, 2)
+};
+
+/// Applies `sigmoid()`.
+struct Sigmoid {
+  KUKRI_APPLIES(sigmoid, 16)
+};
+
+/// Applies `silu()`.
+struct Silu {
+  KUKRI_APPLIES(silu, 16)
+};
+
+/// Applies `gelu()`.
+struct Gelu {
+  KUKRI_APPLIES(gelu, 28)
+};
+
+/// Applies `gelu_tanh()`.
+struct GeluTanh {
+  KUKRI_APPLIES(gelu_tanh, 16)
+};
+
+#undef KUKRI_APPLIES
 
 /// Limits a value to a range. A NaN stays one.
 template <class T>
@@ -93,9 +112,9 @@ struct Glu {
   }
 };
 
-using SwiGlu = Glu<Silu>;
-using GeGlu = Glu<Gelu>;
-using GeGluTanh = Glu<GeluTanh>;
+using SwiGlu = Glu<Silu>;         ///< silu(gate) x up.
+using GeGlu = Glu<Gelu>;          ///< gelu(gate) x up.
+using GeGluTanh = Glu<GeluTanh>;  ///< gelu_tanh(gate) x up.
 
 /// Adds the value of any input port.
 template <class Port>

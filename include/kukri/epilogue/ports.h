@@ -125,11 +125,13 @@ constexpr Reduction<PortKind::PerRow, kReduce, T> per_row(T* data, s64 batch_str
   return {data, batch_stride};
 }
 
+/// Reduces each column to one value.
 template <Reduce kReduce, class T>
 constexpr Reduction<PortKind::PerColumn, kReduce, T> per_column(T* data, s64 batch_stride = 0) {
   return {data, batch_stride};
 }
 
+/// Reduces the whole matrix to one value.
 template <Reduce kReduce, class T>
 constexpr Reduction<PortKind::PerMatrix, kReduce, T> per_matrix(T* data, s64 batch_stride = 0) {
   return {data, batch_stride};
@@ -142,12 +144,14 @@ struct PortList {
   AnyPort ports[kCount + 1];  ///< With a spare, since an array cannot be empty.
 };
 
+/// The inputs of a `Fused`, in the order in which its functor takes them.
 template <class... Ports>
 constexpr PortList<Ports...> inputs(const Ports&... ports) {
   static_assert((!Ports::kType.is_output() && ...), "kukri: stores and reductions belong in outputs(), not inputs()");
   return {{ports.any()...}};
 }
 
+/// The outputs of a `Fused`, in the order of its functor's `Results`.
 template <class... Ports>
 constexpr PortList<Ports...> outputs(const Ports&... ports) {
   static_assert(sizeof...(Ports) > 0 && (Ports::kType.is_output() && ...),

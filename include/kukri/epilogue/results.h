@@ -10,6 +10,7 @@ namespace kukri {
 template <class... Values>
 struct Results {};
 
+/// The first value, and the others.
 template <class First, class... Rest>
 struct Results<First, Rest...> {
   First first{};

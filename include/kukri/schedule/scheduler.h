@@ -23,8 +23,10 @@ class Scheduler {
       !detail::kSame<ProblemSet, BatchSet> ||
       !(detail::kSame<Swizzle, LinearSwizzle> || detail::kSame<Swizzle, BandedSwizzle>);
 
+  /// Where the work ends.
   struct End {};
 
+  /// Walks the block's work. Every thread that has one finds the same items.
   class Iterator {
    public:
     KUKRI_HOST_DEVICE explicit Iterator(const Scheduler& owner) : owner_(owner), partition_(owner.place_.cluster) {

@@ -20,7 +20,10 @@ struct Operands {
   static constexpr bool kGated = Traits::kBlueprint.signature.gated();
   Slot slots[(Traits::kBlueprint.signature.scaled() ? detail::kFirstScaleSlot : 0) + (kGated ? 3 : 2)];
 
+  /// Where an operand is, after any repacking.
   KUKRI_DEVICE const Slot& matrix(Operand operand) const { return slots[static_cast<int>(operand)]; }
+
+  /// Where its block scales are.
   KUKRI_DEVICE const Slot& scales(Operand operand) const {
     return slots[detail::kFirstScaleSlot + static_cast<int>(operand)];
   }

@@ -34,6 +34,7 @@ class StagePipeline {
     u32 stage = 0;
     u32 parity = 0;  ///< Of the number of laps.
 
+    /// Moves to the next stage.
     KUKRI_DEVICE void advance() {
       if (++stage == kStages) {
         stage = 0;
@@ -41,6 +42,7 @@ class StagePipeline {
       }
     }
 
+    /// Moves past stages that another team consumes.
     KUKRI_DEVICE void skip(int steps) {
       parity ^= (stage + steps) / kStages % 2;
       stage = (stage + steps) % kStages;
@@ -68,6 +70,7 @@ class StagePipeline {
     peer_ = rank + (other < 0 ? lane - block.m : (other + (other >= block.n) - block.n) * kClusterM);
   }
 
+  /// Where a stage starts.
   KUKRI_DEVICE SharedAddress stage(const Position& at) const { return shared_ + at.stage * kStageBytes; }
 
   /// Returns the stage's full barrier.
@@ -113,6 +116,7 @@ class StagePipeline {
     if constexpr (kTeams > 1) arch::barrier_wait(turn(member.team), (round + (member.team == 0)) % 2);
   }
 
+  /// Lets the other team start its next tile. Every thread of the team calls it.
   KUKRI_DEVICE void pass_turn(const TeamMember& member) const {
     if constexpr (kTeams > 1) {
       arch::sync_warp();

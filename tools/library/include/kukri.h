@@ -21,6 +21,7 @@ extern "C" {
 /// The toolkit's `cudaStream_t`.
 typedef struct CUstream_st* kukri_stream;
 
+/// What a call returns. `kukri_last_error()` tells more of a failure.
 typedef enum kukri_status {
   KUKRI_SUCCESS = 0,
   KUKRI_INVALID_ARGUMENT = 1,  ///< The arguments contradict each other or break a limit.
@@ -36,6 +37,7 @@ KUKRI_API const char* kukri_last_error(void);
 /// Such as "0.1.0".
 KUKRI_API const char* kukri_version(void);
 
+/// Element types.
 typedef enum kukri_type {
   KUKRI_ABSENT = 0,  ///< Marks a tensor that is not given.
   KUKRI_F16 = 1,
@@ -61,6 +63,7 @@ typedef enum kukri_layout {
   KUKRI_PER_COLUMN = 105   ///< N adjacent values.
 } kukri_layout;
 
+/// What a tensor is besides a strided matrix.
 typedef enum kukri_flag {
   KUKRI_CONJUGATE = 1,      ///< For a complex A or B.
   KUKRI_POINTER_ARRAY = 2,  ///< `data` points to the addresses of the batch's matrices.
@@ -77,6 +80,7 @@ typedef struct kukri_tensor {
   int64_t flags;         ///< A sum of `kukri_flag`s.
 } kukri_tensor;
 
+/// An input of an expression, and the C++ identifier by which that knows it.
 typedef struct kukri_named_input {
   const char* name;
   kukri_tensor tensor;
@@ -92,12 +96,14 @@ typedef enum kukri_math {
   KUKRI_MATH_SATURATING = 5
 } kukri_math;
 
+/// The dimension that `groups` divide.
 typedef enum kukri_grouping {
   KUKRI_NO_GROUPS = 0,
   KUKRI_GROUPS_ALONG_M = 1,  ///< Each group of rows of A is multiplied by its own B into the same rows of D.
   KUKRI_GROUPS_ALONG_K = 2   ///< Each group of columns of A is multiplied by the same rows of B into its own D.
 } kukri_grouping;
 
+/// See kukri/epilogue/activation.h.
 typedef enum kukri_activation {
   KUKRI_NO_ACTIVATION = 0,
   KUKRI_RELU = 1,
@@ -107,6 +113,7 @@ typedef enum kukri_activation {
   KUKRI_SIGMOID = 5
 } kukri_activation;
 
+/// See `kukri::WeightType`.
 typedef enum kukri_weight_type {
   KUKRI_NO_WEIGHTS = 0,
   KUKRI_WEIGHTS_S4 = 1,
@@ -229,9 +236,11 @@ typedef struct kukri_pack_args {
 /// Tells how large `packed` must be. It reads the extents, the format and the type of the scales.
 KUKRI_API kukri_status kukri_packed_bytes(const kukri_pack_args* args, size_t* bytes);
 
+/// Enqueues the kernel that fills `packed`.
 KUKRI_API kukri_status kukri_pack_weights(const kukri_pack_args* args);
 
-/// Checks a host copy of packed weights, and sets the extents, the format and the type of the scales in `args`.
+/// Checks packed weights of `bytes` bytes, and sets the extents, the format and the type of the scales in `args`.
+/// `packed` is a host copy of them, or of just their first 128 bytes.
 KUKRI_API kukri_status kukri_describe_weights(const void* packed, size_t bytes, kukri_pack_args* args);
 
 /// The values of CBLAS.
@@ -249,8 +258,8 @@ typedef enum kukri_transpose { KUKRI_NO_TRANS = 111, KUKRI_TRANS = 112, KUKRI_CO
       Element* c, /* NOLINT */                                                                                    \
       int64_t ldc, int64_t stride_c, int64_t batch_count, kukri_stream stream)
 
-KUKRI_BLAS_GEMM(sgemm, float, float);
-KUKRI_BLAS_GEMM(dgemm, double, double);
+KUKRI_BLAS_GEMM(sgemm, float, float);       ///< True f32.
+KUKRI_BLAS_GEMM(dgemm, double, double);     ///< f64.
 KUKRI_BLAS_GEMM(hgemm, float, void);        ///< f16 matrices, with sums in f32.
 KUKRI_BLAS_GEMM(cgemm, const void*, void);  ///< The scalars are pairs of `float`, in host memory.
 KUKRI_BLAS_GEMM(zgemm, const void*, void);  ///< The scalars are pairs of `double`, in host memory.

@@ -25,12 +25,14 @@ struct ConfigField {
   int (*get)(const Config&);
   void (*set)(Config&, int);
 
+  /// The field's value, as `parse()` reads it.
   std::string print(const Config& config) const;
 
   /// Returns false if `text` is not one of the words, or not a number from 0 up.
   bool parse(const std::string& text, Config& config) const;
 };
 
+/// Every field, in the order of the struct.
 std::span<const ConfigField> config_fields();
 
 }  // namespace kukri::library

@@ -30,8 +30,13 @@ class Operation {
     std::memcpy(state_.data(), call.functor, functor_bytes);
   }
 
+  /// The types of the operands and ports.
   const Signature& signature() const { return call_.signature; }
+
+  /// The functor's text.
   const FunctorSource& functor() const { return functor_; }
+
+  /// The size of the functor's members.
   std::size_t functor_bytes() const { return state_.size(); }
 
   /// Valid as long as the Operation is.

@@ -12,6 +12,7 @@
 
 namespace kukri::library {
 
+/// See kukri/epilogue/activation.h.
 enum class Activation { None, Relu, Gelu, GeluTanh, Silu, Sigmoid };
 
 /// Any input port, such as `PerColumn{bias}`, with its type as a value.
@@ -26,6 +27,7 @@ struct Input {
   Input(const Port& typed) : type(Port::kType), port(typed.any()) {}
 };
 
+/// An input of an expression, and the C++ identifier by which that knows it.
 struct NamedInput {
   std::string name;
   Input input;

@@ -1,0 +1,66 @@
+"""The manual's code compiles, its links lead somewhere, and its diagrams are current."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+
+
+def blocks(language):
+    found = [
+        block for page in PAGES for block in re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S)
+    ]
+    assert found
+    return found
+
+
+def check_syntax(source, *flags):
+    folders = "tools/emulator/include", "include", "tools/library/include", "test/docs"
+    includes = *(f"-I{ROOT / folder}" for folder in folders), f"-I{os.environ['KUKRI_TOOLKIT_INCLUDE_DIR']}"
+    command = os.environ["KUKRI_CXX"], "-fsyntax-only", *includes, *flags, "-"
+    subprocess.run(command, input=source, text=True, check=True)
+
+
+def test_cpp():
+    source = '#include "surroundings.h"\n'
+    for number, block in enumerate(blocks("cpp")):
+        outside = re.compile(r"^struct .*?^};\n|^#include [^\n]*\n", re.M | re.S)
+        source += f"namespace block{number} {{\n{''.join(outside.findall(block))}void run() {{\n{outside.sub('', block)}}}}}\n"
+    check_syntax(source, "-std=c++20", "-xc++")
+
+
+def test_c():
+    source = "#include <kukri.h>\n#include <stdio.h>\nint m, n, k; float *a, *b, *d, *bias; kukri_stream stream;\n"
+    source += "".join(f"void run{number}(void) {{\n{block}}}\n" for number, block in enumerate(blocks("c")))
+    check_syntax(source, "-std=c99", "-Wall", "-Wpedantic", "-Werror", "-xc")
+
+
+def test_python(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "test" / "python")
+    monkeypatch.chdir(tmp_path)
+    import torch
+    from python_setup import DEVICE
+
+    shapes = {"x": (4, 128), "bias": (6,), "skip": (4, 6), "cap": (), "scales": (6, 1)}
+    shapes |= dict.fromkeys(("weight", "gate", "up"), (6, 128))
+    names = {name: torch.ones(shape, device=DEVICE, dtype=torch.bfloat16) for name, shape in shapes.items()}
+    names |= {"torch": torch, "nibble_pairs": torch.full((6, 64), 0x33, device=DEVICE, dtype=torch.uint8)}
+    names["zero_points"] = names["scales"].byte()
+    exec("".join(blocks("python")), names)
+    assert names["y"].eq(256).all()
+
+
+def test_links():
+    links = [page.parent / link for page in PAGES for link in re.findall(r"\]\(([^):]+)\)", page.read_text())]
+    assert links
+    assert [link for link in links if not link.exists()] == []
+
+
+def test_the_diagrams_show_what_the_library_does(tmp_path):
+    subprocess.run([Path(os.environ["KUKRI_BUILD_DIR"]) / "bin" / "kukri_diagrams", tmp_path], check=True)
+    drawn = {path.name: path.read_text() for path in tmp_path.iterdir()}
+    assert drawn
+    assert [name for name, text in drawn.items() if (ROOT / "media" / name).read_text() != text] == []
