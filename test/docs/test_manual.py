@@ -28,7 +28,8 @@ def test_cpp():
     source = '#include "surroundings.h"\n'
     for number, block in enumerate(blocks("cpp")):
         outside = re.compile(r"^struct .*?^};\n|^#include [^\n]*\n", re.M | re.S)
-        source += f"namespace block{number} {{\n{''.join(outside.findall(block))}void run() {{\n{outside.sub('', block)}}}}}\n"
+        declarations, statements = "".join(outside.findall(block)), outside.sub("", block)
+        source += f"namespace block{number} {{\n{declarations}void run() {{\n{statements}}}}}\n"
     check_syntax(source, "-std=c++20", "-xc++")
 
 

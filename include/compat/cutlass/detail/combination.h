@@ -60,14 +60,19 @@ class Combination {
   using Unaltered = Derived;
   using Value = Working<Compute, Output>;
 
-  KUKRI_HOST_DEVICE explicit Combination(const Params& params) {
-    if (kKind != Scale::Nothing) alpha_ = wide(params.alpha_ptr != nullptr ? *params.alpha_ptr : params.alpha);
-    if (kKind == Scale::Default) beta_ = wide(params.beta_ptr != nullptr ? *params.beta_ptr : params.beta);
+  KUKRI_HOST_DEVICE explicit Combination(const Params& given) {
+    const Params params = effective(given);
+    alpha_ = wide(params.alpha_ptr != nullptr ? *params.alpha_ptr : params.alpha);
+    beta_ = wide(params.beta_ptr != nullptr ? *params.beta_ptr : params.beta);
   }
 
-  /// As far as the host can tell.
-  static bool may_need_source(const Params& params) {
-    return kKind == Scale::Default ? params.beta_ptr != nullptr || wide(params.beta) != 0 : kKind == Scale::NoBetaScaling;
+  /// The scalars that the kind of scaling leaves.
+  KUKRI_HOST_DEVICE static Params effective(Params params) {
+    if (kKind != Scale::Default) {
+      params.beta = Compute(kKind == Scale::NoBetaScaling ? 1 : 0);
+      params.beta_ptr = nullptr;
+    }
+    return kKind == Scale::Nothing ? Params() : params;
   }
 
   KUKRI_HOST_DEVICE bool is_source_needed() const { return beta_ != 0; }
@@ -77,23 +82,25 @@ class Combination {
   }
 
   /// One element, not yet rounded.
-  KUKRI_HOST_DEVICE Value evaluate(Value sum, Value source) const {
-    const Value term = is_source_needed() ? beta_ * source : 0;
-    return static_cast<const Derived&>(*this).activate(kukri::multiply_add(alpha_, sum, term));
+  KUKRI_HOST_DEVICE Value evaluate(Value alpha, Value sum, Value beta, Value source) const {
+    const Value term = beta != 0 ? beta * source : 0;
+    return static_cast<const Derived&>(*this).activate(kukri::multiply_add(alpha, sum, term));
   }
 
-  KUKRI_HOST_DEVICE FragmentOutput operator()(const FragmentAccumulator& sums, const FragmentSource& source = {}) const {
+  KUKRI_HOST_DEVICE FragmentOutput operator()(const FragmentAccumulator& sums,
+                                              const FragmentSource& source = {}) const {
     FragmentOutput result;
     KUKRI_UNROLL
-    for (int i = 0; i < kCount; ++i) result[i] = converted<Output>(evaluate(wide(sums[i]), wide(source[i])));
+    for (int i = 0; i < kCount; ++i)
+      result[i] = converted<Output>(evaluate(alpha_, wide(sums[i]), beta_, wide(source[i])));
     return result;
   }
 
   KUKRI_HOST_DEVICE static Value activate(Value x) { return x; }
 
  private:
-  Value alpha_ = 1;
-  Value beta_ = kKind == Scale::NoBetaScaling ? 1 : 0;
+  Value alpha_;
+  Value beta_;
 };
 
 }  // namespace detail

@@ -116,8 +116,8 @@ class DeviceGemm : public Types {
   KUKRI_HIDDEN Status launch(const Product& product, cudaStream_t stream) const {
     constexpr kukri::Math kMath =
         math_for<typename Types::ElementA, typename Types::OperatorClass, typename Types::Operator>();
-    const auto functor = output_functor<typename Types::EpilogueOutputOp>(arguments_.epilogue, product.c.data);
-    return translate(enqueue<Types, kukri::Config{.math = kMath, KUKRI_CUTLASS_CONFIG}>(product, functor, stream));
+    const auto step = output_step<typename Types::EpilogueOutputOp>(arguments_.epilogue, product.c.data);
+    return translate(enqueue<Types, kukri::Config{.math = kMath, KUKRI_CUTLASS_CONFIG}>(product, step, stream));
   }
 
  private:

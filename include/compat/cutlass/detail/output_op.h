@@ -1,53 +1,71 @@
 /// @file
-/// An output operator of CUTLASS 2.x as an epilogue functor of Kukri.
+/// An output operator of CUTLASS 2.x as an epilogue of Kukri.
 #pragma once
 
-#include <cutlass/numeric_conversion.h>
+#include <cutlass/detail/combination.h>
 #include <kukri/device/call.h>
+#include <kukri/epilogue/fuse.h>
 
 namespace cutlass::detail {
 
-/// Whether an operator is one of the `LinearCombination` family, and not a user's.
+/// For an operator of the `LinearCombination` family. Its scalars come through ports, and the host has made `op`.
 template <class Op>
-concept Known = std::is_same_v<typename Op::Unaltered, Op>;
-
-template <class Op>
-struct OutputFunctor {
-  typename Op::Params params;
+struct FamilyFunctor {
+  static constexpr int kCost = Op::kIsHeavy ? 16 : 2;
+  Op op;
   bool reads_source;
 
-  /// An operator knows no coordinates, so it can be given one element in all of its lanes. The compiler drops the
-  /// other lanes, and constructs it once for many elements.
-  template <class Sum, class Source>
-  KUKRI_DEVICE auto operator()(Sum sum, Source source) const {
-    const Op op(params);
-    if constexpr (Known<Op>) {
-      return op.evaluate(sum, source);
-    } else {
-      typename Op::FragmentAccumulator sums;
-      typename Op::FragmentOutput sources;
-      sums.fill(converted<typename Op::ElementAccumulator>(sum));
-      sources.fill(converted<typename Op::ElementOutput>(source));
-      return wide((op.is_source_needed() ? op(sums, sources) : op(sums))[0]);
-    }
+  template <class Sum, class Scalar, class Source>
+  KUKRI_DEVICE auto operator()(Sum sum, Scalar alpha, Scalar beta, Source source) const {
+    return op.evaluate(alpha, sum, beta, source);
   }
 };
 
-/// Only the device can ask a user's operator whether it needs C, so that is read unless it is null.
+/// For a user's operator. That knows no coordinates, so it can be given one element in all of its lanes. The compiler
+/// drops the other lanes.
 template <class Op>
-OutputFunctor<Op> output_functor(const typename Op::Params& params, const void* source) {
-  if constexpr (Known<Op>) {
-    return {params, Op::may_need_source(params)};
+struct UserFunctor {
+  typename Op::Params params;
+  bool reads_source;
+
+  template <class Sum, class Source>
+  KUKRI_DEVICE auto operator()(Sum sum, Source source) const {
+    const Op op(params);
+    typename Op::FragmentAccumulator sums;
+    typename Op::FragmentOutput sources;
+    sums.fill(converted<typename Op::ElementAccumulator>(sum));
+    sources.fill(converted<typename Op::ElementOutput>(source));
+    return wide((op.is_source_needed() ? op(sums, sources) : op(sums))[0]);
+  }
+};
+
+template <class T>
+auto scalar_port(T value, const T* address) {
+  using Port = kukri::PerMatrix<Native<T>>;
+  return address != nullptr ? Port(reinterpret_cast<const Native<T>*>(address))
+                            : Port(kukri::convert<Native<T>>(wide(value)));
+}
+
+/// The functor and those of its inputs that come before C. Only the device can ask a user's operator whether it needs
+/// C, so that is read unless it is null.
+template <class Op>
+auto output_step(typename Op::Params params, const void* source) {
+  if constexpr (requires { requires std::is_same_v<typename Op::Unaltered, Op>; }) {
+    const auto scalars = Op::effective(params);
+    if constexpr (requires { params.alpha_ptr; }) params.alpha_ptr = params.beta_ptr = nullptr;
+    return kukri::Step{
+        FamilyFunctor<Op>{Op(params), scalars.beta_ptr != nullptr || wide(scalars.beta) != 0},
+        kukri::inputs(scalar_port(scalars.alpha, scalars.alpha_ptr), scalar_port(scalars.beta, scalars.beta_ptr))};
   } else {
-    return {params, source != nullptr};
+    return kukri::Step{UserFunctor<Op>{params, source != nullptr}, kukri::inputs()};
   }
 }
 
 /// Kukri's planner finds it by the type of its argument.
-template <class Op>
-void skip_unused_operands(OutputFunctor<Op>& functor, kukri::detail::Call& call) {
+template <template <class> class Functor, class Op>
+  requires requires(Functor<Op> functor) { functor.reads_source; }
+void skip_unused_operands(Functor<Op>& functor, kukri::detail::Call& call) {
   call.reads_inputs = functor.reads_source;
-  if constexpr (requires { requires Known<Op> && !Op::kIsHeavy; }) call.functor_cost = 2;
 }
 
 }  // namespace cutlass::detail

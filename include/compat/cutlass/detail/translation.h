@@ -62,8 +62,8 @@ struct Unpack {
   bool indirect;
 
   KUKRI_DEVICE int operator()(int /*sum*/, kukri::ElementIndex at) const {
-    const auto* const matrix = static_cast<const Element*>(
-        indirect ? static_cast<const void* const*>(place.data)[at.batch] : place.data);
+    const auto* const matrix =
+        static_cast<const Element*>(indirect ? static_cast<const void* const*>(place.data)[at.batch] : place.data);
     const std::int64_t start = indirect ? 0 : at.batch * place.batch_stride;
     return element_at(matrix, start + Layout(place.ld)({at.row, at.column})).get();
   }
@@ -87,8 +87,8 @@ KUKRI_HIDDEN kukri::Status operand_of(const Place& place, int rows, int columns,
     view.data = reinterpret_cast<Native<Element>*>(scratch.take(0));
     const Fused unpack{Unpack<Element, Layout>{place, product.indirect}, inputs(Coordinates{}), outputs(Store{view})};
     return kukri::gemm<Config{.copy = Copy::Registers, .tile = {64, 64, 32}, .stages = 1}>(
-        MatrixView<const s8, RowMajor>{nullptr, rows, 0}, MatrixView<const s8, ColumnMajor>{nullptr, 0, columns}, unpack,
-        {.stream = stream});
+        MatrixView<const s8, RowMajor>{nullptr, rows, 0}, MatrixView<const s8, ColumnMajor>{nullptr, 0, columns},
+        unpack, {.stream = stream});
   }
   return {};
 }
@@ -106,9 +106,10 @@ constexpr kukri::Math math_for() {
   return kukri::Math::Default;
 }
 
-/// Enqueues the product. `Types` has the members `ElementA` to `LayoutC` and `ElementAccumulator`.
-template <class Types, kukri::Config kRequest, class Functor>
-KUKRI_HIDDEN kukri::Status enqueue(const Product& product, const Functor& functor, cudaStream_t stream) {
+/// Enqueues the product, with C as the last input of `step`. `Types` has the members `ElementA` to `LayoutC` and
+/// `ElementAccumulator`.
+template <class Types, kukri::Config kRequest, class Step>
+KUKRI_HIDDEN kukri::Status enqueue(const Product& product, const Step& step, cudaStream_t stream) {
   using A = typename Types::ElementA;
   using B = typename Types::ElementB;
   using C = typename Types::ElementC;
@@ -127,8 +128,8 @@ KUKRI_HIDDEN kukri::Status enqueue(const Product& product, const Functor& functo
   KUKRI_TRY(operand_of<B, typename Types::LayoutB>(product.b, k, n, product, stream, b_scratch, b));
   const auto c = view_of<C, typename Types::LayoutC>(product.c, m, n, product);
   const auto d = view_of<C, typename Types::LayoutC>(product.d, m, n, product);
-  return kukri::gemm<kRequest>(
-      a, b, kukri::Fused{functor, kukri::inputs(kukri::PerElement{c}), kukri::outputs(kukri::Store{d})}, options);
+  const auto inputs = kukri::detail::join(step.inputs, kukri::inputs(kukri::PerElement{c}));
+  return kukri::gemm<kRequest>(a, b, kukri::Fused{step.functor, inputs, kukri::outputs(kukri::Store{d})}, options);
 }
 
 inline kukri::Status& last_failure() {
