@@ -24,7 +24,7 @@ def public_names(folder):
             if kind in ("class", "struct", "concept"):
                 yield scope, is_described(compound)
             for member in compound.iter("memberdef"):
-                name = member.findtext("name")
+                name = member.findtext("name").removesuffix("_strided_batched")
                 if kind == "namespace" or (kind == "group" and scope == "c_api" and member.get("kind") != "define"):
                     yield f"{scope}::{name}", is_described(member)
                 elif kind in ("class", "struct") and (member.get("kind"), member.get("prot")) == ("function", "public"):

@@ -1,2 +1,2 @@
 add_executable(kukri_fit_cost_model main.cpp sample.cpp)
-target_link_libraries(kukri_fit_cost_model PRIVATE kukri_profiler_gpu)
+target_link_libraries(kukri_fit_cost_model PRIVATE kukri_profiler_emulated)

@@ -141,8 +141,8 @@ int main(int count, char** arguments) {
   const std::vector<std::string> words(arguments + 1, arguments + count);
   try {
     if (words.size() == 3 && (words[0] == "uniform" || words[0] == "varied")) {
-      (words[0] == "varied" ? fit::print_varied_sample : fit::print_uniform_sample)(profiler::parse_integer("COUNT", words[1]),
-                        profiler::parse_integer("SEED", words[2]));
+      (words[0] == "varied" ? fit::print_varied_sample : fit::print_uniform_sample)(
+          profiler::parse_integer("COUNT", words[1]), profiler::parse_integer("SEED", words[2]));
     } else if (words.size() >= 3 && words[0] == "fit") {
       std::vector<fit::Search> searches;
       for (std::size_t i = 2; i < words.size(); ++i) fit::read_searches(words[i], searches);
@@ -155,4 +155,5 @@ int main(int count, char** arguments) {
     std::fprintf(stderr, "kukri_fit_cost_model: %s\n", error.what());
     return 1;
   }
+  return 0;
 }

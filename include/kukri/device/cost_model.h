@@ -39,8 +39,9 @@ class Estimator {
   Estimate estimate() const {
     const Estimate math{math_time(), "arithmetic"};
     const Estimate fetch{fetch_time(), "the bandwidth of an SM"};
-    const double wait =
-        config_.copy == Copy::Registers ? c_.register_latency + (config_.stages == 1 ? c_.lone_stage : 0) : c_.latency;
+    const double wait = config_.copy == Copy::Registers
+                            ? c_.register_latency + (config_.stages == 1 ? c_.lone_stage : 0)
+                            : c_.latency + (multicasts() ? c_.multicast_latency : 0);
     const Estimate latency{(wait + c_.loaded_latency * load_.occupied) / load_.together / larger(1, config_.stages - 1),
                            "memory latency"};
     Estimate sm = blend(c_.step_hardness, math, fetch, latency);
@@ -54,7 +55,8 @@ class Estimator {
     const Estimate l2{load_.total_steps * step_.l2_bytes / c_.l2_bytes, "L2"};
     Estimate total = blend(c_.memory_hardness, sm, l2, Estimate{dram_time(), "DRAM"});
     total.microseconds +=
-        start_time() + c_.fill * fetch.microseconds + c_.drain * math.microseconds + epilogue + partials_time();
+        start_time() + c_.fill * fetch.microseconds + c_.drain * math.microseconds + partials_time() +
+        epilogue * (config_.blocks_per_sm > load_.together ? 1 + c_.packed_epilogue * load_.occupied : 1);
     total = blend(c_.power_hardness, total, Estimate{energy(), "power"});
     total = blend(c_.floor_hardness, total, Estimate{c_.least_time, "the launch"});
     total.microseconds += repack_time() + 2.0 * plan_.reduction_bytes / c_.dram_bytes;
@@ -67,6 +69,7 @@ class Estimator {
     return problem;
   }
 
+  bool multicasts() const { return config_.cluster.m * config_.cluster.n > 1; }
   bool leaves_room() const { return 2 * s64{plan_.schedule.items()} <= plan_.resident; }
 
   /// Blocks may be put side by side while other SMs stand empty: those of a cluster, and those that start early, in
@@ -74,7 +77,8 @@ class Estimator {
   double packing() const {
     const bool in_cluster = blueprint_.cluster_size > 1 && config_.blocks_per_sm > load_.together;
     const bool early = plan_.combines() && leaves_room() && load_.occupied > 0.25 && blueprint_.cluster_size < 4;
-    return 1 + (in_cluster ? c_.packing : 0) + (early ? c_.early_packing : 0);
+    return 1 + (in_cluster ? c_.packing : 0) + (early ? c_.early_packing : 0) +
+           (blueprint_.cluster_size > 2 ? c_.wide_cluster * load_.occupied : 0);
   }
 
   /// Of one step.
@@ -96,7 +100,9 @@ class Estimator {
     if (blueprint_.arithmetic.promoted) cycles *= 1 + (warpgroups < 3 ? c_.promotion_wait : c_.crowded_promotion);
     // A block whose rows are past the end of a group still keeps pace with its peer.
     if (config_.cluster.m == 1) cycles *= multiplied_share();
-    if (config_.cluster.m * config_.cluster.n > 1) cycles += c_.multicast_cycles;
+    // Blocks that wait for one another lose most in a single wave that leaves SMs idle.
+    if (multicasts())
+      cycles += c_.multicast_cycles + cycles * c_.lone_multicast * (1 - load_.parallelism) / load_.items;
     if (!blueprint_.specialized())
       cycles +=
           (config_.instruction == Instruction::Fma ? c_.fma_barrier_cycles : c_.block_barrier_cycles) / load_.together;
@@ -109,7 +115,8 @@ class Estimator {
   double with_dequantization(double cycles, double warpgroups) const {
     const int bits = WeightRecord(blueprint_.signature.b_form.weights).bits;
     const double own = c_.weight_cycles * config_.tile.n * config_.tile.k * (bits == 4 ? 1 : 1.4);
-    return larger(cycles, own) + smaller(cycles, own) * c_.weight_wait / warpgroups;
+    return larger(cycles, own) +
+           smaller(cycles, own) * (c_.weight_wait / warpgroups + c_.weight_lockstep / load_.together);
   }
 
   int scale_loads() const {
@@ -131,7 +138,8 @@ class Estimator {
   /// Of one step. With more than half of the SMs at work, neighbours share their way to L2.
   double fetch_time() const {
     return (fetch_time(Operand::A) + fetch_time(Operand::B)) *
-           (1 + (load_.occupied > 0.5 ? c_.paired_sms : 0) + c_.busy_sms * load_.occupied);
+           (1 + (load_.occupied > 0.5 ? c_.paired_sms : 0) + c_.busy_sms * load_.occupied +
+            (config_.cluster.k > 1 ? c_.paired_layers : 0));
   }
 
   /// The fewer blocks read an operand, the more of its bytes each has to wait for DRAM for.
@@ -210,7 +218,8 @@ class Estimator {
            c_.functor_cycles * c_.cycle * functor_cost_ * config_.tile.m * columns / config_.cluster.k +
            0.5 * (stored + config_.tile.m * columns) * ports_.element_bytes / c_.store_bytes +
            ports_.unaligned * stored *
-               (c_.unaligned_store * 8 / blueprint_.team_warps + c_.unaligned_write * load_.together) +
+               (c_.unaligned_store * 8 / blueprint_.team_warps + c_.unaligned_write * load_.together) *
+               (stores_across() ? 1 + c_.unaligned_across : 1) +
            (config_.copy == Copy::Registers ? c_.register_tile * thread_pieces() : 0);
   }
 
@@ -241,7 +250,7 @@ class Estimator {
            c_.multicast_start * (step_.a.bytes + step_.b.bytes - step_.l2_bytes) / 8192 +
            (blueprint_.cluster_size > 1 ? c_.cluster_launch : 0) +
            (blueprint_.cluster_size > 4 ? c_.wide_cluster_launch : 0) +
-           (config_.partition != Partition::Whole ? c_.partition_start : 0) +
+           (config_.partition != Partition::Whole ? c_.partition_start : 0) + (stores_across() ? 0 : c_.along_start) +
            (config_.copy == Copy::Registers ? c_.register_start * thread_pieces() * config_.stages : 0);
   }
 
@@ -268,6 +277,11 @@ class Estimator {
     const int granule = fragment.transposed || fragment.atoms.m > 1 ? config_.tile.m : 64;
     const double covered = load_.total_units / plan_.schedule.grid.n * config_.tile.m * config_.cluster.m;
     return smaller(1.0, (problem_.m + 0.5 * problem_.batch_count * granule) / covered);
+  }
+
+  /// Whether D's lines cross the strips, so that a warp holds only a short run of each.
+  bool stores_across() const {
+    return blueprint_.accumulators.transposed == (blueprint_.signature.d().layout == RowMajor);
   }
 
   const AnyView& view_of(Operand operand) const { return plan_.of(operand).view; }

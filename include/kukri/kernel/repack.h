@@ -2,6 +2,7 @@
 /// The kernel that copies operands into the workspace, in the form that a GEMM kernel reads.
 #pragma once
 
+#include <kukri/arch/target.h>
 #include <kukri/arch/thread.h>
 #include <kukri/core/math.h>
 #include <kukri/core/repack_job.h>
@@ -109,7 +110,7 @@ class Repack {
 };
 
 template <int kBytes, bool kSplit>
-KUKRI_HIDDEN __global__ void __launch_bounds__(RepackShape::kThreads, kBytes > 1 ? 3 : 2)
+KUKRI_HIDDEN __global__ void __launch_bounds__(RepackShape::kThreads, kBytes > 1 && arch::kArch <= 90 ? 3 : 2)
     repack_kernel(const __grid_constant__ RepackParams params) {
   arch::wait_for_earlier_kernels();
   arch::admit_next_kernel();

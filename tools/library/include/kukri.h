@@ -258,11 +258,20 @@ typedef enum kukri_transpose { KUKRI_NO_TRANS = 111, KUKRI_TRANS = 112, KUKRI_CO
       Element* c, /* NOLINT */                                                                                    \
       int64_t ldc, int64_t stride_c, int64_t batch_count, kukri_stream stream)
 
-KUKRI_BLAS_GEMM(sgemm, float, float);       ///< True f32.
-KUKRI_BLAS_GEMM(dgemm, double, double);     ///< f64.
-KUKRI_BLAS_GEMM(hgemm, float, void);        ///< f16 matrices, with sums in f32.
-KUKRI_BLAS_GEMM(cgemm, const void*, void);  ///< The scalars are pairs of `float`, in host memory.
-KUKRI_BLAS_GEMM(zgemm, const void*, void);  ///< The scalars are pairs of `double`, in host memory.
+/// True f32.
+KUKRI_BLAS_GEMM(sgemm, float, float);
+
+/// f64.
+KUKRI_BLAS_GEMM(dgemm, double, double);
+
+/// f16 matrices, with sums in f32.
+KUKRI_BLAS_GEMM(hgemm, float, void);
+
+/// The scalars are pairs of `float`, in host memory.
+KUKRI_BLAS_GEMM(cgemm, const void*, void);
+
+/// The scalars are pairs of `double`, in host memory.
+KUKRI_BLAS_GEMM(zgemm, const void*, void);
 
 #ifdef __cplusplus
 }

@@ -189,7 +189,6 @@ class Space {
                      .partition = partition});
     };
     add_staged({32, 32, 64}, {2, 2}, 1, 1, Partition::Whole);
-    add_staged({64, 16, 32}, {4, 1}, 1, 1, Partition::Whole);
     for (const int bytes : {32, 64}) add_staged({64, 64, bytes}, {4, 2}, 1, 1, Partition::Whole);
     add_staged({128, 64, 32}, {4, 2}, 1, 1, Partition::Whole);
     add_staged({64, 64, 128}, {4, 4}, 1, 1, Partition::Whole);

@@ -99,11 +99,11 @@ bool Explorer::vary_fastest() {
   std::vector<Config> all;
   vary_arguments(base.config, all);
   vary_structure(base.config, all);
-  for (const Config& varied : all) {
-    Config config = complete(varied, signature_);
+  for (Config& varied : all) {
+    if (!merge(varied, requests_[base.request])) continue;
+    const Config config = complete(varied, signature_);
     const bool splits = config.cluster.k > 1 || config.partition != Partition::Whole;
-    if (merge(config, requests_[base.request]) && check(config, signature_).legal() && !(splits && keeps_k_whole_))
-      variations_.push_back({config, base.request});
+    if (check(config, signature_).legal() && !(splits && keeps_k_whole_)) variations_.push_back({config, base.request});
   }
   return true;
 }
