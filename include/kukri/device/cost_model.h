@@ -115,7 +115,7 @@ class Estimator {
   double with_dequantization(double cycles, double warpgroups) const {
     const int bits = WeightRecord(blueprint_.signature.b_form.weights).bits;
     const double own = c_.weight_cycles * config_.tile.n * config_.tile.k * (bits == 4 ? 1 : 1.4);
-    return larger(cycles, own) +
+    return larger(cycles, own) * (1 + c_.weight_queue * queued()) +
            smaller(cycles, own) * (c_.weight_wait / warpgroups + c_.weight_lockstep / load_.together);
   }
 
@@ -181,7 +181,8 @@ class Estimator {
     // Dequantising blocks wait for memory in turns only if there are several to an SM.
     const double stalled = blueprint_.signature.quantized() ? c_.weight_stall / load_.together : 0;
     return bytes / c_.dram_bytes *
-           (1 + uneven + stalled + c_.streaming_gain * (1 - load_.parallelism) * (1 - load_.parallelism));
+           (1 + uneven + stalled + c_.deep_queue * queued() + c_.idle_rows * padding() +
+            c_.streaming_gain * (1 - load_.parallelism) * (1 - load_.parallelism));
   }
 
   /// A large operand is fetched again by blocks that drift apart, as those at different K do from the start. DRAM is
@@ -268,6 +269,15 @@ class Estimator {
   double energy() const {
     const double sm = (step_.math_cycles * c_.math_energy + step_.shared_cycles * c_.shared_energy) / device_.sm_count;
     return load_.total_steps * (sm * multiplied_share() + step_.l2_bytes * c_.l2_energy);
+  }
+
+  /// The share of an SM's shared memory that its loads may be on their way to. Memory serves deep queues less evenly.
+  double queued() const { return load_.together * config_.stages * blueprint_.stage_bytes / device_.shared_bytes; }
+
+  /// The share of a tile that lies outside a matrix smaller than it.
+  double padding() const {
+    return 1 - smaller(1.0, 1.0 * problem_.m / config_.tile.m) *
+                   smaller(1.0, 1.0 * problem_.n * blueprint_.signature.parts() / config_.tile.n);
   }
 
   /// Past the end of a ragged group, warpgroups stand by. One whose strips are spread over the tile seldom can.

@@ -97,8 +97,8 @@ class ShortList {
                                      : Config{.tile = {128, 256}, .cluster = {2, 1}});
     add_oriented({.tile = {128, 128}, .teams = arithmetic.promoted ? 1 : 2});
     add_oriented({.tile = {128, 192}, .partition = kSplit});
-    add_oriented({.tile = {128, 64}, .cluster = {1, 1, 2}, .partition = kSplit});
-    add_oriented({.tile = {swaps_ ? 64 * signature_.parts() : 64, 128}});
+    add_oriented({.tile = {128, 64}, .cluster = {1, 1, 2}});
+    add_oriented({.tile = {swaps_ ? 64 * signature_.parts() : 64, 64}, .blocks_per_sm = 2, .partition = kSplit});
     add({.tile = {16, 64 * signature_.parts()}, .blocks_per_sm = 2, .partition = kSplit});
     add({.tile = {64, 16}, .blocks_per_sm = 2, .partition = kSplit});
   }

@@ -110,7 +110,7 @@ class Repack {
 };
 
 template <int kBytes, bool kSplit>
-KUKRI_HIDDEN __global__ void __launch_bounds__(RepackShape::kThreads, kBytes > 1 && arch::kArch <= 90 ? 3 : 2)
+KUKRI_HIDDEN __global__ void __launch_bounds__(RepackShape::kThreads, kBytes > 1 && arch::kArch == 90 ? 3 : 2)
     repack_kernel(const __grid_constant__ RepackParams params) {
   arch::wait_for_earlier_kernels();
   arch::admit_next_kernel();
