@@ -62,8 +62,24 @@ struct Score {
   double excess = 0;  ///< The mean time of the model's choice over the best.
 };
 
+struct Error {
+  double logarithm;
+  double relevance;
+};
+
+/// What all of a problem's estimates are off by changes no choice, and so counts for less than the rest.
+double error_loss(const std::vector<Error>& errors) {
+  double total = 0;
+  double common = 0;
+  double spread = 0;
+  for (const Error& error : errors) total += error.relevance;
+  for (const Error& error : errors) common += error.logarithm * error.relevance / total;
+  for (const Error& error : errors) spread += std::abs(error.logarithm - common) * error.relevance / total;
+  return 0.1 * std::abs(common) + 0.4 * spread;
+}
+
 /// The loss is the logarithm of the time lost by a choice that is slightly random, which is smooth in the constants,
-/// plus a little of the error in the times of the fast kernels, which keeps the constants physical.
+/// plus the error in the times of the fast kernels, which keeps the constants physical.
 Score score(const CostModel& model, std::span<const Search> searches) {
   constexpr detail::DeviceInfo kH100{.sm_count = 132, .arch = 90, .shared_bytes = 227 << 10, .l2_bytes = 50 << 20};
   constexpr double kSharpness = 60;
@@ -78,20 +94,17 @@ Score score(const CostModel& model, std::span<const Search> searches) {
     const double importance = 1 + 2 * best / (best + 40);
     double weights = 0;
     double lost = 0;
-    double errors = 0;
-    double error_weights = 0;
+    std::vector<Error> errors;
     std::pair<double, double> chosen{INFINITY, 0};
     for (const auto& [blueprint, plan, microseconds] : measurements) {
       const double estimate = detail::Estimator(model, blueprint, plan, call, kH100).estimate().microseconds;
       const double weight = std::exp(-kSharpness * std::clamp(std::log(estimate / best), -5.0, 5.0));
-      const double relevance = best / microseconds * best / microseconds;
       weights += weight;
       lost += weight * std::log(microseconds / best);
-      errors += relevance * std::abs(std::log(estimate / microseconds));
-      error_weights += relevance;
+      errors.push_back({std::log(estimate / microseconds), best / microseconds * best / microseconds});
       if (estimate < chosen.first) chosen = {estimate, microseconds};
     }
-    total.loss += (importance * lost / weights + 0.15 * errors / error_weights) / static_cast<double>(searches.size());
+    total.loss += (importance * lost / weights + error_loss(errors)) / static_cast<double>(searches.size());
     total.excess += chosen.second / best / static_cast<double>(searches.size());
   }
   return total;

@@ -41,7 +41,8 @@ class Estimator {
     const Estimate fetch{fetch_time(), "the bandwidth of an SM"};
     const double wait = config_.copy == Copy::Registers
                             ? c_.register_latency + (config_.stages == 1 ? c_.lone_stage : 0)
-                            : c_.latency + (multicasts() ? c_.multicast_latency : 0);
+                            : (blueprint_.signature.quantized() ? c_.weight_latency : c_.latency) +
+                                  (multicasts() ? c_.multicast_latency : 0);
     const Estimate latency{(wait + c_.loaded_latency * load_.occupied) / load_.together / larger(1, config_.stages - 1),
                            "memory latency"};
     Estimate sm = blend(c_.step_hardness, math, fetch, latency);
@@ -54,9 +55,8 @@ class Estimator {
 
     const Estimate l2{load_.total_steps * step_.l2_bytes / c_.l2_bytes, "L2"};
     Estimate total = blend(c_.memory_hardness, sm, l2, Estimate{dram_time(), "DRAM"});
-    total.microseconds +=
-        start_time() + c_.fill * fetch.microseconds + c_.drain * math.microseconds + partials_time() +
-        epilogue * (config_.blocks_per_sm > load_.together ? 1 + c_.packed_epilogue * load_.occupied : 1);
+    total.microseconds += start_time() + c_.fill * fetch.microseconds + c_.drain * math.microseconds + partials_time() +
+                          epilogue * last_epilogue_share();
     total = blend(c_.power_hardness, total, Estimate{energy(), "power"});
     total = blend(c_.floor_hardness, total, Estimate{c_.least_time, "the launch"});
     total.microseconds += repack_time() + 2.0 * plan_.reduction_bytes / c_.dram_bytes;
@@ -215,13 +215,21 @@ class Estimator {
     return c_.tile_start + layout.chunks * (c_.chunk_time + (has_edge ? c_.edge_chunk : 0)) +
            (blueprint_.specialized() ? 0 : c_.refill) + c_.value_time * fragment.size() +
            (ceil_div(layout.chunks, layout.sets) - 1) *
-               (c_.buffer_wait + (ports_.staged_inputs > 0 ? c_.input_wait : 0)) +
+               (c_.buffer_wait + (ports_.staged_inputs > 0 ? c_.input_wait : 0) +
+                (blueprint_.signature.scaled() ? c_.scaled_wait : 0)) +
            c_.functor_cycles * c_.cycle * functor_cost_ * config_.tile.m * columns / config_.cluster.k +
            0.5 * (stored + config_.tile.m * columns) * ports_.element_bytes / c_.store_bytes +
            ports_.unaligned * stored *
                (c_.unaligned_store * 8 / blueprint_.team_warps + c_.unaligned_write * load_.together) *
                (stores_across() ? 1 + c_.unaligned_across : 1) +
            (config_.copy == Copy::Registers ? c_.register_tile * thread_pieces() : 0);
+  }
+
+  /// The last epilogue is slower if its block may share an SM, and faster if a second team has stored half of the
+  /// outputs before.
+  double last_epilogue_share() const {
+    if (config_.teams > 1 && load_.items > 1) return c_.last_of_teams;
+    return config_.blocks_per_sm > load_.together ? 1 + c_.packed_epilogue * load_.occupied : 1;
   }
 
   /// What an epilogue before the last one adds. With another team or block on the SM, it goes on beside their

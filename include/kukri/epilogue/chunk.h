@@ -74,6 +74,11 @@ KUKRI_DEVICE T shuffle_value(const T& value, int source) {
   return reinterpret_bits<T>(words);
 }
 
+/// The number of values that each lane holds of a chunk.
+template <class Traits>
+inline constexpr int kChunkValues =
+    Traits::kBlueprint.epilogue.chunk_atoms * Traits::kBlueprint.epilogue.fragment.atom_values();
+
 /// One port's share of a chunk: lines of a matrix in global memory and their image in a staging buffer.
 template <class Traits, int kPort>
 class Window {
@@ -85,6 +90,10 @@ class Window {
   /// How many successive values of a lane are neighbours in the buffer, and move as one.
   static constexpr int kRun =
       kAlongStrip ? smaller<int>(Traits::kBlueprint.epilogue.fragment.values.n, 16 / sizeof(Element)) : 1;
+
+  /// Whether eight of a lane's values can move as one instruction's four 8 x 8 matrices, which are two atoms.
+  static constexpr bool kInMatrices = Traits::kBlueprint.config.instruction != Instruction::Fma &&
+                                      sizeof(Element) == 2 && kChunkValues<Traits> % 8 == 0;
 
   KUKRI_DEVICE Window(const Slot& slot, const Chunk& chunk)
       : slot_(slot),
@@ -109,6 +118,13 @@ class Window {
   KUKRI_DEVICE SharedAddress address(Coord at) const {
     constexpr TileLayout layout = kLayout;
     return buffer() + (kAlongStrip ? layout.offset(at.m, at.n) : layout.offset(at.n, at.m));
+  }
+
+  /// The line that the lane addresses of the matrices that hold the values from `first` on.
+  KUKRI_DEVICE SharedAddress matrix_line(int first) const {
+    const Coord matrix{chunk_.lane & 8, (chunk_.lane & 16) / 2 + 2 * first};
+    const int line = chunk_.lane & 7;
+    return address(kAlongStrip ? Coord{matrix.m + line, matrix.n} : Coord{matrix.m, matrix.n + line});
   }
 
   /// Spreads the window over the lanes of the warp, coalesced. Calls `vector(global, shared)` for each piece of 16
@@ -177,10 +193,5 @@ class Window {
   int lines_;
   int length_;
 };
-
-/// The number of values that each lane holds of a chunk.
-template <class Traits>
-inline constexpr int kChunkValues =
-    Traits::kBlueprint.epilogue.chunk_atoms * Traits::kBlueprint.epilogue.fragment.atom_values();
 
 }  // namespace kukri::detail

@@ -112,10 +112,11 @@ class MatrixInput {
  public:
   using Value = Widened<Element>;
 
-  /// The chunks that have to wait for a buffer meanwhile come as far as L2.
+  /// The chunks that have to wait for a buffer meanwhile come as far as L2. With a second team their wait is
+  /// hidden, and these requests would only hold up the tiles.
   KUKRI_DEVICE static void prefetch(const Slot& slot, const WarpShare<Traits>& share) {
     constexpr int kSets = Traits::kBlueprint.epilogue.sets;
-    constexpr int kChunks = Traits::kBlueprint.epilogue.chunks;
+    constexpr int kChunks = Traits::kBlueprint.config.teams == 1 ? Traits::kBlueprint.epilogue.chunks : 0;
     KUKRI_UNROLL_BY(1)
     for (int i = kSets; i < kChunks && slot.data != nullptr; ++i) Source(slot, share.chunk(i)).prefetch();
   }
@@ -132,23 +133,35 @@ class MatrixInput {
 
   KUKRI_DEVICE MatrixInput(const Slot& slot, const WarpShare<Traits>& /*share*/) : slot_(slot) {}
 
+  /// It loads even if the matrix is null, since a branch at each load would keep them from overlapping.
   KUKRI_DEVICE auto read(const Chunk& chunk) const {
     constexpr FragmentLayout fragment = Traits::kBlueprint.epilogue.fragment;
-    using Run = Vector<Element, Source::kRun>;
     const Source window(slot_, chunk);
+    const bool exists = slot_.data != nullptr;
     Array<Value, kChunkValues<Traits>> values;
     KUKRI_UNROLL
-    for (int i = 0; i < kChunkValues<Traits>; i += Source::kRun) {
-      // One branch around the loop would keep all the widened values in registers at once.
-      const SharedAddress address = window.address(fragment.within_strip(chunk.lane, i));
-      const Run run = slot_.data != nullptr ? arch::load_shared<Run>(address) : Run{};
-      KUKRI_UNROLL
-      for (int j = 0; j < Source::kRun; ++j) values[i + j] = widen(run[j]);
+    for (int i = 0; i < kChunkValues<Traits>; i += Source::kInMatrices ? 8 : Source::kRun) {
+      if constexpr (Source::kInMatrices) {
+        const Array<u32, 4> pairs = arch::load_matrices<!Source::kAlongStrip>(window.matrix_line(i));
+        KUKRI_UNROLL
+        for (int j = 0; j < 8; ++j) values[i + j] = half_of(exists ? pairs[j / 2] : 0, j % 2);
+      } else {
+        const auto run =
+            arch::load_shared<Vector<Element, Source::kRun>>(window.address(fragment.within_strip(chunk.lane, i)));
+        KUKRI_UNROLL
+        for (int j = 0; j < Source::kRun; ++j) values[i + j] = exists ? widen(run[j]) : Value{};
+      }
     }
     return values;
   }
 
  private:
+  KUKRI_DEVICE static Value half_of(u32 pair, int half) {
+    // The toolkit's conversion would take a second instruction.
+    if constexpr (kSame<Element, bf16>) return reinterpret_bits<f32>(half == 0 ? pair << 16 : pair & 0xFFFF0000);
+    return widen(reinterpret_bits<Array<Element, 2>>(pair)[half]);
+  }
+
   const Slot& slot_;
 };
 

@@ -16,7 +16,6 @@ struct StorePort {
   using Element = typename Target::Element;
   static constexpr int kValues = kChunkValues<Traits>;
   static constexpr bool kHopper = Traits::kBlueprint.specialized();
-  static constexpr bool kTensorAtoms = Traits::kBlueprint.config.instruction != Instruction::Fma;
 
   /// Spares the first store the wait for its tensor map. One thread of the block calls it.
   KUKRI_DEVICE static void prepare(const Slot& slot) {
@@ -30,17 +29,13 @@ struct StorePort {
   KUKRI_DEVICE void take(const Chunk& chunk, const Array<Result, kValues>& results) const {
     constexpr FragmentLayout fragment = Traits::kBlueprint.epilogue.fragment;
     const Target window(slot_, chunk);
-    if constexpr (kHopper && kTensorAtoms && sizeof(Element) == 2 && kValues % 8 == 0) {
-      // Two atoms are four 8 x 8 matrices, in the order of the lane's values. Each lane addresses one of their lines.
-      const Coord matrix{chunk.lane & 8, (chunk.lane & 16) / 2};
-      const int line = chunk.lane & 7;
-      const Coord at = Target::kAlongStrip ? Coord{matrix.m + line, matrix.n} : Coord{matrix.m, matrix.n + line};
+    if constexpr (kHopper && Target::kInMatrices) {
       KUKRI_UNROLL
       for (int i = 0; i < kValues; i += 8) {
         Array<u32, 4> pairs;
         KUKRI_UNROLL
         for (int j = 0; j < 4; ++j) pairs[j] = reinterpret_bits<u32>(convert_run<Element, 2>(&results[i + 2 * j]));
-        arch::store_matrices<!Target::kAlongStrip>(window.address({at.m, at.n + 2 * i}), pairs);
+        arch::store_matrices<!Target::kAlongStrip>(window.matrix_line(i), pairs);
       }
     } else if constexpr (Target::kRun == 1 && kValues % 2 == 0 && sizeof(Element) <= 2) {
       // ptxas would pair single conversions itself, and in doing so move them before the wait for `wgmma`.
