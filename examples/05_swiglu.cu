@@ -15,7 +15,8 @@ int main() {
   const auto y = random_matrix<bf16>(100, 72);
   const float* const scales = random_values<float>(100, 0.1, 0.5);
 
-  const Status status = gemm(x, gated_halves(gate_and_up), Fused{ScaledSwiGlu{}, inputs(PerRow{scales}), outputs(Store{y})});
+  const Status status =
+      gemm(x, gated_halves(gate_and_up), Fused{ScaledSwiGlu{}, inputs(PerRow{scales}), outputs(Store{y})});
 
   check(status, y, [&](s64 i, s64 j, s64) {
     const double gate = scales[i] * dot(x, gate_and_up, i, j);

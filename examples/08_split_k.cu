@@ -14,6 +14,7 @@ int main() {
   std::printf("%s\n", plan.explanation);
 
   // The workspace may hold anything. The slices are added in a fixed order, so every run gives the same bits.
-  const Options options{.workspace = allocate<char>(static_cast<s64>(plan.workspace_bytes)), .workspace_bytes = plan.workspace_bytes};
+  const Options options{.workspace = allocate<char>(static_cast<s64>(plan.workspace_bytes)),
+                        .workspace_bytes = plan.workspace_bytes};
   check(gemm<config>(a, b, d, options), d, [&](s64 i, s64 j, s64) { return dot(a, b, i, j); }, 1e-3);
 }

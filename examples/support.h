@@ -44,7 +44,8 @@ T* random_values(s64 count, double least = -1, double most = 1) {
 
 template <class T, Layout kLayout = RowMajor>
 MatrixView<T, kLayout> random_matrix(s64 rows, s64 columns, s64 count = 1, double least = -1, double most = 1) {
-  return {random_values<T>(rows * columns * count, least, most), rows, columns, kLayout == RowMajor ? columns : rows, count};
+  return {random_values<T>(rows * columns * count, least, most), rows, columns, kLayout == RowMajor ? columns : rows,
+          count};
 }
 
 template <class T, Layout kLayout>

@@ -8,12 +8,12 @@
 #include <cstdlib>
 #include <iostream>
 
-#define KUKRI_EXIT_UNLESS(call, success, describe)                                                \
-  {                                                                                               \
-    if (const auto kukri_result = (call); kukri_result != (success)) {                            \
-      std::fprintf(stderr, "%s:%d: %s\n", __FILE__, __LINE__, describe(kukri_result));            \
-      std::exit(EXIT_FAILURE);                                                                    \
-    }                                                                                             \
+#define KUKRI_EXIT_UNLESS(call, success, describe)                                     \
+  {                                                                                    \
+    if (const auto kukri_result = (call); kukri_result != (success)) {                 \
+      std::fprintf(stderr, "%s:%d: %s\n", __FILE__, __LINE__, describe(kukri_result)); \
+      std::exit(EXIT_FAILURE);                                                         \
+    }                                                                                  \
   }
 
 #define CUTLASS_CHECK(...) KUKRI_EXIT_UNLESS((__VA_ARGS__), cutlass::Status::kSuccess, cutlassGetStatusString)

@@ -24,11 +24,10 @@ TEST(Fuse, StepsApplyInOrderAndQuantizeReportsTheUnscaledMaximum) {
   const Matrix skip(Columns<f16>::kType, 70, 41, pattern_c);
   Matrix d(Rows<s8>::kType, 70, 41);
   Matrix largest(Rows<f32>::kType, 1, 1);
-  ASSERT_TRUE(succeeded(
-      run(a.as<f16, RowMajor>(), b.as<f16, ColumnMajor>(),
-          fuse(op::bias(data_of<bf16>(bias)), op::Clamp{-20.0F, 9.0F}, op::residual(skip.as<f16, ColumnMajor>()),
-               op::quantize(PerMatrix{8.5F}), Store{d.as<s8, RowMajor>()},
-               per_matrix<Reduce::AbsMax>(data_of<f32>(largest))))));
+  ASSERT_TRUE(succeeded(run(a.as<f16, RowMajor>(), b.as<f16, ColumnMajor>(),
+                            fuse(op::bias(data_of<bf16>(bias)), op::Clamp{-20.0F, 9.0F},
+                                 op::residual(skip.as<f16, ColumnMajor>()), op::quantize(PerMatrix{8.5F}),
+                                 Store{d.as<s8, RowMajor>()}, per_matrix<Reduce::AbsMax>(data_of<f32>(largest))))));
   const Values sums = product(a, b);
   double most = 0;
   EXPECT_TRUE(d.holds([&](s64 i, s64 j, s64) {

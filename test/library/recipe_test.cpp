@@ -30,7 +30,8 @@ struct Ones {
   Matrix a;
   Matrix b;
 
-  Ones(DataType type, s64 m, s64 n, s64 k) : a({type, RowMajor}, m, k, constant(1)), b({type, ColumnMajor}, k, n, constant(1)) {}
+  Ones(DataType type, s64 m, s64 n, s64 k)
+      : a({type, RowMajor}, m, k, constant(1)), b({type, ColumnMajor}, k, n, constant(1)) {}
 };
 
 TEST(Recipe, AppliesEveryStepInOrder) {
@@ -147,8 +148,8 @@ TEST(Recipe, TanhGeluDoesNotOverflowAndAlphaOf0ReadsNoOperands) {
   const Ones x(DataType::F16, 16, 16, 16);
   Matrix d(Rows<f32>::kType, 16, 16);
   for (const double alpha : {1.25, -1.25}) {
-    ASSERT_TRUE(
-        succeeded(run(x.a.view(), x.b.view(), {.alpha = {alpha, 0}, .activation = Activation::GeluTanh, .d = d.view()})));
+    ASSERT_TRUE(succeeded(
+        run(x.a.view(), x.b.view(), {.alpha = {alpha, 0}, .activation = Activation::GeluTanh, .d = d.view()})));
     EXPECT_TRUE(d.holds(constant(alpha > 0 ? 20 : 0)));
   }
   ASSERT_TRUE(succeeded(run(Rows<f16>{nullptr, 16, 16}, Columns<f16>{nullptr, 16, 16},

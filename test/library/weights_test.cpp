@@ -43,10 +43,11 @@ double unpack(const std::vector<u8>& bytes, const WeightFormat& format, s64 k, s
 }
 
 TEST(PackedWeights, HaveTheDocumentedLayout) {
-  const WeightFormat formats[] = {{WeightType::U4, 128, true}, {WeightType::S4, 32},     {WeightType::S8, 0, true},
+  const WeightFormat formats[] = {{WeightType::U4, 128, true}, {WeightType::S4, 32},       {WeightType::S8, 0, true},
                                   {WeightType::S8, 256},       {WeightType::U8, 32, true}, {WeightType::E4M3, 64}};
   for (const WeightFormat& format : formats) {
-    const Weights weights(DataType::BF16, format, kDepth, kColumns, kMatrices, 0, format.zero_points ? RowMajor : ColumnMajor);
+    const Weights weights(DataType::BF16, format, kDepth, kColumns, kMatrices, 0,
+                          format.zero_points ? RowMajor : ColumnMajor);
     ASSERT_TRUE(succeeded(weights.pack()));
     const std::vector<u8> bytes = weights.packed_on_host();
     for (s64 i = 0; i < kDepth * kColumns * kMatrices; ++i) {
@@ -56,7 +57,8 @@ TEST(PackedWeights, HaveTheDocumentedLayout) {
       const double expected = weights.at(k, n, matrix);
       const double found = unpack(bytes, format, k, n, matrix);
       ASSERT_TRUE(found == expected || (std::isnan(found) && std::isnan(expected)))
-          << "type " << static_cast<int>(format.type) << " at " << k << ", " << n << ": " << found << ", not " << expected;
+          << "type " << static_cast<int>(format.type) << " at " << k << ", " << n << ": " << found << ", not "
+          << expected;
     }
   }
 }
@@ -82,7 +84,8 @@ TEST_F(Header, HasTheDocumentedFieldsAndDescribesTheWeights) {
   ASSERT_TRUE(succeeded(describe()));
   EXPECT_EQ(found.form, weights.packed().form);
   EXPECT_EQ(found.view.type, weights.packed().view.type);
-  EXPECT_EQ(std::tie(found.view.rows, found.view.columns, found.view.batch_count), std::tie(kDepth, kColumns, kMatrices));
+  EXPECT_EQ(std::tie(found.view.rows, found.view.columns, found.view.batch_count),
+            std::tie(kDepth, kColumns, kMatrices));
 }
 
 TEST_F(Header, NamesWhatIsWrongWithAFile) {

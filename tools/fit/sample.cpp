@@ -124,7 +124,9 @@ void print_varied_sample(s64 count, u64 seed) {
     const s64 k = dice.size(family.k, multiple);
     const s64 batch = dice.size(family.batch, 1);
     // Larger problems teach nothing more, and take long to search.
-    if (batch * m * n * k > s64{1} << (family.kind == Kind::Wide ? 36 : 39) || batch * (m * n + (m + n) * k) > s64{1} << 29) continue;
+    if (batch * m * n * k > s64{1} << (family.kind == Kind::Wide ? 36 : 39) ||
+        batch * (m * n + (m + n) * k) > s64{1} << 29)
+      continue;
     fmt::print("{},{},{},{},{},{},{}\n", family.name, i++, m, n, k, batch, types);
   }
 }

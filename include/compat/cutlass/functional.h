@@ -17,14 +17,14 @@ KUKRI_ELEMENTWISE(maximum, x < y ? y : x);
 KUKRI_ELEMENTWISE(minimum, y < x ? y : x);
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define KUKRI_X(op, Functor)                                                                             \
-  template <class T, int kCount, class Other>                                                            \
-  KUKRI_HOST_DEVICE Array<T, kCount> operator op(const Array<T, kCount>& x, const Other& y) {            \
-    return Functor<Array<T, kCount>>{}(x, y);                                                            \
-  }                                                                                                      \
-  template <class T, int kCount>                                                                         \
-  KUKRI_HOST_DEVICE Array<T, kCount> operator op(const T& x, const Array<T, kCount>& y) {                \
-    return Functor<Array<T, kCount>>{}(x, y);                                                            \
+#define KUKRI_X(op, Functor)                                                                   \
+  template <class T, int kCount, class Other>                                                  \
+  KUKRI_HOST_DEVICE Array<T, kCount> operator op(const Array<T, kCount>& x, const Other & y) { \
+    return Functor<Array<T, kCount>>{}(x, y);                                                  \
+  }                                                                                            \
+  template <class T, int kCount>                                                               \
+  KUKRI_HOST_DEVICE Array<T, kCount> operator op(const T & x, const Array<T, kCount>& y) {     \
+    return Functor<Array<T, kCount>>{}(x, y);                                                  \
   }
 KUKRI_X(+, plus)
 KUKRI_X(-, minus)

@@ -49,11 +49,11 @@ struct Narrow {
 
   KUKRI_HOST_DEVICE friend Narrow operator-(Narrow x) { return Narrow(-static_cast<float>(x)); }
 
-#define KUKRI_X(op)                                                       \
-  KUKRI_HOST_DEVICE friend Narrow operator op(Narrow x, Narrow y) {       \
-    return Narrow(static_cast<float>(x) op static_cast<float>(y));        \
-  }                                                                       \
-  KUKRI_HOST_DEVICE friend Narrow& operator op##=(Narrow& x, Narrow y) { return x = x op y; }
+#define KUKRI_X(op)                                                 \
+  KUKRI_HOST_DEVICE friend Narrow operator op(Narrow x, Narrow y) { \
+    return Narrow(static_cast<float>(x) op static_cast<float>(y));  \
+  }                                                                 \
+  KUKRI_HOST_DEVICE friend Narrow& operator op##=(Narrow & x, Narrow y) { return x = x op y; }
   KUKRI_X(+)
   KUKRI_X(-)
   KUKRI_X(*)

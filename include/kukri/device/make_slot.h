@@ -88,7 +88,8 @@ KUKRI_HIDDEN inline Status add_tensor_map(Slot& slot, const AnyView& view, const
   };
   CUresult result = attempt();
   // The runtime gives a thread its context only on demand, and this may be the thread's first call that needs one.
-  if (int device = 0; result != CUDA_SUCCESS && cudaGetDevice(&device) == cudaSuccess && cudaSetDevice(device) == cudaSuccess)
+  if (int device = 0;
+      result != CUDA_SUCCESS && cudaGetDevice(&device) == cudaSuccess && cudaSetDevice(device) == cudaSuccess)
     result = attempt();
   if (result != CUDA_SUCCESS) {
     return {StatusCode::CudaError, "could not make a tensor map of a %lld x %lld matrix: driver error %d", view.rows,

@@ -27,7 +27,8 @@ Status nvrtc_status(nvrtcResult result) {
   return {StatusCode::CompileError, "NVRTC failed: %s", nvrtc().nvrtcGetErrorString(result)};
 }
 
-using Program = std::unique_ptr<_nvrtcProgram, decltype([](nvrtcProgram program) { nvrtc().nvrtcDestroyProgram(&program); })>;
+using Program =
+    std::unique_ptr<_nvrtcProgram, decltype([](nvrtcProgram program) { nvrtc().nvrtcDestroyProgram(&program); })>;
 
 Status create_program(const Source& source, Program& program) {
   std::vector<const char*> paths;
@@ -37,8 +38,8 @@ Status create_program(const Source& source, Program& program) {
     texts.push_back(header.text);
   }
   nvrtcProgram created = nullptr;
-  KUKRI_TRY(nvrtc_status(nvrtc().nvrtcCreateProgram(&created, source.text.c_str(), "kernel.cu", static_cast<int>(paths.size()),
-                                            texts.data(), paths.data())));
+  KUKRI_TRY(nvrtc_status(nvrtc().nvrtcCreateProgram(&created, source.text.c_str(), "kernel.cu",
+                                                    static_cast<int>(paths.size()), texts.data(), paths.data())));
   program.reset(created);
   return nvrtc_status(nvrtc().nvrtcAddNameExpression(created, source.kernel.c_str()));
 }
@@ -60,7 +61,8 @@ Status compile(const Source& source, int arch, Image& image) {
   options.emplace_back("--include-path=" KUKRI_TOOLKIT_INCLUDE_DIR);
   std::vector<const char*> pointers(options.size());
   std::ranges::transform(options, pointers.begin(), &std::string::c_str);
-  const nvrtcResult result = nvrtc().nvrtcCompileProgram(program.get(), static_cast<int>(pointers.size()), pointers.data());
+  const nvrtcResult result =
+      nvrtc().nvrtcCompileProgram(program.get(), static_cast<int>(pointers.size()), pointers.data());
   KUKRI_TRY(fetch(program, nvrtc().nvrtcGetProgramLogSize, nvrtc().nvrtcGetProgramLog, image.log));
   std::erase(image.log, '\0');
   if (result != NVRTC_SUCCESS) return image.log.empty() ? nvrtc_status(result) : compile_error(image.log);

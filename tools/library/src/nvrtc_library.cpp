@@ -22,7 +22,7 @@ void* open_nvrtc() {
 Nvrtc load_nvrtc() {
   void* const handle = open_nvrtc();
   Nvrtc loaded;
-#define KUKRI_X(name)                                                        \
+#define KUKRI_X(name)                                                          \
   loaded.name = reinterpret_cast<decltype(loaded.name)>(dlsym(handle, #name)); \
   if (loaded.name == nullptr) throw std::runtime_error("the file that should be NVRTC lacks " #name);
   KUKRI_NVRTC_FUNCTIONS(KUKRI_X)

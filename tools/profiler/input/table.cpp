@@ -81,7 +81,8 @@ Settings settings_of(const TableRow& row, const std::vector<std::string>& keys) 
     if (row.cells[i].empty() && keys[i].size() == 1 && std::string_view("mnk").find(keys[i]) != std::string_view::npos)
       throw UsageError("its {} is empty", keys[i]);
     // Data frames write whole numbers so. Three zeros might be thousands.
-    settings[keys[i]] = row.cells[i].substr(0, row.cells[i].size() - (keys[i] != "name" && keys[i] != "suite" && row.cells[i].ends_with(".0") ? 2 : 0));
+    settings[keys[i]] = row.cells[i].substr(
+        0, row.cells[i].size() - (keys[i] != "name" && keys[i] != "suite" && row.cells[i].ends_with(".0") ? 2 : 0));
   }
   return settings;
 }

@@ -91,7 +91,7 @@ def _load() -> ctypes.CDLL:
         for path in Path(folder).glob("cu13/lib/libnvrtc.so.13"):
             os.environ.setdefault("KUKRI_NVRTC", str(path))
 
-    loaded = ctypes.CDLL(os.environ.get("KUKRI_LIBRARY") or Path(__file__).with_name("libkukri.so"))
+    loaded = ctypes.CDLL(os.environ.get("KUKRI_LIBRARY") or str(Path(__file__).with_name("libkukri.so")))
     loaded.kukri_last_error.restype = loaded.kukri_version.restype = c_char_p
     loaded.kukri_ranked_config.argtypes = (POINTER(GemmArgs), c_int, POINTER(c_char_p))
     loaded.kukri_describe_weights.argtypes = (c_void_p, c_size_t, POINTER(PackArgs))

@@ -24,7 +24,8 @@ def _block_sizes(a: Tensor, b: Tensor, scale_a: Tensor, scale_b: Tensor) -> tupl
         scale_b.numel() == 1 or scale_b.shape in ((*groups, 1, n), (*groups, 1, 1))
     ):
         return None
-    rows = {(_blocks(m), _blocks(k)): _BLOCK, (m, _blocks(k)): 1}.get(scale_a.shape)
+    rows_by_shape: dict[tuple[int, ...], int] = {(_blocks(m), _blocks(k)): _BLOCK, (m, _blocks(k)): 1}
+    rows = rows_by_shape.get(scale_a.shape)
     columns = {(*groups, _blocks(k), n): 1, (*groups, _blocks(k), _blocks(n)): _BLOCK}.get(scale_b.shape)
     if rows is None or columns is None:
         raise ValueError(

@@ -50,5 +50,5 @@ def _linear_rules(
     return rules
 
 
-register_sharding(torch.ops.kukri.matmul.default)(_matmul_rules)  # type: ignore[no-untyped-call]
-register_sharding(torch.ops.kukri.linear.default)(_linear_rules)  # type: ignore[no-untyped-call]
+register_sharding(torch.ops.kukri.matmul.default)(_matmul_rules)
+register_sharding(torch.ops.kukri.linear.default)(_linear_rules)

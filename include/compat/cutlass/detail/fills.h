@@ -66,36 +66,36 @@ inline auto normal_values(std::uint64_t seed, double mean, double deviation, int
 }  // namespace cutlass::detail
 
 /// Defines the fills in the current namespace.
-#define KUKRI_CUTLASS_FILLS(on_device)                                                                               \
-  template <class Element, class Layout>                                                                             \
-  void TensorFill(TensorView<Element, Layout> view, std::type_identity_t<Element> value = {}) {                      \
-    detail::Filler<on_device>::fill(view, [=](MatrixCoord) { return value; });                                       \
-  }                                                                                                                  \
-  template <class Element, class Layout>                                                                             \
-  void TensorFillIdentity(TensorView<Element, Layout> view) {                                                        \
-    detail::Filler<on_device>::fill(view, [](MatrixCoord at) { return at.row() == at.column() ? 1 : 0; });           \
-  }                                                                                                                  \
-  template <class Element, class Layout>                                                                             \
-  void TensorFillRandomUniform(TensorView<Element, Layout> view, std::uint64_t seed, double most = 1,                \
-                               double least = 0, int bits = -1) {                                                    \
-    detail::Filler<on_device>::fill(view, detail::uniform_values(seed, most, least, bits));                          \
-  }                                                                                                                  \
-  template <class Element, class Layout>                                                                             \
-  void TensorFillRandomGaussian(TensorView<Element, Layout> view, std::uint64_t seed, double mean = 0,               \
-                                double deviation = 1, int bits = -1) {                                               \
-    detail::Filler<on_device>::fill(view, detail::normal_values(seed, mean, deviation, bits));                       \
-  }                                                                                                                  \
-  template <class Element>                                                                                           \
-  void BlockFillRandomUniform(Element* data, std::size_t count, std::uint64_t seed, double most = 1,                 \
-                              double least = 0, int bits = -1) {                                                     \
-    detail::Filler<on_device>::fill_block(data, count, detail::uniform_values(seed, most, least, bits));             \
-  }                                                                                                                  \
-  template <class Element>                                                                                           \
-  void BlockFillRandomGaussian(Element* data, std::size_t count, std::uint64_t seed, double mean = 0,                \
-                               double deviation = 1, int bits = -1) {                                                \
-    detail::Filler<on_device>::fill_block(data, count, detail::normal_values(seed, mean, deviation, bits));          \
-  }                                                                                                                  \
-  template <class Element>                                                                                           \
-  void BlockFillSequential(Element* data, std::int64_t count, double step = 1, double start = 0) {                   \
-    detail::Filler<on_device>::fill_block(data, count, [=](std::int64_t i) { return start + step * 1.0 * i; });      \
+#define KUKRI_CUTLASS_FILLS(on_device)                                                                                 \
+  template <class Element, class Layout>                                                                               \
+  void TensorFill(TensorView<Element, Layout> view, std::type_identity_t<Element> value = {}) {                        \
+    detail::Filler<on_device>::fill(view, [=](MatrixCoord) { return value; });                                         \
+  }                                                                                                                    \
+  template <class Element, class Layout>                                                                               \
+  void TensorFillIdentity(TensorView<Element, Layout> view) {                                                          \
+    detail::Filler<on_device>::fill(view, [](MatrixCoord at) { return at.row() == at.column() ? 1 : 0; });             \
+  }                                                                                                                    \
+  template <class Element, class Layout>                                                                               \
+  void TensorFillRandomUniform(TensorView<Element, Layout> view, std::uint64_t seed, double most = 1,                  \
+                               double least = 0, int bits = -1) {                                                      \
+    detail::Filler<on_device>::fill(view, detail::uniform_values(seed, most, least, bits));                            \
+  }                                                                                                                    \
+  template <class Element, class Layout>                                                                               \
+  void TensorFillRandomGaussian(TensorView<Element, Layout> view, std::uint64_t seed, double mean = 0,                 \
+                                double deviation = 1, int bits = -1) {                                                 \
+    detail::Filler<on_device>::fill(view, detail::normal_values(seed, mean, deviation, bits));                         \
+  }                                                                                                                    \
+  template <class Element>                                                                                             \
+  void BlockFillRandomUniform(Element* data, std::size_t count, std::uint64_t seed, double most = 1, double least = 0, \
+                              int bits = -1) {                                                                         \
+    detail::Filler<on_device>::fill_block(data, count, detail::uniform_values(seed, most, least, bits));               \
+  }                                                                                                                    \
+  template <class Element>                                                                                             \
+  void BlockFillRandomGaussian(Element* data, std::size_t count, std::uint64_t seed, double mean = 0,                  \
+                               double deviation = 1, int bits = -1) {                                                  \
+    detail::Filler<on_device>::fill_block(data, count, detail::normal_values(seed, mean, deviation, bits));            \
+  }                                                                                                                    \
+  template <class Element>                                                                                             \
+  void BlockFillSequential(Element* data, std::int64_t count, double step = 1, double start = 0) {                     \
+    detail::Filler<on_device>::fill_block(data, count, [=](std::int64_t i) { return start + step * 1.0 * i; });        \
   }

@@ -24,7 +24,9 @@ class Strided {
 
   KUKRI_HOST_DEVICE static Strided packed(const MatrixCoord& extent) { return extent[kAlong]; }
 
-  KUKRI_HOST_DEVICE LongIndex operator()(const MatrixCoord& at) const { return at[1 - kAlong] * stride_[0] + at[kAlong]; }
+  KUKRI_HOST_DEVICE LongIndex operator()(const MatrixCoord& at) const {
+    return at[1 - kAlong] * stride_[0] + at[kAlong];
+  }
   KUKRI_HOST_DEVICE LongIndex capacity(const MatrixCoord& extent) const { return extent[1 - kAlong] * stride_[0]; }
   KUKRI_HOST_DEVICE Stride& stride() { return stride_; }
   KUKRI_HOST_DEVICE Stride stride() const { return stride_; }

@@ -93,7 +93,9 @@ class DeviceAllocation {
   }
 
   void copy_from_host(const T* source) const { copy_from_host(source, size_); }
-  void copy_from_host(const T* source, std::size_t count) const { device_memory::copy_to_device(memory_, source, count); }
+  void copy_from_host(const T* source, std::size_t count) const {
+    device_memory::copy_to_device(memory_, source, count);
+  }
   void copy_to_host(T* target) const { copy_to_host(target, size_); }
   void copy_to_host(T* target, std::size_t count) const { device_memory::copy_to_host(target, memory_, count); }
   void copy_from_device(const T* source) const { device_memory::copy_device_to_device(memory_, source, size_); }

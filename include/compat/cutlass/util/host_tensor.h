@@ -28,7 +28,9 @@ class HostTensor {
   }
 
   void reset() { reset({0, 0}); }
-  void reset(const TensorCoord& extent, bool device_backed = true) { reset(extent, Layout::packed(extent), device_backed); }
+  void reset(const TensorCoord& extent, bool device_backed = true) {
+    reset(extent, Layout::packed(extent), device_backed);
+  }
 
   /// The host's elements become zero.
   void reset(const TensorCoord& extent, const Layout& layout, bool device_backed = true) {
@@ -38,7 +40,9 @@ class HostTensor {
     layout_ = layout;
   }
 
-  void resize(const TensorCoord& extent, bool device_backed = true) { resize(extent, Layout::packed(extent), device_backed); }
+  void resize(const TensorCoord& extent, bool device_backed = true) {
+    resize(extent, Layout::packed(extent), device_backed);
+  }
 
   /// Keeps the memory if that is large enough.
   void resize(const TensorCoord& extent, const Layout& layout, bool device_backed = true) {

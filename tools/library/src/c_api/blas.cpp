@@ -76,24 +76,24 @@ std::optional<cf64> scalar(const void* pair) {
 }  // namespace kukri::library::c_api
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
-#define KUKRI_DEFINE_BLAS_GEMM(name, Scalar, Element, T)                                                             \
-  kukri_status kukri_##name##_strided_batched(int order, int trans_a, int trans_b, int64_t m, int64_t n, int64_t k,  \
-                                              Scalar alpha, const Element* a, int64_t lda, int64_t stride_a,         \
-                                              const Element* b, int64_t ldb, int64_t stride_b, Scalar beta,          \
-                                              Element* c, int64_t ldc, int64_t stride_c, int64_t batch_count,        \
-                                              kukri_stream stream) {                                                 \
-    using namespace kukri::library::c_api;                                                                           \
-    const BlasCall call{kukri::kDataTypeOf<T>, order, m, n, k, batch_count, scalar<T>(alpha), scalar<T>(beta), stream}; \
-    return at_boundary([&] {                                                                                         \
-      return call.run({"lda", trans_a, a, lda, stride_a}, {"ldb", trans_b, b, ldb, stride_b},                        \
-                      {"ldc", KUKRI_NO_TRANS, c, ldc, stride_c});                                                    \
-    });                                                                                                              \
-  }                                                                                                                  \
-  kukri_status kukri_##name(int order, int trans_a, int trans_b, int64_t m, int64_t n, int64_t k, Scalar alpha,      \
-                            const Element* a, int64_t lda, const Element* b, int64_t ldb, Scalar beta, Element* c,   \
-                            int64_t ldc, kukri_stream stream) {                                                      \
-    return kukri_##name##_strided_batched(order, trans_a, trans_b, m, n, k, alpha, a, lda, 0, b, ldb, 0, beta, c,    \
-                                          ldc, 0, 1, stream);                                                        \
+#define KUKRI_DEFINE_BLAS_GEMM(name, Scalar, Element, T)                                                               \
+  kukri_status kukri_##name##_strided_batched(                                                                         \
+      int order, int trans_a, int trans_b, int64_t m, int64_t n, int64_t k, Scalar alpha, const Element* a,            \
+      int64_t lda, int64_t stride_a, const Element* b, int64_t ldb, int64_t stride_b, Scalar beta, Element* c,         \
+      int64_t ldc, int64_t stride_c, int64_t batch_count, kukri_stream stream) {                                       \
+    using namespace kukri::library::c_api;                                                                             \
+    const BlasCall call{                                                                                               \
+        kukri::kDataTypeOf<T>, order, m, n, k, batch_count, scalar<T>(alpha), scalar<T>(beta), stream};                \
+    return at_boundary([&] {                                                                                           \
+      return call.run({"lda", trans_a, a, lda, stride_a}, {"ldb", trans_b, b, ldb, stride_b},                          \
+                      {"ldc", KUKRI_NO_TRANS, c, ldc, stride_c});                                                      \
+    });                                                                                                                \
+  }                                                                                                                    \
+  kukri_status kukri_##name(int order, int trans_a, int trans_b, int64_t m, int64_t n, int64_t k, Scalar alpha,        \
+                            const Element* a, int64_t lda, const Element* b, int64_t ldb, Scalar beta, Element* c,     \
+                            int64_t ldc, kukri_stream stream) {                                                        \
+    return kukri_##name##_strided_batched(order, trans_a, trans_b, m, n, k, alpha, a, lda, 0, b, ldb, 0, beta, c, ldc, \
+                                          0, 1, stream);                                                               \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 

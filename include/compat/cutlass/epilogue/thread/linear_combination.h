@@ -7,9 +7,10 @@
 
 namespace cutlass::epilogue::thread {
 
-#define KUKRI_PARAMETERS                                                                     \
-  class Output, int kLength, class Accumulator = Output, class Compute = Output,             \
-      ScaleType::Kind kKind = ScaleType::Default, FloatRoundStyle kStyle = FloatRoundStyle::round_to_nearest
+#define KUKRI_PARAMETERS                                                         \
+  class Output, int kLength, class Accumulator = Output, class Compute = Output, \
+                                   ScaleType::Kind kKind = ScaleType::Default,   \
+                                   FloatRoundStyle kStyle = FloatRoundStyle::round_to_nearest
 #define KUKRI_ARGUMENTS Output, kLength, Accumulator, Compute, kKind, kStyle
 
 template <KUKRI_PARAMETERS, class Source = Output>
@@ -89,7 +90,8 @@ class LinearCombinationLeakyRelu
     Compute beta_bias;
     Compute leaky_alpha;
 
-    KUKRI_HOST_DEVICE Params(Compute alpha = Compute(1), Compute beta_bias = Compute(0), Compute leaky_alpha = Compute(1))
+    KUKRI_HOST_DEVICE Params(Compute alpha = Compute(1), Compute beta_bias = Compute(0),
+                             Compute leaky_alpha = Compute(1))
         : alpha(alpha), beta_bias(beta_bias), leaky_alpha(leaky_alpha) {}
 
     KUKRI_HOST_DEVICE operator detail::Scalars<Compute>() const { return {alpha, beta_bias}; }

@@ -27,7 +27,13 @@ struct ArrayArguments {
     const auto place = [](const auto* addresses, auto layout) {
       return Place{static_cast<const void*>(addresses), layout.stride(0)};
     };
-    return {problem_size, place(ptr_A, layout_A), place(ptr_B, layout_B), place(ptr_C, layout_C), place(ptr_D, layout_D), batch_count, true};
+    return {problem_size,
+            place(ptr_A, layout_A),
+            place(ptr_B, layout_B),
+            place(ptr_C, layout_C),
+            place(ptr_D, layout_D),
+            batch_count,
+            true};
   }
 
   static int slices() { return 1; }
@@ -37,8 +43,17 @@ struct ArrayArguments {
   ArrayArguments(gemm::GemmCoord size, decltype(ptr_A) a, decltype(layout_A) lda, decltype(ptr_B) b,
                  decltype(layout_B) ldb, decltype(ptr_C) c, decltype(layout_C) ldc, decltype(ptr_D) d,
                  decltype(layout_D) ldd, Params epilogue, int batch_count)
-      : problem_size(size), ptr_A(a), layout_A(lda), ptr_B(b), layout_B(ldb), ptr_C(c), layout_C(ldc), ptr_D(d),
-        layout_D(ldd), epilogue(epilogue), batch_count(batch_count) {}
+      : problem_size(size),
+        ptr_A(a),
+        layout_A(lda),
+        ptr_B(b),
+        layout_B(ldb),
+        ptr_C(c),
+        layout_C(ldc),
+        ptr_D(d),
+        layout_D(ldd),
+        epilogue(epilogue),
+        batch_count(batch_count) {}
 };
 
 }  // namespace detail

@@ -40,8 +40,17 @@ struct BatchedArguments {
                    typename Types::TensorRefB b, std::int64_t stride_b, typename Types::TensorRefC c,
                    std::int64_t stride_c, typename Types::TensorRefD d, std::int64_t stride_d, Params epilogue,
                    int batch_count)
-      : problem_size(size), ref_A(a), stride_A(stride_a), ref_B(b), stride_B(stride_b), ref_C(c), stride_C(stride_c),
-        ref_D(d), stride_D(stride_d), epilogue(epilogue), batch_count(batch_count) {}
+      : problem_size(size),
+        ref_A(a),
+        stride_A(stride_a),
+        ref_B(b),
+        stride_B(stride_b),
+        ref_C(c),
+        stride_C(stride_c),
+        ref_D(d),
+        stride_D(stride_d),
+        epilogue(epilogue),
+        batch_count(batch_count) {}
 };
 
 }  // namespace detail

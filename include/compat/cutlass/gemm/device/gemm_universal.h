@@ -38,9 +38,22 @@ struct UniversalArguments {
                      const void* c, void* d, std::int64_t stride_a, std::int64_t stride_b, std::int64_t stride_c,
                      std::int64_t stride_d, Ld lda, Ld ldb, Ld ldc, Ld ldd, Unused /*unused*/ = {},
                      const int* /*unused*/ = {}, const int* /*unused*/ = {})
-      : mode(mode), problem_size(size), batch_count(batch_count), epilogue(epilogue), ptr_A(a), ptr_B(b), ptr_C(c),
-        ptr_D(d), batch_stride_A(stride_a), batch_stride_B(stride_b), batch_stride_C(stride_c), batch_stride_D(stride_d),
-        lda(lda.stride(0)), ldb(ldb.stride(0)), ldc(ldc.stride(0)), ldd(ldd.stride(0)) {}
+      : mode(mode),
+        problem_size(size),
+        batch_count(batch_count),
+        epilogue(epilogue),
+        ptr_A(a),
+        ptr_B(b),
+        ptr_C(c),
+        ptr_D(d),
+        batch_stride_A(stride_a),
+        batch_stride_B(stride_b),
+        batch_stride_C(stride_c),
+        batch_stride_D(stride_d),
+        lda(lda.stride(0)),
+        ldb(ldb.stride(0)),
+        ldc(ldc.stride(0)),
+        ldd(ldd.stride(0)) {}
 
   bool is_batch() const { return mode == Mode::kBatched || mode == Mode::kArray; }
 
@@ -61,7 +74,8 @@ struct UniversalArguments {
     first.size.k() = 0;
     first.batch_count = batch_count - 1;
     first.d = {static_cast<typename Types::ElementC*>(ptr_D) + batch_stride_D, ldd, batch_stride_D};
-    if (ptr_C != nullptr) first.c = {static_cast<const typename Types::ElementC*>(ptr_C) + batch_stride_C, ldc, batch_stride_C};
+    if (ptr_C != nullptr)
+      first.c = {static_cast<const typename Types::ElementC*>(ptr_C) + batch_stride_C, ldc, batch_stride_C};
     return true;
   }
 

@@ -13,7 +13,8 @@ template <class Left, class Right, class Agree>
 bool all_pairs(const Left& left, const Right& right, Agree agree) {
   if (left.extent() != right.extent()) return false;
   bool all = true;
-  for_each_position(left.extent(), [&](const MatrixCoord& at) { all &= agree(value_at(left, at), value_at(right, at)); });
+  for_each_position(left.extent(),
+                    [&](const MatrixCoord& at) { all &= agree(value_at(left, at), value_at(right, at)); });
   return all;
 }
 
