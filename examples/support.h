@@ -29,6 +29,7 @@ inline void finish(const Status& status) {
 template <class T>
 T* allocate(s64 count) {
   void* memory = nullptr;
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a pointer.
   const cudaError_t error = cudaMallocManaged(&memory, count * sizeof(T), cudaMemAttachGlobal);
   require(error == cudaSuccess, cudaGetErrorString(error));
   return static_cast<T*>(memory);

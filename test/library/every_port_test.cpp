@@ -17,6 +17,7 @@ struct Scenario {
   int turn;  ///< Deals the three reductions out to rows, columns and the matrix.
 };
 
+// NOLINTNEXTLINE(readability-identifier-naming): GoogleTest looks for it.
 void PrintTo(const Scenario& scenario, std::ostream* out) {
   *out << scenario.name;
 }  // NOLINT(readability-identifier-naming)

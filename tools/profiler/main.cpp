@@ -35,7 +35,7 @@ std::string quote_command(std::span<char*> words) {
 
 void print_warnings(std::vector<std::string>& warnings) {
   for (const std::string& warning : std::exchange(warnings, {}))
-    fmt::print(stderr, "cutlass_profiler: warning: {}\n", printable(warning));
+    std::fprintf(stderr, "cutlass_profiler: warning: %s\n", printable(warning).c_str());
 }
 
 /// `warnings` are printed only by the program that does the job. Returns the exit status.

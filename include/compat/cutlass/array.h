@@ -41,12 +41,12 @@ struct sizeof_bits<Array<T, kCount>> {
 namespace detail {
 
 template <class T>
-KUKRI_HOST_DEVICE const T& lane(const T& scalar, int /*i*/) {
+KUKRI_HOST_DEVICE T lane(const T& scalar, int /*i*/) {
   return scalar;
 }
 
 template <class T, int kCount>
-KUKRI_HOST_DEVICE const T& lane(const Array<T, kCount>& array, int i) {
+KUKRI_HOST_DEVICE T lane(const Array<T, kCount>& array, int i) {
   return array[i];
 }
 

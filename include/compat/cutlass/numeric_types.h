@@ -49,6 +49,7 @@ struct Narrow {
 
   KUKRI_HOST_DEVICE friend Narrow operator-(Narrow x) { return Narrow(-static_cast<float>(x)); }
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define KUKRI_X(op)                                                 \
   KUKRI_HOST_DEVICE friend Narrow operator op(Narrow x, Narrow y) { \
     return Narrow(static_cast<float>(x) op static_cast<float>(y));  \
@@ -59,6 +60,7 @@ struct Narrow {
   KUKRI_X(*)
   KUKRI_X(/)
 #undef KUKRI_X
+  // NOLINTEND(bugprone-macro-parentheses)
 
  private:
   template <class U>

@@ -17,11 +17,11 @@ thread_local cudaError_t last_error = cudaSuccess;
 
 bool exists(int device) { return device >= 0 && device < std::ssize(runtime().devices); }
 
-Device device_named(std::string_view arch) {
+Device device_named(const char* arch) {
   for (const Device device : {Device{80, 108}, {86, 84}, {89, 128}, {90, 132}, {100, 148}, {120, 170}}) {
     if (arch == std::to_string(device.arch)) return device;
   }
-  std::fprintf(stderr, "KUKRI_EMULATOR_ARCH is \"%s\"; it must be 80, 86, 89, 90, 100 or 120\n", arch.data());
+  std::fprintf(stderr, "KUKRI_EMULATOR_ARCH is \"%s\"; it must be 80, 86, 89, 90, 100 or 120\n", arch);
   std::_Exit(EXIT_FAILURE);
 }
 

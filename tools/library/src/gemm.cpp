@@ -77,7 +77,7 @@ Status run_on(KernelFamily& family, const Operation& operation, const Call& call
 /// Whether a Config from a tuning file computes what the caller is promised.
 bool may_serve(const Config& tuned, const Config& request, const Options& options) {
   const bool splits = tuned.cluster.k > 1 || tuned.slices > 1 || tuned.partition > Partition::Whole;
-  return tuned.math == request.math && !options.batch_invariant && !(splits && request.math == Math::Saturating);
+  return tuned.math == request.math && !options.batch_invariant && (!splits || request.math != Math::Saturating);
 }
 
 Status run(const Operation& operation, const Options& options, const Config& request, Goal goal, Plan* plan = nullptr) {

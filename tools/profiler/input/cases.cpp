@@ -62,7 +62,7 @@ struct KernelFlags {
     const TileShape own = instruction_shape(problem, completed);
     const auto agrees = [](int asked, int found) { return asked == 0 || asked == found; };
     return agrees(instruction.m, own.m) && agrees(instruction.n, own.n) && agrees(instruction.k, own.k) &&
-           !(needs_tensor_cores && completed.instruction == Instruction::Fma);
+           (!needs_tensor_cores || completed.instruction != Instruction::Fma);
   }
 };
 

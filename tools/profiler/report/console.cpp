@@ -80,6 +80,7 @@ void Console::print_block(const Row& row, const Record& record) const {
     line(label, to_text(record[column]), unit);
   };
   std::vector<std::string> tags;
+  tags.reserve(job_.outputs.tags.size());
   for (const auto& [column, value] : job_.outputs.tags) tags.push_back(printable(fmt::format("{}:{}", column, value)));
 
   fmt::print("\n\n=============================\n  Problem ID: {}\n\n", to_text(record["Problem"]));
@@ -142,7 +143,7 @@ void Console::print(const SearchProgress& progress) {
   const bool is_terminal = isatty(STDERR_FILENO) != 0;
   const auto tenths = static_cast<int>(10 * fraction);
   // A log gets ten lines at most, and only from a search that takes its time.
-  if (job_.outputs.verbosity == Verbosity::Silent) return;
+  if (job_.outputs.verbosity == Verbosity::Silent || !job_.method.search) return;
   if (!is_terminal && (!job_.method.search->explores || std::exchange(tenths_shown_, tenths % 10) == tenths)) return;
   clear_progress();
   fmt::print(stderr, "[{:.<{}}] {} kernels, the best at {:.2f} us{}",

@@ -18,9 +18,10 @@ std::string text_cell(std::string_view text) {
 }  // namespace
 
 CsvReport::CsvReport(const Outputs& outputs) : outputs_(outputs) {
-  std::vector<std::string> cells;
-  for (const auto& [column, value] : outputs.tags) cells.push_back(text_cell(column));
   const Record blank = make_record({}, {}, {});
+  std::vector<std::string> cells;
+  cells.reserve(outputs.tags.size() + blank.size());
+  for (const auto& [column, value] : outputs.tags) cells.push_back(text_cell(column));
   for (const auto& column : blank.items()) cells.push_back(column.key());
   header_ = fmt::format("{}", fmt::join(cells, ","));
   opening_ = header_ + "\n";
@@ -38,6 +39,7 @@ CsvReport::CsvReport(const Outputs& outputs) : outputs_(outputs) {
 
 void CsvReport::write(const Record& record) {
   std::vector<std::string> cells;
+  cells.reserve(outputs_.tags.size() + record.size());
   for (const auto& [column, value] : outputs_.tags) cells.push_back(text_cell(value));
   for (const Record& value : record) cells.push_back(value.is_string() ? text_cell(to_text(value)) : to_text(value));
   const std::string line = fmt::format("{}\n", fmt::join(cells, ","));
@@ -52,8 +54,7 @@ void CsvReport::write_line(const std::string& line) {
 }
 
 void CsvReport::print() const {
-  auto lines = kept_;
-  std::ranges::stable_sort(lines, std::greater<>(), [](const auto& line) { return line.first; });
+  const std::multimap<double, std::string, std::greater<>> lines(kept_.begin(), kept_.end());
   fmt::print("\n=============================\n\nCSV Results:\n\n{}\n", header_);
   for (const auto& [speed, line] : lines) fmt::print("{}", line);
 }

@@ -29,8 +29,8 @@ class Worker {
   Worker(const Job& job, const Progress& progress) {
     std::array<int, 2> ends{};
     std::fflush(nullptr);
-    if (pipe2(ends.data(), O_CLOEXEC) != 0 || (running_child = fork()) < 0)
-      throw std::system_error(errno, std::generic_category(), "could not start a process");
+    running_child = pipe2(ends.data(), O_CLOEXEC) == 0 ? fork() : -1;
+    if (running_child < 0) throw std::system_error(errno, std::generic_category(), "could not start a process");
     close(ends[running_child == 0 ? 0 : 1]);
     if (running_child == 0) live(job, progress, ends[1]);
     pipe_ = ends[0];

@@ -33,9 +33,10 @@ template <class Derived, class Output, int kLength, class Accumulator, class Com
           epilogue::thread::ScaleType::Kind kKind, FloatRoundStyle kStyle, class Source = Output>
 class Combination {
   using Scale = epilogue::thread::ScaleType;
+  static_assert(kStyle == FloatRoundStyle::round_to_nearest,
+                "kukri: the CUTLASS 2.x layer does not cover rounding other than to nearest");
   static_assert(kKind != Scale::PerChannelScaling && kKind != Scale::OnlyAlphaPerChannelScaling,
                 "kukri: the CUTLASS 2.x layer does not cover per-channel scaling; use kukri::Fused with PerColumn");
-  static_assert(sizeof(NumericConverter<Output, Compute, kStyle>) > 0);
 
  public:
   using ElementOutput = Output;
@@ -60,6 +61,7 @@ class Combination {
   using Unaltered = Derived;
   using Value = Working<Compute, Output>;
 
+  // NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): the operators inherit it.
   KUKRI_HOST_DEVICE explicit Combination(const Params& given) {
     const Params params = effective(given);
     alpha_ = wide(params.alpha_ptr != nullptr ? *params.alpha_ptr : params.alpha);

@@ -34,13 +34,14 @@ T* allocate(std::size_t count = 1) {
 
 template <class T>
 void free(T* memory) {
-  static_cast<void>(cudaFree(memory));
+  static_cast<void>(cudaFree(static_cast<void*>(memory)));
 }
 
 template <class T>
 void copy(T* target, const T* source, std::size_t count, cudaMemcpyKind kind) {
-  const cudaError_t error =
-      count > 0 ? cudaMemcpy(target, source, detail::storage_for<T>(count) * sizeof(T), kind) : cudaSuccess;
+  const cudaError_t error = count > 0 ? cudaMemcpy(static_cast<void*>(target), static_cast<const void*>(source),
+                                                   detail::storage_for<T>(count) * sizeof(T), kind)
+                                      : cudaSuccess;
   if (error != cudaSuccess) throw cuda_exception("could not copy", error);
 }
 
