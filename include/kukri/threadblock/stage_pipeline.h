@@ -99,10 +99,10 @@ class StagePipeline {
   KUKRI_DEVICE void release(const Position& at, int lane) const {
     // An arrival can overtake ordinary loads that are still queued, and TMA would then overwrite what they read.
     // After wgmma's wait, nothing is queued.
-    if constexpr (Traits::kBlueprint.config.instruction != Instruction::Wgmma) {
-      arch::fence_async_proxy();
-      arch::sync_warp();
-    }
+    constexpr bool kIsWgmma = Traits::kBlueprint.config.instruction == Instruction::Wgmma;
+    if constexpr (!kIsWgmma) arch::fence_async_proxy();
+    // One lane arrives for all, each of which has loaded its own operands or scales.
+    if constexpr (!kIsWgmma || kScaleThreads > 0) arch::sync_warp();
     if constexpr (kPeers > 1) {
       if (lane < kPeers) arch::barrier_arrive_at(empty(at.stage), peer_);
     } else {
