@@ -1,5 +1,9 @@
 # Stands in for the toolkit and the system's packages when pip builds the run-time library.
-find_path(CUDAToolkit_INCLUDE_DIRS cuda_runtime_api.h PATHS ${CMAKE_PREFIX_PATH} PATH_SUFFIXES nvidia/cu13/include
+
+# pip's build environment comes last. The user's own may hold only the part of the toolkit that PyTorch needs.
+set(environments ${CMAKE_PREFIX_PATH})
+list(REVERSE environments)
+find_path(CUDAToolkit_INCLUDE_DIRS crt/host_defines.h PATHS ${environments} PATH_SUFFIXES nvidia/cu13/include
           NO_DEFAULT_PATH REQUIRED)
 cmake_path(REPLACE_FILENAME CUDAToolkit_INCLUDE_DIRS lib OUTPUT_VARIABLE libraries)
 set(CUDA_nvrtc_LIBRARY ${libraries}/libnvrtc.so.13)
