@@ -40,7 +40,7 @@ class Dice {
   std::mt19937_64 random_;
 };
 
-enum class Kind { AnyLayout, Halves, Wide, Bytes, Fused, Weights };
+enum class Kind { AnyLayout, Halves, Wide, Bytes, Fused, Weights, Groups };
 
 struct Family {
   const char* name;
@@ -71,7 +71,8 @@ constexpr std::array kFamilies{kUniform,
                                Family{"bytes", Kind::Bytes, {16, 16384}, kLong, kLong},
                                kUniform,
                                Family{"fused", Kind::Fused, {256, 16384}, kLong, {256, 8192}},
-                               Family{"weights", Kind::Weights, kFew, kWeights, kLong}};
+                               Family{"weights", Kind::Weights, kFew, kWeights, kLong},
+                               Family{"groups", Kind::Groups, {256, 32768}, kLong, {512, 8192}, {4, 128}}};
 
 /// The columns A, B, D, scaling and epilogue.
 std::string draw_types(Kind kind, Dice& dice) {
@@ -90,6 +91,8 @@ std::string draw_types(Kind kind, Dice& dice) {
       return dice.one_of({"s8,s8,s32,,", "e4m3,e4m3,bf16,,", "e4m3,e4m3,bf16,rows,", "e4m3,e4m3,bf16,blocks,"});
     case Kind::Fused:
       return dice.one_of({"bf16,bf16,bf16,,bias+gelu_tanh", "bf16,bf16,bf16,,swiglu", "bf16,bf16,bf16,,bias+residual"});
+    case Kind::Groups:
+      return "bf16,bf16,bf16,,";
     case Kind::Weights:
       break;
   }
@@ -111,23 +114,24 @@ void print_uniform_sample(s64 count, u64 seed) {
 
 void print_varied_sample(s64 count, u64 seed) {
   Dice dice(seed);
-  fmt::print("suite,name,m,n,k,batch,A,B,D,scaling,epilogue\n");
+  fmt::print("suite,name,m,n,k,batch,A,B,D,scaling,epilogue,batching\n");
   for (s64 i = 0; i < count;) {
     const Family& family = kFamilies[i % kFamilies.size()];
     const std::string types = draw_types(family.kind, dice);
     const s64 fine = family.kind == Kind::AnyLayout ? 1 : family.kind == Kind::Halves ? dice.one_of({1, 8, 8, 8}) : 16;
-    const s64 multiple = i % 2 == 0 ? 64 : fine;
+    const s64 multiple = (i + i / std::ssize(kFamilies)) % 2 == 0 ? 64 : fine;
     // Rows of a row-major A are aligned however many they are.
     const bool any_m = family.kind == Kind::Weights || (multiple < 64 && !types.starts_with("bf16:column"));
     const s64 m = dice.size(family.m, any_m ? 1 : multiple);
     const s64 n = dice.size(family.n, multiple);
     const s64 k = dice.size(family.k, multiple);
     const s64 batch = dice.size(family.batch, 1);
+    const bool grouped = family.kind == Kind::Groups;
+    const s64 rows = grouped ? m : batch * m;
     // Larger problems teach nothing more, and take long to search.
-    if (batch * m * n * k > s64{1} << (family.kind == Kind::Wide ? 36 : 39) ||
-        batch * (m * n + (m + n) * k) > s64{1} << 29)
+    if (rows * n * k > s64{1} << (family.kind == Kind::Wide ? 36 : 39) || rows * (n + k) + batch * n * k > s64{1} << 29)
       continue;
-    fmt::print("{},{},{},{},{},{},{}\n", family.name, i++, m, n, k, batch, types);
+    fmt::print("{},{},{},{},{},{},{},{}\n", family.name, i++, m, n, k, batch, types, grouped ? "groups_m" : "");
   }
 }
 

@@ -99,8 +99,12 @@ class ShortList {
     add_oriented({.tile = {128, 192}, .partition = kSplit});
     add_oriented({.tile = {128, 64}, .cluster = {1, 1, 2}});
     add_oriented({.tile = {swaps_ ? 64 * signature_.parts() : 64, 64}, .blocks_per_sm = 2, .partition = kSplit});
-    add({.tile = {16, 64 * signature_.parts()}, .blocks_per_sm = 2, .partition = kSplit});
-    add({.tile = {64, 16}, .blocks_per_sm = 2, .partition = kSplit});
+    // Narrow tiles stream one operand, which DRAM serves best in long runs.
+    const int depth = smaller(kScaleDepth, 256 / size_of(signature_.a.element));
+    add({.tile = {16, 64 * signature_.parts(), signature_.gated() ? 0 : depth},
+         .blocks_per_sm = 2,
+         .partition = kSplit});
+    add({.tile = {64, 16, depth}, .blocks_per_sm = 2, .partition = kSplit});
   }
 
   /// Each weight is dequantised once for all rows of a tile, so tiles are as high as the problem.

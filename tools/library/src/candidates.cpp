@@ -63,7 +63,10 @@ class Space {
       add_oriented({.tile = {128, 256}, .partition = partition});
       add_oriented({.tile = {128, 128}, .partition = partition});
     }
-    for (const int width : {144, 160, 176, 192, 208}) add_oriented({.tile = {256, width}, .cluster = {1, 2}});
+    for (const int width : {144, 160, 176, 192, 208}) {
+      // So tall a tile would waste too many rows at the end of each group.
+      if (signature_.grouping() != Grouping::AlongM) add_oriented({.tile = {256, width}, .cluster = {1, 2}});
+    }
     for (const int width : {96, 128, 144, 160, 176, 192, 208, 224}) {
       add_oriented({.tile = {128, width}, .cluster = {2, 1}});
       add_oriented({.tile = {128, width}});
