@@ -77,14 +77,14 @@ struct Elementwise<Function, Array<T, kCount>> {
 }  // namespace cutlass
 
 /// Defines the functor template `Name<T>` for scalars and arrays, from an expression of `x`, `y` and `z`.
-#define KUKRI_ELEMENTWISE(Name, expression)                                                                  \
-  struct Name##Function {                                                                                    \
-    template <class T>                                                                                       \
-    KUKRI_HOST_DEVICE auto operator()(T x, [[maybe_unused]] T y = {}, [[maybe_unused]] T z = {}) const {     \
-      return expression;                                                                                     \
-    }                                                                                                        \
-  };                                                                                                         \
-  template <class T, class... Same>                                                                          \
-  struct Name : ::cutlass::detail::Elementwise<Name##Function, T> { /* NOLINT(bugprone-macro-parentheses) */ \
-    static constexpr bool kIsHeavy = false;                                                                  \
+#define KUKRI_ELEMENTWISE(Name, expression)                                                                       \
+  struct Name##Function {                                                                                         \
+    template <class T>                                                                                            \
+    KUKRI_HOST_DEVICE auto operator()(T x, [[maybe_unused]] T y = {}, [[maybe_unused]] T z = {}) const {          \
+      return expression;                                                                                          \
+    }                                                                                                             \
+  };                                                                                                              \
+  template <class T, class... Same>                                                                               \
+  struct Name : ::cutlass::detail::Elementwise<Name##Function, T> { /* NOLINT(bugprone-macro-*, readability-*) */ \
+    static constexpr bool kIsHeavy = false;                                                                       \
   }
