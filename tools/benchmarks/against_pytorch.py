@@ -9,7 +9,7 @@ from functools import partial
 import torch
 from kukri import _c_api as c
 from kukri._launch import Settings, arguments, launch
-from pytorch_cases import CASES, Case
+from pytorch_cases import CASES, Case, assert_near
 from replay import Contender, time_in_turns
 
 
@@ -23,7 +23,7 @@ def verify(case: Case, settings: Settings) -> None:
     d, expected = case.tensors["d"], case.expected().float()
     d.fill_(math.nan)
     launch(case.tensors, settings)
-    torch.testing.assert_close(d.float(), expected, rtol=2**-6, atol=2**-4 * expected.std().item())
+    assert_near(d.float(), expected)
 
 
 def compare(name: str, ranks: int, named: list[bytes]) -> None:

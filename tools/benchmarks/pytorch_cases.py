@@ -25,6 +25,10 @@ def normal(*shape: int, dtype: torch.dtype = torch.bfloat16) -> torch.Tensor:
     return torch.randn(*shape, device="cuda").to(dtype)
 
 
+def assert_near(ours: torch.Tensor, theirs: torch.Tensor) -> None:
+    torch.testing.assert_close(ours, theirs, rtol=2**-6, atol=2**-4 * theirs.std().item())
+
+
 def experts(groups: int, tokens: int, n: int, k: int) -> Case:
     torch.manual_seed(1)
     chosen = torch.multinomial(0.2 + torch.rand(groups), tokens, replacement=True)

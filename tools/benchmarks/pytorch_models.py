@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import kukri
 import torch
-from pytorch_cases import normal
+from pytorch_cases import assert_near, normal
 from replay import time_in_turns
 from torch import Tensor
 from torch.nn import functional
@@ -14,10 +14,6 @@ from torch.nn import functional
 
 def report(name: str, theirs: float, ours: float) -> None:
     print(f"{name}: PyTorch {theirs:.1f} us, Kukri {ours:.1f} us, {theirs / ours:.3f}x", flush=True)
-
-
-def assert_near(ours: Tensor, theirs: Tensor) -> None:
-    torch.testing.assert_close(ours, theirs, rtol=2**-6, atol=2**-4 * theirs.std().item())
 
 
 def llama_mlp() -> None:
