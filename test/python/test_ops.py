@@ -3,6 +3,7 @@
 import pytest
 import torch
 from python_setup import DEVICE, assert_near, assert_same_gradients, kukri
+from torch.autograd import forward_ad
 from torch.nn import functional
 
 M, N, K = 10, 6, 12
@@ -157,6 +158,13 @@ def test_fused_mm(randn):
 def test_bad_arguments(randn, call, error, words):
     with pytest.raises(error, match=words):
         call(randn(M, K))
+
+
+@pytest.mark.parametrize("grad", [False, True])
+def test_forward_mode_raises(randn, grad):
+    a = randn(M, K, grad=grad)
+    with forward_ad.dual_level(), pytest.raises(NotImplementedError, match="forward-mode"):
+        kukri.matmul(forward_ad.make_dual(a, torch.ones_like(a)), a.T)
 
 
 def test_tensors_elsewhere_are_refused(monkeypatch):

@@ -19,14 +19,14 @@ def is_unobserved(*tensors: Tensor | None) -> bool:
     """Whether nothing records or transforms a call, so that it may skip the dispatcher, which costs more than it."""
     if torch.compiler.is_compiling():
         return False
+    if forward_ad._current_level >= 0:
+        raise NotImplementedError("kukri: forward-mode differentiation is not supported")
     records = torch.is_grad_enabled()
     for tensor in tensors:
         if tensor is not None and (
             type(tensor) not in _PLAIN_TYPES or (records and tensor.requires_grad) or tensor.is_meta
         ):
             return False
-    if forward_ad._current_level >= 0:
-        raise NotImplementedError("kukri: forward-mode differentiation is not supported")
     return not (
         torch._C._len_torch_dispatch_stack()
         or torch._C._are_functorch_transforms_active()
