@@ -66,6 +66,22 @@ TEST(CutlassGemm, ParallelSplitKAsksForAWorkspace) {
   EXPECT_TRUE(operands.gave(two_less_one));
 }
 
+TEST(CutlassGemm, DoesNotRunAfterAFailedInitialization) {
+  using Split = GemmSplitKParallel<float, Rows, float, Columns, float, Rows>;
+  Operands<Split> operands;
+  Split::Arguments arguments = operands.arguments({2, -1}, 16);
+  const cutlass::device_memory::allocation<std::uint8_t> workspace(Split::get_workspace_size(arguments));
+  Split gemm;
+  ASSERT_EQ(gemm.initialize(arguments, workspace.get()), Status::kSuccess);
+  EXPECT_EQ(gemm.initialize(arguments), Status::kErrorWorkspaceNull);
+  EXPECT_EQ(gemm.run(), Status::kErrorWorkspaceNull);
+
+  ASSERT_EQ(gemm.initialize(arguments, workspace.get()), Status::kSuccess);
+  arguments.problem_size = {-1, kN, kK};
+  EXPECT_EQ(gemm.initialize(arguments, workspace.get()), Status::kErrorInvalidProblem);
+  EXPECT_EQ(gemm.run(), Status::kErrorInvalidProblem);
+}
+
 TEST(CutlassGemm, Batched) {
   using Batched = GemmBatched<float, Rows, float, Columns, float, Rows>;
   Operands<Batched> o{3};

@@ -84,9 +84,11 @@ class DeviceGemm : public Types {
 
   static std::size_t get_workspace_size(const Arguments& arguments) { return arguments.needs_workspace() ? 256 : 0; }
 
+  /// After a failure, `run()` fails too, and does not repeat an earlier GEMM.
   Status initialize(const Arguments& arguments, void* workspace = nullptr, cudaStream_t /*stream*/ = nullptr) {
-    if (const Status status = can_implement(arguments); status != Status::kSuccess) return status;
-    return arguments.needs_workspace() && workspace == nullptr ? Status::kErrorWorkspaceNull : update(arguments);
+    if (update(arguments) == Status::kSuccess && arguments.needs_workspace() && workspace == nullptr)
+      status_ = Status::kErrorWorkspaceNull;
+    return status_;
   }
 
   Status update(const Arguments& arguments, void* /*workspace*/ = nullptr) {
