@@ -176,11 +176,15 @@ class Window {
     const int lines = smaller(lines_, layout.lines);
     int line = chunk_.lane / kLanesPerLine;
     char* global = first + line * slot_.line_stride + position * sizeof(Element);
-    KUKRI_UNROLL_BY(2)
-    for (; line < lines; line += kLinesAtOnce, global += kLinesAtOnce * slot_.line_stride) {
+    // A small tile's moves all start at once. For a large one, that would be too much code.
+    constexpr int kPasses = ceil_div(layout.lines, kLinesAtOnce);
+    constexpr bool kAtOnce = kPasses <= 4 || Traits::kBlueprint.epilogue.fragment.size() <= 16;
+    KUKRI_UNROLL_BY((kAtOnce ? kPasses : 2))
+    for (int pass = 0; kAtOnce ? pass < kPasses : line < lines;
+         ++pass, line += kLinesAtOnce, global += kLinesAtOnce * slot_.line_stride) {
       KUKRI_UNROLL
       for (int along = 0; along < layout.length; along += kLanesPerLine * kLength) {
-        if (position + along < length_)
+        if (line < lines && position + along < length_)
           move(global + along * sizeof(Element), buffer() + layout.offset(line, position + along));
       }
     }

@@ -105,6 +105,10 @@ template <class Traits, Operand kOperand>
 class RegisterIterator : public detail::PieceWalk<Traits, kOperand> {
   using Walk = detail::PieceWalk<Traits, kOperand>;
 
+  /// Single bytes would take too many registers.
+  static constexpr int kBytes = Traits::kBlueprint.tile(kOperand).layout.element_bytes;
+  using Load = detail::Select<kBytes == 1, detail::UnalignedLoad<kBytes>, detail::ElementLoad<kBytes>>;
+
  public:
   using Walk::Walk;
 
@@ -124,7 +128,7 @@ class RegisterIterator : public detail::PieceWalk<Traits, kOperand> {
   }
 
  private:
-  Array<detail::UnalignedLoad<Traits::kBlueprint.tile(kOperand).layout.element_bytes>, Walk::kPieces> loads_{};
+  Array<Load, Walk::kPieces> loads_{};
 };
 
 }  // namespace kukri

@@ -2,12 +2,9 @@
 /// Reads 16 bytes at any address with aligned vector loads.
 #pragma once
 
-#include <kukri/arch/memory.h>
+#include <kukri/iterator/element_load.h>
 
 namespace kukri::detail {
-
-/// The most that one instruction moves.
-using Piece = Vector<u32, 4>;
 
 /// Fetches the two aligned pieces that hold the bytes, and shifts them into place only in `get()`, so that nothing
 /// waits for the loads before then. At the two ends of a matrix, it reads element by element instead.
@@ -50,12 +47,9 @@ class UnalignedLoad {
   KUKRI_DEVICE u32 word(int j) const { return pieces_[j / 4][j % 4]; }
 
   KUKRI_DEVICE static Piece gather(const char* source, int bytes) {
-    using Part = Select<kElementBytes == 1, u8, Select<kElementBytes == 2, u16, u32>>;
-    Piece piece{};
-    KUKRI_UNROLL
-    for (int i = 0; i < 16; i += sizeof(Part))
-      piece[i / 4] |= (i < bytes ? u32{arch::load_global<Part>(source + i)} : 0) << 8 * (i % 4);
-    return piece;
+    ElementLoad<kElementBytes> load;
+    load.start(source, bytes);
+    return load.get();
   }
 
   Array<Piece, 2> pieces_{};

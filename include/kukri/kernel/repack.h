@@ -43,12 +43,10 @@ class Repack {
   KUKRI_DEVICE static void copy_piece(const RepackJob& job, u32 number, int batch) {
     const Coord at{static_cast<int>(number / job.along), static_cast<int>(number % job.along * kLength)};
     if (at.m >= job.lines) return;
-    const char* const matrix = job.source.matrix(batch);
-    const char* const source = matrix + at.m * job.source.line_stride + s64{at.n} * kBytes;
-    const int bytes = smaller(kLength, job.length - at.n) * kBytes;
-    UnalignedLoad<kBytes> load;
-    load.start(source, bytes, matrix, job.source.matrix_bytes);
-    store(job, job.target + batch * job.target_batch_stride, at, {job.lines, job.length}, load.get(source, bytes));
+    ElementLoad<kBytes> load;
+    load.start(job.source.matrix(batch) + at.m * job.source.line_stride + s64{at.n} * kBytes,
+               smaller(kLength, job.length - at.n) * kBytes);
+    store(job, job.target + batch * job.target_batch_stride, at, {job.lines, job.length}, load.get());
   }
 
   KUKRI_DEVICE static Cell load(const RepackJob& job, int batch, int line, int position) {
