@@ -9,6 +9,7 @@ namespace kukri::test::thread_test {
 namespace {
 
 __global__ void number_threads(int* out) {
+  arch::demand(0x9E3779B9 + arch::thread_index());
   arch::wait_for_earlier_kernels();
   arch::admit_next_kernel();
   out[64 * arch::block_index() + arch::thread_index()] =

@@ -36,6 +36,12 @@ KUKRI_DEVICE void sync_cluster() {
   asm volatile("barrier.cluster.arrive.relaxed.aligned; barrier.cluster.wait.aligned;" ::: "memory");
 }
 
+/// Does nothing, but has `word` computed or read by now. The assembler drops what no instruction uses, so one value
+/// raises an event that only profilers count.
+KUKRI_DEVICE void demand(u32 word) {
+  asm volatile("{ .reg .pred p; setp.eq.u32 p, %0, 0x9E3779B9; @p pmevent 15; }" ::"r"(word));
+}
+
 /// Gives up all but `kCount` registers per thread. The whole warpgroup calls it.
 template <int kCount>
 KUKRI_DEVICE void shrink_registers() {

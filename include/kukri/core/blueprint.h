@@ -63,10 +63,10 @@ inline constexpr int kWarpgroupWarps = 4;
 inline constexpr int kMaxStages = 32;
 inline constexpr int kTileAlignment = 1024;
 
-// A block's set-up is spread over its first warps, which do their parts at once.
-inline constexpr int kBarrierThread = 0;
-inline constexpr int kOperandMapThread = 32;
-inline constexpr int kOutputMapThread = 64;
+// A block's set-up is spread over its first warps, which do their parts at once. The very first will load.
+inline constexpr int kBarrierThread = 32;
+inline constexpr int kOperandMapThread = 64;
+inline constexpr int kOutputMapThread = 96;
 
 /// Shared memory available to each of `blocks` blocks on an H100's SM. The system keeps 1 KiB per block.
 constexpr int shared_capacity(int blocks) { return 228 * 1024 / blocks / 128 * 128 - 1024; }

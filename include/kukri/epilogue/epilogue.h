@@ -6,6 +6,7 @@
 #include <kukri/epilogue/reduction_port.h>
 #include <kukri/epilogue/results.h>
 #include <kukri/epilogue/store_port.h>
+#include <kukri/threadblock/preload.h>
 
 namespace kukri {
 namespace detail {
@@ -53,9 +54,10 @@ class Epilogue<Traits, detail::Indices<kIn...>, detail::Indices<kOut...>> {
 
   KUKRI_DEVICE Epilogue(const Ports& ports, const Functor& functor, const ProblemShape& problem, SharedAddress shared)
       : ports_(ports), functor_(functor), problem_(problem), shared_(shared) {
-    if constexpr (kHasTma) {
-      if (arch::thread_index() == detail::kOutputMapThread) (Output<kOut>::prepare(ports_[kInputs + kOut]), ...);
-    }
+    if (kHasTma && arch::thread_index() != detail::kOutputMapThread) return;
+    if constexpr (kHasTma) (Output<kOut>::prepare(ports_[kInputs + kOut]), ...);
+    detail::preload(ports_.values);
+    if constexpr (!__is_empty(Functor)) arch::demand(*reinterpret_cast<const u8*>(&functor_));
   }
 
   /// What the sums of a tile start from. Of the blocks that share them, one `leads`, and the others get zeros.

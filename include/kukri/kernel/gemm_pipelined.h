@@ -61,7 +61,7 @@ struct GemmPipelined {
     detail::ClusterPartials<Traits> layers(arch::shared_base(), rank);
     if constexpr (kClusterSize > 1) {
       arch::sync_cluster();
-    } else {
+    } else if constexpr (Traits::kBlueprint.specialized()) {
       arch::sync_block();
     }
 

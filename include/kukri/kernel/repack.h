@@ -110,6 +110,9 @@ class Repack {
 template <int kBytes, bool kSplit>
 KUKRI_HIDDEN __global__ void __launch_bounds__(RepackShape::kThreads, kBytes > 1 && arch::kArch == 90 ? 3 : 2)
     repack_kernel(const __grid_constant__ RepackParams params) {
+  // Every launch finds its parameters missing from the constant cache.
+  KUKRI_UNROLL
+  for (const RepackJob& job : params.jobs) arch::demand(job.source.indirect ^ static_cast<u32>(job.tiles));
   arch::wait_for_earlier_kernels();
   arch::admit_next_kernel();
   for (s64 i = arch::block_index(); i < params.tiles(); i += arch::block_count()) {

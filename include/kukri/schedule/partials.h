@@ -62,8 +62,8 @@ class ClusterPartials {
  public:
   /// Every thread of the block calls it, and a cluster synchronisation follows.
   KUKRI_DEVICE ClusterPartials(SharedAddress shared, int rank) : shared_(shared), rank_(rank) {
-    // The first warp has the pipeline's barriers to see to.
-    if (arch::thread_index() == 32 * (kWarps - 1)) {
+    // The first warps have other things to set up.
+    if (arch::thread_index() == Traits::kBlueprint.threads - 32) {
       KUKRI_UNROLL
       for (int i = 0; i < kWarps; ++i) arch::barrier_init(shared + kBarrierOffset + 8 * i, 1);
       arch::fence_barrier_init();

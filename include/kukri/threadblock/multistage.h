@@ -6,6 +6,7 @@
 #include <kukri/arch/target.h>
 #include <kukri/arch/thread.h>
 #include <kukri/iterator/tile_iterator.h>
+#include <kukri/threadblock/preload.h>
 #include <kukri/threadblock/scale_copy.h>
 #include <kukri/warp/warp_mma.h>
 
@@ -29,7 +30,9 @@ class MultistageMainloop {
 
   KUKRI_DEVICE MultistageMainloop(const Operands<Traits>& operands, const Params& params, const ProblemShape& problem,
                                   SharedAddress shared, int rank)
-      : operands_(operands), params_(params), problem_(problem), shared_(shared), rank_(rank) {}
+      : operands_(operands), params_(params), problem_(problem), shared_(shared), rank_(rank) {
+    detail::preload(operands.slots);
+  }
 
   /// As `WarpSpecializedMainloop::run()`. `finish` may use the stages' memory.
   template <class Scheduler, class Begin, class Finish>
@@ -56,10 +59,9 @@ class MultistageMainloop {
       a.start(filling, part, parts);
       b.start(filling, part, parts);
     };
-    [[maybe_unused]] int filled = 0;
+    detail::ScaleCopy<Traits, kThreads> scales(operands_, work, problem_.n, arch::thread_index());
     const auto commit = [&] {
-      if constexpr (Traits::kBlueprint.signature.scaled())
-        detail::copy_scales<Traits, kThreads>(operands_, work, problem_.n, filled++, filling, arch::thread_index());
+      scales.start(filling);
       a.finish(filling);
       b.finish(filling);
       arch::copy_async_commit();

@@ -4,6 +4,7 @@
 
 #include <kukri/arch/target.h>
 #include <kukri/iterator/tile_iterator.h>
+#include <kukri/threadblock/preload.h>
 #include <kukri/threadblock/scale_copy.h>
 #include <kukri/threadblock/stage_pipeline.h>
 #include <kukri/warp/warp_mma.h>
@@ -22,6 +23,12 @@ class WarpSpecializedMainloop {
   static constexpr int kProducerRegisters = Traits::kBlueprint.producer_registers;
   static constexpr int kConsumerRegisters = Traits::kBlueprint.consumer_registers;
 
+  /// Two warpgroups that promote their sums only just cover each other's pauses. So they wait for the next stage while
+  /// they multiply this one, though that may delay its release.
+  static constexpr bool kLooksAhead =
+      Traits::kBlueprint.config.instruction == Instruction::Wgmma && Traits::kBlueprint.arithmetic.promoted &&
+      kTeamWarps <= 2 * detail::kWarpgroupWarps && Traits::kBlueprint.sum_registers >= 64;
+
  public:
   using KernelTraits = Traits;
   using Params = IteratorParams<IteratorA, IteratorB>;
@@ -36,6 +43,7 @@ class WarpSpecializedMainloop {
     if (arch::thread_index() == detail::kOperandMapThread) {
       KUKRI_UNROLL
       for (int i = 0; i < (Operands<Traits>::kGated ? 3 : 2); ++i) arch::prefetch_tensor_map(operands.slots[i].map);
+      detail::preload(operands.slots);
     }
   }
 
@@ -70,12 +78,12 @@ class WarpSpecializedMainloop {
     for (const Work& work : scheduler) {
       a.seek(work);
       b.seek(work);
-      KUKRI_UNROLL_BY(1)
-      for (int step = 0; step < work.k_steps; ++step, position.advance()) {
+      repeat(work.k_steps, [&](int /*step*/) {
         const SharedAddress barrier = pipeline_.acquire(position);
         a.load(pipeline_.stage(position), barrier);
         b.load(pipeline_.stage(position), barrier);
-      }
+        position.advance();
+      });
     }
     pipeline_.outlive_peers(position);
   }
@@ -85,13 +93,13 @@ class WarpSpecializedMainloop {
   KUKRI_DEVICE void produce_scales(const Scheduler& scheduler) const {
     Position position;
     for (const Work& work : scheduler) {
-      KUKRI_UNROLL_BY(1)
-      for (int step = 0; step < work.k_steps; ++step, position.advance()) {
+      detail::ScaleCopy<Traits, Pipeline::kScaleThreads> scales(operands_, work, problem_.n, arch::thread_index() - 32);
+      repeat(work.k_steps, [&](int /*step*/) {
         const SharedAddress barrier = pipeline_.wait_until_empty(position);
-        detail::copy_scales<Traits, Pipeline::kScaleThreads>(operands_, work, problem_.n, step,
-                                                             pipeline_.stage(position), arch::thread_index() - 32);
+        scales.start(pipeline_.stage(position));
         arch::barrier_arrive_after_copies(barrier);
-      }
+        position.advance();
+      });
     }
     arch::copy_async_commit();
     arch::copy_async_wait<0>();
@@ -118,10 +126,23 @@ class WarpSpecializedMainloop {
     }
   }
 
+  /// `count` is at least 1. A path around the loop would cost a move of every sum after it.
+  template <class Body>
+  KUKRI_DEVICE static void repeat(int count, Body body) {
+    int done = 0;
+    KUKRI_UNROLL_BY(1)
+    do body(done);
+    while (++done < count);
+  }
+
   /// Lets the stages pass, and leaves the tensor cores to the other warpgroups.
   struct Bystander {
     static constexpr int kStagesInFlight = 0;
-    KUKRI_DEVICE static void step(SharedAddress /*stage*/, bool /*first*/, Idle /*meanwhile*/) { arch::sync_warp(); }
+    template <class Meanwhile>
+    KUKRI_DEVICE static void step(SharedAddress /*stage*/, bool /*first*/, Meanwhile meanwhile) {
+      arch::sync_warp();
+      meanwhile(0, 1);
+    }
     KUKRI_DEVICE static Idle finish() { return {}; }
   };
 
@@ -138,19 +159,34 @@ class WarpSpecializedMainloop {
   KUKRI_DEVICE auto multiply(Multiplier& mma, int steps, Position& position, const TeamMember& member) const {
     constexpr bool kLags = Multiplier::kStagesInFlight > 0;
     Position previous;
+    SharedAddress stage = pipeline_.stage(position);
     const auto step = [&](bool first, bool last) {
-      pipeline_.wait(position);
+      const Position current = position;
+      const auto advance = [&] {
+        position.advance();
+        stage = pipeline_.stage(position);
+      };
+      if (!kLooksAhead) pipeline_.wait(current);
       if (last) pipeline_.pass_turn(member);
-      mma.step(pipeline_.stage(position), first, Idle{});
-      if (!kLags) pipeline_.release(position, member.lane);
+      mma.step(SharedAddress{stage}, first, [&](int part, int parts) {
+        if (!kLooksAhead || part + 1 < parts) return;
+        advance();
+        if (!last) pipeline_.wait(position);
+      });
+      if (!kLags) pipeline_.release(current, member.lane);
       if (kLags && !first) pipeline_.release(previous, member.lane);
-      previous = position;
-      position.advance();
+      if (!kLooksAhead) advance();
+      previous = current;
     };
-    // With the first step on its own, the compiler sees that accumulators which it overwrites are dead before it.
-    if constexpr (kLags) step(true, steps == 1);
-    KUKRI_UNROLL_BY(1)
-    for (int done = kLags ? 1 : 0; done < steps; ++done) step(!kLags && done == 0, done + 1 == steps);
+    if constexpr (kLooksAhead) pipeline_.wait(position);
+    if constexpr (kLags) {
+      // With the first step on its own, the compiler sees that accumulators which it overwrites are dead before it.
+      step(true, steps == 1);
+      KUKRI_UNROLL_BY(1)
+      for (int done = 1; done < steps; ++done) step(false, done + 1 == steps);
+    } else {
+      repeat(steps, [&](int done) { step(done == 0, done + 1 == steps); });
+    }
     const auto sums = mma.finish();
     if constexpr (kLags) pipeline_.release(previous, member.lane);
     return sums;

@@ -61,15 +61,16 @@ class Wgmma {
 
   template <class Meanwhile>
   KUKRI_DEVICE void step(SharedAddress stage, bool first, Meanwhile meanwhile) {
-    scales_.load(stage);
     if constexpr (kQuantized) {
       // Two sets of registers take turns, so a step has at least two bursts.
       constexpr int kEach = kStrips * kDepth > kBurst ? kBurst : kBurst / 2;
       KUKRI_UNROLL
       for (int i = 0; i < kDepth / kEach * kStrips; ++i) {
         burst<Terms::Usual, kEach>(sums_.at(i % kStrips * kStripValues), stage, i % kStrips, i / kStrips * kEach, true);
+        arch::wgmma_wait<1>();
       }
       // If a burst stays in flight from step to step, ptxas 13.0 may read the sums before the last wait.
+      meanwhile(0, 1);
       arch::wgmma_wait<0>();
     } else if constexpr (kStagesInFlight > 0) {
       arch::wgmma_fence();
@@ -82,22 +83,11 @@ class Wgmma {
         }
       }
       arch::wgmma_commit();
+      meanwhile(0, 1);
       arch::wgmma_wait<1>();
     } else {
-      KUKRI_UNROLL
-      for (int k = 0; k < kDepth; k += kBurst) {
-        KUKRI_UNROLL
-        for (int strip = 0; strip < kStrips; ++strip) {
-          if (kArithmetic.split && k == 0 && first) {
-            multiply_strip<Terms::Small>(stage, strip, k);
-            multiply_strip<Terms::Large>(stage, strip, k);
-          } else {
-            multiply_strip<Terms::Usual>(stage, strip, k);
-          }
-        }
-      }
+      step_by_strips(stage, first, meanwhile);
     }
-    meanwhile(0, 1);
   }
 
   KUKRI_DEVICE Sums<Traits> finish() {
@@ -130,19 +120,45 @@ class Wgmma {
     return wgmma_descriptor(tile, stage + second_offset_) + tile.plain_offset(0, k) / 16;
   }
 
-  template <Terms kTerms>
-  KUKRI_DEVICE void multiply_strip(SharedAddress stage, int strip, int k) {
+  /// Between one strip's wait and the next one's issue, the warpgroup has nothing in the tensor cores. So all else that
+  /// it must do comes while a burst runs.
+  template <class Meanwhile>
+  KUKRI_DEVICE void step_by_strips(SharedAddress stage, bool first, Meanwhile meanwhile) {
+    KUKRI_UNROLL
+    for (int k = 0; k < kDepth; k += kBurst) {
+      KUKRI_UNROLL
+      for (int strip = 0; strip < kStrips; ++strip) {
+        const auto issued = [&] {
+          if (k == 0 && strip == 0) scales_.load(stage);
+          if (k + kBurst >= kDepth && strip == kStrips - 1) meanwhile(0, 1);
+        };
+        if (kArithmetic.split && k == 0 && first) {
+          multiply_strip<Terms::Small>(stage, strip, k, [] {});
+          multiply_strip<Terms::Large>(stage, strip, k, issued);
+        } else {
+          multiply_strip<Terms::Usual>(stage, strip, k, issued);
+        }
+      }
+    }
+  }
+
+  template <Terms kTerms, class Issued>
+  KUKRI_DEVICE void multiply_strip(SharedAddress stage, int strip, int k, Issued issued) {
     if constexpr (kArithmetic.promoted) {
       detail::Accumulators<Accumulator, kStripValues> part;
       burst<kTerms>(part.at(0), stage, strip, k, false);
+      issued();
+      arch::wgmma_wait<0>();
       arch::pin_registers(part.registers);
       sums_.promote(strip * kStripValues, part, scales_);
     } else {
       burst<kTerms>(sums_.at(strip * kStripValues), stage, strip, k, true);
+      issued();
+      arch::wgmma_wait<0>();
     }
   }
 
-  /// Multiplies up to four instructions' depth of one strip. It waits for them, or for the burst before them.
+  /// Issues up to four instructions' depth of one strip.
   template <Terms kTerms, int kMost = kBurst>
   KUKRI_DEVICE void burst(u32* d, SharedAddress stage, int strip, int k, bool accumulate) const {
     // With `count` as their bound, the compiler would unroll these loops before it is known, and only in part.
@@ -171,7 +187,6 @@ class Wgmma {
     KUKRI_UNROLL
     for (int i = 0; kTerms != Terms::Small && i < kCount; i += kArithmetic.split ? 2 : 1) multiply(i, i);
     arch::wgmma_commit();
-    arch::wgmma_wait<kQuantized ? 1 : 0>();
   }
 
   detail::Accumulators<Accumulator, kFragment.size()> sums_;

@@ -21,6 +21,7 @@ bool elect_one();
 void sync_warp();
 void sync_block();
 void sync_cluster();
+inline void demand(u32 /*word*/) {}
 
 template <int kCount>
 void shrink_registers() {
