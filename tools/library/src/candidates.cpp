@@ -24,6 +24,7 @@ class Space {
     } else {
       add_for_registers(best == Instruction::Fma ? across_k(signature) : Transpose::Auto);
     }
+    add_brief();
     add_in_place();
   }
 
@@ -73,8 +74,7 @@ class Space {
     }
     add_oriented({.tile = {128, 256}, .cluster = {1, 2}});
     add_oriented({.tile = {192, 192}});
-    add_oriented({.tile = {192, 192}, .cluster = {1, 2}});
-    add_oriented({.tile = {192, 128}, .cluster = {1, 2}});
+    for (const int width : {128, 192, 224}) add_oriented({.tile = {192, width}, .cluster = {1, 2}});
     // Short sums gain more from buffers for the whole tile's output than from one more stage.
     for (const int rows : {1, 2}) {
       add_oriented({.tile = {128, 256}, .cluster = {rows, 1}, .stages = 3});
@@ -111,6 +111,7 @@ class Space {
     add_oriented({.tile = {64, 128}, .cluster = {2, 1}, .blocks_per_sm = 2});
     for (const GridShape tile : {GridShape{256, 48}, {256, 64}, {128, 32}, {128, 48}})
       add_both_ways({.tile = {tile.m, tile.n}, .cluster = {1, 2}});
+    for (const int width : {80, 112}) add_both_ways({.tile = {192, width}, .partition = Partition::SplitK});
     add_oriented({.tile = {64, 32}});
     add_oriented({.tile = {64, 256}, .partition = Partition::SplitK});
     add_oriented({.tile = {64, 64}, .cluster = {1, 1, 8}, .blocks_per_sm = 2, .partition = Partition::SplitK});
@@ -177,36 +178,46 @@ class Space {
     }
   }
 
+  /// `tile.k` is in bytes.
+  void add_staged(TileShape tile, GridShape warps, int blocks, Config preset) {
+    set_default(preset.copy, Copy::Registers);
+    preset.tile = {tile.m, tile.n, depth(tile.k)};
+    preset.warps = warps;
+    preset.blocks_per_sm = size_of(signature_.a.element) > 4 ? 1 : blocks;
+    add_both_ways(preset);
+  }
+
+  /// For unaligned problems of a few microseconds. Such a kernel takes as long as one thread's instructions and its
+  /// trips to memory, so a thread gets few pieces of each operand, and a block as few steps as can be.
+  void add_brief() {
+    constexpr Config kAtOnce{.stages = 1};
+    for (const int bytes : {32, 64}) {
+      add_staged({64, 64, bytes}, {4, 2}, 4, kAtOnce);
+      add_staged({128, 64, bytes}, {4, 2}, bytes == 32 ? 3 : 2, kAtOnce);
+    }
+    add_staged({128, 16, 32}, {8, 1}, 3, kAtOnce);
+    add_staged({32, 128, 32}, {2, 4}, 3, kAtOnce);
+    add_staged({32, 32, 64}, {2, 2}, 4, kAtOnce);
+    for (const int layers : {1, 4, 8}) add_staged({32, 32, 128}, {2, 2}, 4, {.cluster = {1, 1, layers}, .stages = 1});
+    add_staged({32, 32, 256}, {2, 2}, 3, kAtOnce);
+    add_staged({64, 16, 128}, {4, 1}, 4, kAtOnce);
+    add_staged({64, 64, 128}, {4, 2}, 2, kAtOnce);
+    add_staged({64, 32, 384}, {4, 2}, 1, kAtOnce);
+  }
+
   /// For operands that would take longer to repack than to multiply, and for GPUs without TMA.
   void add_in_place() {
-    // A brief kernel takes as long as one thread's instructions, so each thread gets a piece or two of each operand.
-    const auto add_staged = [&](TileShape tile, GridShape warps, int stages, int layers, Partition partition) {
-      add_both_ways({.copy = Copy::Registers,
-                     .tile = {tile.m, tile.n, depth(tile.k)},
-                     .cluster = {1, 1, layers},
-                     .stages = stages,
-                     .warps = warps,
-                     .blocks_per_sm = size_of(signature_.a.element) > 4
-                                          ? 1
-                                          : std::min(4, (stages > 1 ? 16 : 24) / (warps.m * warps.n)),
-                     .partition = partition});
-    };
-    add_staged({32, 32, 64}, {2, 2}, 1, 1, Partition::Whole);
-    for (const int bytes : {32, 64}) add_staged({64, 64, bytes}, {4, 2}, 1, 1, Partition::Whole);
-    add_staged({128, 64, 32}, {4, 2}, 1, 1, Partition::Whole);
-    add_staged({64, 64, 128}, {4, 4}, 1, 1, Partition::Whole);
-    add_staged({64, 32, 128}, {4, 2}, 2, 1, Partition::Whole);
-    for (const int layers : {1, 4}) add_staged({32, 32, 128}, {2, 2}, 2, layers, Partition::Whole);
-    add_staged({128, 16, 128}, {8, 1}, 2, 1, Partition::SplitK);
-    add_staged({64, 32, 128}, {4, 2}, 2, 1, Partition::SplitK);
-    add_both_ways({.copy = Copy::Registers,
-                   .tile = {size_of(signature_.a.element) <= 4 ? 128 : 64, 64, depth(128)},
-                   .blocks_per_sm = 2,
-                   .partition = Partition::SplitK});
+    constexpr Config kSplit{.partition = Partition::SplitK};
+    add_staged({128, 16, 128}, {8, 1}, 2, kSplit);
+    add_staged({128, 48, 128}, {8, 1}, 2, kSplit);
+    add_staged({64, 32, 128}, {4, 2}, 2, kSplit);
+    add_staged({64, 64, 128}, {4, 2}, 2, kSplit);
+    if (size_of(signature_.a.element) <= 4) add_staged({128, 64, 128}, {}, 2, kSplit);
     for (const GridShape tile : {GridShape{128, 64}, {64, 64}, {128, 16}}) {
       add_both_ways(
           {.copy = Copy::Async, .tile = {tile.m, tile.n}, .blocks_per_sm = 2, .partition = Partition::SplitK});
     }
+    add_staged({64, 64, 128}, {2, 2}, 4, {.copy = Copy::Async, .stages = 1});
   }
 
   const Config& request_;

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <atomic>
 #include <thread>
+#include <utility>
 
 #include "kernel_names.h"
 
@@ -115,6 +116,8 @@ void Bench::verify(Row& row) {
 
 void Bench::screen(Row& row) {
   const NamedRange range("screen " + kernel_name(operands_.problem(), row.plan.config));
+  // The first screening on a problem comes out a few percent slow, whatever the kernel.
+  if (!std::exchange(has_screened_, true)) profiler::screen(contender(row));
   row.screened_microseconds = profiler::screen(contender(row)).microseconds;
 }
 

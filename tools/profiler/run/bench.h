@@ -43,6 +43,7 @@ class Bench {
   std::optional<Verifier> verifier_;
   util::DeviceBuffer<char> workspace_{0};
   std::optional<std::vector<Screened>> peers_;
+  bool has_screened_ = false;
 };
 
 }  // namespace kukri::profiler
