@@ -61,7 +61,7 @@ struct GemmPipelined {
     detail::ClusterPartials<Traits> layers(arch::shared_base(), rank);
     if constexpr (kClusterSize > 1) {
       arch::sync_cluster();
-    } else if constexpr (Traits::kBlueprint.specialized()) {
+    } else if constexpr (kSpecialized) {
       arch::sync_block();
     }
 
@@ -84,9 +84,10 @@ struct GemmPipelined {
  private:
   using Slices = detail::WorkspacePartials<Traits>;
   static constexpr u32 kClusterSize = Traits::kBlueprint.cluster_size;
+  static constexpr bool kSpecialized = Traits::kBlueprint.specialized();
 
   /// The epilogue's inputs are fetched during the multiplication, if it has buffers of its own and is sure to run.
-  static constexpr bool kPrefetchesEarly = Traits::kBlueprint.specialized() && Traits::kBlueprint.config.cluster.k == 1;
+  static constexpr bool kPrefetchesEarly = kSpecialized && Traits::kBlueprint.config.cluster.k == 1;
 
   KUKRI_DEVICE static BlockPlace place_of(int rank) {
     constexpr TileShape cluster = Traits::kBlueprint.config.cluster;
