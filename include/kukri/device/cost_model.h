@@ -194,7 +194,7 @@ class Estimator {
     const double repeats = larger(0.0, load_.total_steps * step_.of(operand).bytes / tile.sharers - bytes) * bytes /
                            (bytes + device_.l2_bytes);
     const double staggered = load_.slices != floor(load_.slices) ? plan_.schedule.shared_units / load_.total_units : 0;
-    const double missed = c_.drift * staggered + load_.parallelism * (c_.reread * load_.parallelism +
+    const double missed = c_.drift * staggered + c_.ragged_drift * racing() + load_.parallelism * (c_.reread * load_.parallelism +
                                                                       c_.split_reread * (1 - 1 / load_.slices));
     const s64 run = s64{tile.layout.length} * (tile.k_major ? config_.stages : 1);
     const double run_bytes = static_cast<double>(run) * tile.layout.element_bytes;
@@ -295,6 +295,12 @@ class Estimator {
     const int granule = fragment.transposed || fragment.atoms.m > 1 ? config_.tile.m : 64;
     const double covered = load_.total_units / plan_.schedule.grid.n * config_.tile.m * config_.cluster.m;
     return smaller(1.0, (problem_.m + 0.5 * problem_.batch_count * granule) / covered);
+  }
+
+  /// The share of the tiles that are quicker than the others, since some of their warpgroups stand by.
+  double racing() const {
+    if (multiplied_share() == 1 || config_.cluster.m > 1) return 0;
+    return smaller(1.0, problem_.batch_count * plan_.schedule.grid.n / load_.total_units);
   }
 
   /// Whether D's lines cross the strips, so that a warp holds only a short run of each.
