@@ -176,9 +176,9 @@ class Window {
     const int lines = smaller(lines_, layout.lines);
     int line = chunk_.lane / kLanesPerLine;
     char* global = first + line * slot_.line_stride + position * sizeof(Element);
-    // A small tile's moves all start at once. For a large one, that would be too much code.
+    // A small tile's moves all start at once. For a large one, that would take too many registers.
     constexpr int kPasses = ceil_div(layout.lines, kLinesAtOnce);
-    constexpr bool kAtOnce = kPasses <= 4 || Traits::kBlueprint.epilogue.fragment.size() <= 16;
+    constexpr bool kAtOnce = Traits::kBlueprint.epilogue.fragment.size() <= (kPasses <= 4 ? 64 : 16);
     KUKRI_UNROLL_BY((kAtOnce ? kPasses : 2))
     for (int pass = 0; kAtOnce ? pass < kPasses : line < lines;
          ++pass, line += kLinesAtOnce, global += kLinesAtOnce * slot_.line_stride) {
