@@ -39,11 +39,7 @@ class Estimator {
   Estimate estimate() const {
     const Estimate math{math_time(), "arithmetic"};
     const Estimate fetch{fetch_time(), "the bandwidth of an SM"};
-    const double wait = config_.copy == Copy::Registers
-                            ? c_.register_latency + (config_.stages == 1 ? c_.lone_stage : 0)
-                            : (blueprint_.signature.quantized() ? c_.weight_latency : c_.latency) +
-                                  (multicasts() ? c_.multicast_latency : 0);
-    const Estimate latency{(wait + c_.loaded_latency * load_.occupied) / load_.together / larger(1, config_.stages - 1),
+    const Estimate latency{round_trip(math.microseconds) * serial_share() / larger(1, config_.stages - 1),
                            "memory latency"};
     Estimate sm = blend(c_.step_hardness, math, fetch, latency);
     sm.microseconds *= load_.steps * packing();
@@ -53,10 +49,9 @@ class Estimator {
     // Clusters do not span groups of SMs, so a few more than fit take a whole second wave.
     if (blueprint_.cluster_size > 2 && plan_.schedule.items() > plan_.resident) sm.microseconds += c_.cluster_wave;
 
-    const Estimate l2{load_.total_steps * step_.l2_bytes / c_.l2_bytes, "L2"};
-    Estimate total = blend(c_.memory_hardness, sm, l2, Estimate{dram_time(), "DRAM"});
-    total.microseconds += start_time() + c_.fill * fetch.microseconds + c_.drain * math.microseconds + partials_time() +
-                          epilogue * last_epilogue_share();
+    Estimate total = blend(c_.memory_hardness, sm, Estimate{dram_time(), "DRAM"});
+    total.microseconds +=
+        start_time() + c_.fill * fetch.microseconds + partials_time() + epilogue * last_epilogue_share();
     total = blend(c_.power_hardness, total, Estimate{energy(), "power"});
     total = blend(c_.floor_hardness, total, Estimate{c_.least_time, "the launch"});
     total.microseconds += repack_time() + 2.0 * plan_.reduction_bytes / c_.dram_bytes;
@@ -72,13 +67,21 @@ class Estimator {
   bool multicasts() const { return config_.cluster.m * config_.cluster.n > 1; }
   bool leaves_room() const { return 2 * s64{plan_.schedule.items()} <= plan_.resident; }
 
-  /// Blocks may be put side by side while other SMs stand empty: those of a cluster, and those that start early, in
-  /// what room the launch before has left.
+  /// From when the multiplication of a stage starts until it is full again. Dequantising warps hold it longest.
+  double round_trip(double math) const {
+    if (config_.copy == Copy::Registers) return c_.register_latency + (config_.stages == 1 ? c_.lone_stage : 0);
+    return c_.latency + (multicasts() ? c_.multicast_latency : 0) +
+           math * load_.together * (blueprint_.signature.quantized() ? c_.weight_hold : c_.hold);
+  }
+
+  /// The share of an SM's steps that its busiest block takes, one after another.
+  double serial_share() const { return ceil(load_.items / load_.together) / load_.items; }
+
+  /// Blocks that start early go into what room the launch before has left, and so may be put side by side while other
+  /// SMs stand empty.
   double packing() const {
-    const bool in_cluster = blueprint_.cluster_size > 1 && config_.blocks_per_sm > load_.together;
     const bool early = plan_.combines() && leaves_room() && load_.occupied > 0.25 && blueprint_.cluster_size < 4;
-    return 1 + (in_cluster ? c_.packing : 0) + (early ? c_.early_packing : 0) +
-           (blueprint_.cluster_size > 2 ? c_.wide_cluster * load_.occupied : 0);
+    return 1 + (early ? c_.early_packing : 0) + (blueprint_.cluster_size > 2 ? c_.wide_cluster * load_.occupied : 0);
   }
 
   /// Of one step.
@@ -97,9 +100,10 @@ class Estimator {
     if (config_.instruction != Instruction::Wgmma || blueprint_.arithmetic.promoted ||
         (element_bytes != 2 && !first.k_major))
       cycles *= 1 + c_.exposed_wait / warpgroups;
-    if (blueprint_.arithmetic.promoted) cycles *= 1 + (warpgroups < 3 ? c_.promotion_wait : c_.crowded_promotion);
+    if (blueprint_.arithmetic.promoted && warpgroups < 3)
+      cycles *= 1 + c_.promotion_wait + (config_.teams - 1) * c_.promoting_teams;
     // A block whose rows are past the end of a group still keeps pace with its peer.
-    if (config_.cluster.m == 1) cycles *= multiplied_share();
+    if (config_.cluster.m == 1) cycles *= pow(multiplied_share(), c_.standby_gain);
     // Blocks that wait for one another lose most in a single wave that leaves SMs idle.
     if (multicasts())
       cycles += c_.multicast_cycles + cycles * c_.lone_multicast * (1 - load_.parallelism) / load_.items;
@@ -108,6 +112,7 @@ class Estimator {
           (config_.instruction == Instruction::Fma ? c_.fma_barrier_cycles : c_.block_barrier_cycles) / load_.together;
     if (config_.copy == Copy::Registers)
       cycles += c_.register_copy_cycles * blueprint_.stage_bytes + c_.register_step * thread_pieces() / load_.together;
+    if (config_.copy == Copy::Async) cycles += c_.async_step * thread_pieces() * blueprint_.team_warps;
     return cycles * c_.cycle * (1 + c_.clock * load_.parallelism);
   }
 
@@ -115,8 +120,8 @@ class Estimator {
   double with_dequantization(double cycles, double warpgroups) const {
     const int bits = WeightRecord(blueprint_.signature.b_form.weights).bits;
     const double own = c_.weight_cycles * config_.tile.n * config_.tile.k * (bits == 4 ? 1 : 1.4);
-    return larger(cycles, own) * (1 + c_.weight_queue * queued()) +
-           smaller(cycles, own) * (c_.weight_wait / warpgroups + c_.weight_lockstep / load_.together);
+    const double exposed = c_.weight_wait * load_.together / warpgroups + c_.weight_lockstep;
+    return larger(cycles, own) + (smaller(cycles, own) * exposed + c_.weight_step) * serial_share();
   }
 
   int scale_loads() const {
@@ -131,28 +136,26 @@ class Estimator {
   double fma_overhead(bool alone) const {
     const auto [rows, columns] = config_.thread_tile;
     return 1 + c_.fma_load * (rows + columns) / (rows * columns) +
-           c_.fma_k_major * (blueprint_.a.k_major + blueprint_.b.k_major) +
-           (alone ? c_.fma_long * rows * columns / 64 : 0);
+           (c_.fma_k_major + c_.fma_crowded * rows * columns / 64) * (blueprint_.a.k_major + blueprint_.b.k_major) +
+           (alone ? c_.fma_long * rows * columns / 64 : 0) + c_.fma_step / step_.math_cycles;
   }
 
   /// Of one step. With more than half of the SMs at work, neighbours share their way to L2.
   double fetch_time() const {
     return (fetch_time(Operand::A) + fetch_time(Operand::B)) *
            (1 + (load_.occupied > 0.5 ? c_.paired_sms : 0) + c_.busy_sms * load_.occupied +
-            (config_.cluster.k > 1 ? c_.paired_layers : 0));
+            (config_.cluster.k > 1 ? c_.paired_layers : 0) + (leaves_room() ? 0 : c_.late_fetch));
   }
 
   /// The fewer blocks read an operand, the more of its bytes each has to wait for DRAM for.
   double fetch_time(Operand operand) const {
-    const OperandTile& tile = blueprint_.tile(operand);
     const OperandLoad& load = step_.of(operand);
-    const double per_byte = 1 / c_.sm_bytes + pow(load.readers, -c_.miss_decay) / c_.miss_bytes +
-                            (tile.sharers > 1 ? 1 / c_.multicast_bytes : 0);
+    const double per_byte = 1 / c_.sm_bytes + pow(load.readers, -c_.miss_decay) / c_.miss_bytes;
     return load.bytes * per_byte + c_.cycle * fetch_cycles(operand);
   }
 
-  /// TMA fetches one line of one panel at a time. Such a piece takes longer if it is narrow or reaches into a second
-  /// cache line, and longest if it is made of zeros from outside the matrix.
+  /// TMA fetches one line of one panel at a time. Such a piece takes longer if it reaches into a second cache line, and
+  /// longest if it is made of zeros from outside the matrix.
   double fetch_cycles(Operand operand) const {
     const OperandTile& tile = blueprint_.tile(operand);
     const int extent = operand == Operand::A ? problem_.m : widened(problem_, blueprint_.signature).n;
@@ -160,8 +163,7 @@ class Estimator {
     const bool tma = blueprint_.specialized();
     const int alignment = line_alignment(view_of(operand));
     const double straddling = larger(0, smaller(128, tile.layout.panel_bytes) - alignment) / 128.0;
-    const double inside = c_.piece_cycles * (1 + (tma && tile.layout.panel_bytes < 128 ? c_.narrow_piece : 0) +
-                                             c_.straddle * straddling + (alignment < 32 ? c_.half_sector : 0));
+    const double inside = c_.piece_cycles * (1 + c_.straddle * straddling + (alignment < 32 ? c_.half_sector : 0));
     const int tiles = ceil_div(extent, covered);
     const double overhang = (tiles - 1.0 * extent / covered) * (tile.k_major ? tile.sharers : 1);
     const double outside = smaller(1.0, overhang) / smaller<double>(tiles, load_.items);
@@ -178,11 +180,10 @@ class Estimator {
     const double bytes =
         dram_bytes(Operand::A) + dram_bytes(Operand::B) + ports_.bytes + c_.partial_write * ports_.partly_written_bytes;
     const double uneven = blueprint_.specialized() ? c_.fixed_order * (1 - 1 / load_.items) : 0;
-    // Dequantising blocks wait for memory in turns only if there are several to an SM.
-    const double stalled = blueprint_.signature.quantized() ? c_.weight_stall / load_.together : 0;
     return bytes / c_.dram_bytes *
-           (1 + uneven + stalled + c_.deep_queue * queued() + c_.idle_rows * padding() +
-            c_.streaming_gain * (1 - load_.parallelism) * (1 - load_.parallelism));
+           (1 + uneven + c_.deep_queue * queued() + c_.idle_rows * padding() +
+            c_.streaming_gain * (1 - load_.parallelism) * (1 - load_.parallelism) +
+            c_.least_in_flight / bytes_in_flight());
   }
 
   /// A large operand is fetched again by blocks that drift apart, as those at different K do from the start. DRAM is
@@ -194,12 +195,14 @@ class Estimator {
     const double repeats = larger(0.0, load_.total_steps * step_.of(operand).bytes / tile.sharers - bytes) * bytes /
                            (bytes + device_.l2_bytes);
     const double staggered = load_.slices != floor(load_.slices) ? plan_.schedule.shared_units / load_.total_units : 0;
-    const double missed = c_.drift * staggered + c_.ragged_drift * racing() + load_.parallelism * (c_.reread * load_.parallelism +
-                                                                      c_.split_reread * (1 - 1 / load_.slices));
-    const s64 run = s64{tile.layout.length} * (tile.k_major ? config_.stages : 1);
-    const double run_bytes = static_cast<double>(run) * tile.layout.element_bytes;
+    const double reread = c_.reread * (1 - 1 / load_.items) + c_.lone_reread / load_.items;
+    const double missed = c_.drift * staggered + c_.ragged_drift * racing() +
+                          load_.parallelism * (reread * load_.parallelism + c_.split_reread * (1 - 1 / load_.slices));
+    const double run = tile.layout.length * (tile.k_major ? pow(config_.stages, c_.run_of_stages) : 1);
+    const double run_bytes = run * tile.layout.element_bytes;
     const double per_run = line_alignment(view) < 128 ? c_.straddled_run : c_.short_run;
-    return bytes * (run < view.line_length() ? 1 + per_run * 128 / run_bytes : 1) + repeats * missed;
+    return bytes * (run < static_cast<double>(view.line_length()) ? 1 + per_run * 128 / run_bytes : 1) +
+           repeats * missed;
   }
 
   /// Of one tile.
@@ -207,13 +210,8 @@ class Estimator {
     const EpilogueLayout& layout = blueprint_.epilogue;
     const FragmentLayout& fragment = layout.fragment;
     const int columns = config_.tile.n / blueprint_.signature.parts();
-    const Coord extent = fragment.orient({problem_.m, problem_.n});
-    const bool has_edge = extent.m % fragment.atom_rows() != 0 ||
-                          extent.n % (layout.chunk_atoms * fragment.atom_columns()) != 0 ||
-                          fragment.atoms.n % layout.chunk_atoms != 0;
     const double stored = 1.0 * smaller(config_.tile.m, problem_.m) * smaller(columns, problem_.n) / config_.cluster.k;
-    return c_.tile_start + layout.chunks * (c_.chunk_time + (has_edge ? c_.edge_chunk : 0)) +
-           (blueprint_.specialized() ? 0 : c_.refill) + c_.value_time * fragment.size() +
+    return c_.tile_start + layout.chunks * c_.chunk_time + c_.value_time * fragment.size() +
            (ceil_div(layout.chunks, layout.sets) - 1) *
                (c_.buffer_wait + (ports_.staged_inputs > 0 ? c_.input_wait : 0) +
                 (blueprint_.signature.scaled() ? c_.scaled_wait : 0)) +
@@ -222,7 +220,8 @@ class Estimator {
            ports_.unaligned * stored *
                (c_.unaligned_store * 8 / blueprint_.team_warps + c_.unaligned_write * load_.together) *
                (stores_across() ? 1 + c_.unaligned_across : 1) +
-           (config_.copy == Copy::Registers ? c_.register_tile * thread_pieces() : 0);
+           (config_.stages == 1 ? c_.lone_stage_tile * fragment.size() : 0) +
+           (config_.copy == Copy::Registers ? c_.register_warp * blueprint_.team_warps : 0);
   }
 
   /// The last epilogue is slower if its block may share an SM, and faster if a second team has stored half of the
@@ -237,29 +236,28 @@ class Estimator {
   double exposed_time(double epilogue, double mainloop) const {
     if (config_.teams * load_.together == 1) return epilogue * (1 + c_.store_contention * load_.parallelism);
     const double share = epilogue / (epilogue + mainloop);
-    return epilogue * (config_.teams > 1 ? c_.hidden_epilogue + c_.alternate * share
-                                         : c_.hidden_by_block + c_.block_alternate * share);
+    return epilogue * (config_.teams > 1 ? c_.alternate * share : c_.hidden_by_block);
   }
 
   double partials_time() const {
     const double sent = 1.0 * blueprint_.team_warps * blueprint_.warp_partial_bytes * (1 - 1.0 / config_.cluster.k);
-    const double in_cluster =
-        load_.items / load_.together * (sent / c_.layer_bytes + (sent > 0 ? c_.layer_latency : 0));
+    const double in_cluster = load_.items / load_.together * sent / c_.layer_bytes;
     if (!plan_.combines()) return in_cluster;
-    return in_cluster + c_.slice_latency + c_.patch_atom * blueprint_.epilogue.cell_atoms +
-           ceil(load_.slices / 32) * c_.slice_pass + load_.slices * c_.per_slice +
-           static_cast<double>(plan_.partial_bytes) / c_.partial_bytes;
+    return in_cluster + c_.slice_latency + (leaves_room() ? 0 : c_.late_combine) +
+           (config_.cluster.k > 1 ? c_.layered_combine : 0) + c_.patch_atom * blueprint_.epilogue.cell_atoms +
+           ceil(load_.slices / 32) * c_.slice_pass + static_cast<double>(plan_.partial_bytes) / c_.partial_bytes;
   }
 
   /// A launch that takes more than half of the room keeps the next one from starting early.
   double start_time() const {
-    return c_.launch + (blueprint_.specialized() ? c_.stage_start * config_.stages : c_.multistage_start) +
-           c_.warp_start * blueprint_.threads / 128 + c_.crowded_start * load_.occupied +
-           (leaves_room() ? 0 : c_.co_residence) + (config_.blocks_per_sm == 1 ? c_.whole_sm_start : 0) +
+    return c_.launch + (blueprint_.specialized() ? c_.stage_start * config_.stages : 0) +
+           c_.warp_start * blueprint_.threads / 128 +
+           (blueprint_.signature.quantized() ? c_.weight_fill * queued() : 0) + (leaves_room() ? 0 : c_.co_residence) +
            c_.multicast_start * (step_.a.bytes + step_.b.bytes - step_.l2_bytes) / 8192 +
            (blueprint_.cluster_size > 1 ? c_.cluster_launch : 0) +
-           (blueprint_.cluster_size > 4 ? c_.wide_cluster_launch : 0) +
-           (config_.partition != Partition::Whole ? c_.partition_start : 0) + (stores_across() ? 0 : c_.along_start) +
+           (blueprint_.cluster_size > 2 ? c_.wide_cluster_launch * load_.occupied : 0) +
+           c_.cluster_member * (blueprint_.cluster_size - 1) +
+           (config_.partition != Partition::Whole ? c_.partition_start : 0) +
            (config_.copy == Copy::Registers ? c_.register_start * thread_pieces() * config_.stages : 0);
   }
 
@@ -276,11 +274,17 @@ class Estimator {
 
   double energy() const {
     const double sm = (step_.math_cycles * c_.math_energy + step_.shared_cycles * c_.shared_energy) / device_.sm_count;
-    return load_.total_steps * (sm * multiplied_share() + step_.l2_bytes * c_.l2_energy);
+    return load_.total_steps * (sm * multiplied_share() + step_.l2_bytes * c_.l2_energy) *
+           pow(load_.parallelism, c_.idle_power);
   }
 
   /// The share of an SM's shared memory that its loads may be on their way to. Memory serves deep queues less evenly.
   double queued() const { return load_.together * config_.stages * blueprint_.stage_bytes / device_.shared_bytes; }
+
+  /// On the whole GPU. DRAM reaches its rate only if they cover its latency.
+  double bytes_in_flight() const {
+    return load_.occupied * device_.sm_count * load_.together * larger(1, config_.stages - 1) * step_.l2_bytes;
+  }
 
   /// The share of a tile that lies outside a matrix smaller than it.
   double padding() const {

@@ -74,7 +74,7 @@ class Space {
     }
     add_oriented({.tile = {128, 256}, .cluster = {1, 2}});
     add_oriented({.tile = {192, 192}});
-    for (const int width : {128, 192, 224}) add_oriented({.tile = {192, width}, .cluster = {1, 2}});
+    for (const int width : {128, 192}) add_oriented({.tile = {192, width}, .cluster = {1, 2}});
     // Short sums gain more from buffers for the whole tile's output than from one more stage.
     for (const int rows : {1, 2}) {
       add_oriented({.tile = {128, 256}, .cluster = {rows, 1}, .stages = 3});
@@ -102,8 +102,8 @@ class Space {
     add_oriented({.tile = {192, 192}, .partition = Partition::SplitK});
     add_oriented({.tile = {128, 128}, .cluster = {2, 1}, .partition = Partition::SplitK});
     // With room for two blocks on an SM, the next kernel sets itself up beside this one.
+    add_oriented({.tile = {64, 128}, .cluster = {1, 2}, .blocks_per_sm = 2});
     for (const int blocks : {1, 2}) {
-      add_oriented({.tile = {64, 128}, .cluster = {1, 2}, .blocks_per_sm = blocks});
       add_oriented({.tile = {64, 128}, .blocks_per_sm = blocks, .partition = Partition::SplitK});
       add_oriented({.tile = {64, 64}, .blocks_per_sm = blocks});
     }
@@ -217,7 +217,7 @@ class Space {
       add_both_ways(
           {.copy = Copy::Async, .tile = {tile.m, tile.n}, .blocks_per_sm = 2, .partition = Partition::SplitK});
     }
-    add_staged({64, 64, 128}, {2, 2}, 4, {.copy = Copy::Async, .stages = 1});
+    if (size_of(signature_.a.element) <= 2) add_staged({64, 64, 128}, {2, 2}, 4, {.copy = Copy::Async, .stages = 1});
   }
 
   const Config& request_;
