@@ -50,7 +50,8 @@ class Repack {
   }
 
   KUKRI_DEVICE static Cell load(const RepackJob& job, int batch, int line, int position) {
-    constexpr int kAtOnce = 4;
+    // A cell of bytes only just fits the registers.
+    constexpr int kAtOnce = kBytes == 1 && arch::kArch != 90 ? 2 : 4;
     const char* const matrix = job.source.matrix(batch);
     const char* const first = matrix + line * job.source.line_stride + s64{position} * kBytes;
     const int along = smaller(kLength, larger(0, job.length - position)) * kBytes;
