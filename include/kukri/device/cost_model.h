@@ -102,8 +102,6 @@ class Estimator {
       cycles *= 1 + c_.exposed_wait / warpgroups;
     if (blueprint_.arithmetic.promoted && warpgroups < 3)
       cycles *= 1 + c_.promotion_wait + (config_.teams - 1) * c_.promoting_teams;
-    // A block whose rows are past the end of a group still keeps pace with its peer.
-    if (config_.cluster.m == 1) cycles *= pow(multiplied_share(), c_.standby_gain);
     // Blocks that wait for one another lose most in a single wave that leaves SMs idle.
     if (multicasts())
       cycles += c_.multicast_cycles + cycles * c_.lone_multicast * (1 - load_.parallelism) / load_.items;
@@ -196,7 +194,7 @@ class Estimator {
                            (bytes + device_.l2_bytes);
     const double staggered = load_.slices != floor(load_.slices) ? plan_.schedule.shared_units / load_.total_units : 0;
     const double reread = c_.reread * (1 - 1 / load_.items) + c_.lone_reread / load_.items;
-    const double missed = c_.drift * staggered + c_.ragged_drift * racing() +
+    const double missed = c_.drift * staggered +
                           load_.parallelism * (reread * load_.parallelism + c_.split_reread * (1 - 1 / load_.slices));
     const double run = tile.layout.length * (tile.k_major ? pow(config_.stages, c_.run_of_stages) : 1);
     const double run_bytes = run * tile.layout.element_bytes;
@@ -214,7 +212,8 @@ class Estimator {
     return c_.tile_start + layout.chunks * c_.chunk_time + c_.value_time * fragment.size() +
            (ceil_div(layout.chunks, layout.sets) - 1) *
                (c_.buffer_wait + (ports_.staged_inputs > 0 ? c_.input_wait : 0) +
-                (blueprint_.signature.scaled() ? c_.scaled_wait : 0)) +
+                (blueprint_.signature.scaled() ? c_.scaled_wait : 0) +
+                (blueprint_.signature.gated() ? c_.gated_wait : 0)) +
            c_.functor_cycles * c_.cycle * functor_cost_ * config_.tile.m * columns / config_.cluster.k +
            0.5 * (stored + config_.tile.m * columns) * ports_.element_bytes / c_.store_bytes +
            ports_.unaligned * stored *
@@ -292,19 +291,13 @@ class Estimator {
                    smaller(1.0, 1.0 * problem_.n * blueprint_.signature.parts() / config_.tile.n);
   }
 
-  /// Past the end of a ragged group, warpgroups stand by. One whose strips are spread over the tile seldom can.
+  /// Past the end of a ragged group, a cluster's warpgroups stand by. One whose strips span the tile seldom can.
   double multiplied_share() const {
-    if (blueprint_.signature.grouping() != Grouping::AlongM) return 1;
+    if (blueprint_.signature.grouping() != Grouping::AlongM || config_.cluster.m == 1) return 1;
     const FragmentLayout& fragment = blueprint_.accumulators;
     const int granule = fragment.transposed || fragment.atoms.m > 1 ? config_.tile.m : 64;
     const double covered = load_.total_units / plan_.schedule.grid.n * config_.tile.m * config_.cluster.m;
     return smaller(1.0, (problem_.m + 0.5 * problem_.batch_count * granule) / covered);
-  }
-
-  /// The share of the tiles that are quicker than the others, since some of their warpgroups stand by.
-  double racing() const {
-    if (multiplied_share() == 1 || config_.cluster.m > 1) return 0;
-    return smaller(1.0, problem_.batch_count * plan_.schedule.grid.n / load_.total_units);
   }
 
   /// Whether D's lines cross the strips, so that a warp holds only a short run of each.

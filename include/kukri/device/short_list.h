@@ -93,8 +93,10 @@ class ShortList {
     constexpr Partition kSplit = Partition::SplitK;
     const Arithmetic arithmetic =
         arithmetic_of({.math = request_.math, .instruction = Instruction::Wgmma}, signature_.a.element);
+    // A cluster along M would waste twice the rows at the end of each group.
+    const bool ragged = signature_.grouping() == Grouping::AlongM && !swaps_;
     add_oriented(arithmetic.promoted ? Config{.tile = {256, 128}, .cluster = {1, 2}}
-                                     : Config{.tile = {128, 256}, .cluster = {2, 1}});
+                                     : Config{.tile = {128, 256}, .cluster = {ragged ? 1 : 2, ragged ? 2 : 1}});
     add_oriented({.tile = {128, 128}, .teams = arithmetic.promoted ? 1 : 2});
     add_oriented({.tile = {128, 192}, .partition = kSplit});
     add_oriented({.tile = {128, 64}, .cluster = {1, 1, 2}});

@@ -146,12 +146,13 @@ class WarpSpecializedMainloop {
     KUKRI_DEVICE static Idle finish() { return {}; }
   };
 
-  /// Whether all of the warpgroup's rows lie past the end of a ragged group, which no choice of tile can avoid.
+  /// Whether all of the warpgroup's rows lie past the end of a ragged group, which no choice of tile can avoid. Only
+  /// a block that a peer holds back stands by. Any other would get ahead of those with which it shares B in L2.
   KUKRI_DEVICE static bool stands_by(const Work& work, const TeamMember& member) {
     constexpr bool kRagged = Traits::kBlueprint.signature.grouping() == Grouping::AlongM;
     constexpr Config config = Traits::kBlueprint.config;
     constexpr FragmentLayout fragment = Traits::kBlueprint.accumulators;
-    return kRagged && config.instruction == Instruction::Wgmma && config.cluster.k == 1 &&
+    return kRagged && config.instruction == Instruction::Wgmma && config.cluster.m > 1 && config.cluster.k == 1 &&
            work.row + fragment.coord(32 * (member.warp & -detail::kWarpgroupWarps), 0).m >= work.row_end;
   }
 

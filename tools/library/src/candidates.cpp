@@ -31,8 +31,13 @@ class Space {
  private:
   void add(const Config& preset) {
     const Config config = complete(merged(request_, preset), signature_);
-    if (std::ranges::count(configs_, config) > 0 || !check(config, signature_).legal()) return;
+    if (std::ranges::count(configs_, config) > 0 || !check(config, signature_).legal() || is_too_tall(config)) return;
     if (config.copy != Copy::Tma || keeps_up(make_blueprint(config, signature_))) configs_.push_back(config);
+  }
+
+  /// At the end of each group, half of a cluster's rows go to waste. Only ping-pong on short sums makes up for that.
+  bool is_too_tall(const Config& config) const {
+    return signature_.grouping() == Grouping::AlongM && config.tile.m * config.cluster.m > 128 && config.teams == 1;
   }
 
   /// Two stages cannot hide the latency of memory, and a producer with the fewest registers spills if it has many
@@ -64,17 +69,14 @@ class Space {
       add_oriented({.tile = {128, 256}, .partition = partition});
       add_oriented({.tile = {128, 128}, .partition = partition});
     }
-    for (const int width : {144, 160, 176, 192, 208}) {
-      // So tall a tile would waste too many rows at the end of each group.
-      if (signature_.grouping() != Grouping::AlongM) add_oriented({.tile = {256, width}, .cluster = {1, 2}});
-    }
+    for (const int width : {144, 160, 176, 192, 208}) add_oriented({.tile = {256, width}, .cluster = {1, 2}});
+    for (const int width : {128, 192}) add_oriented({.tile = {192, width}, .cluster = {1, 2}});
+    add_oriented({.tile = {192, 192}});
     for (const int width : {96, 128, 144, 160, 176, 192, 208, 224}) {
       add_oriented({.tile = {128, width}, .cluster = {2, 1}});
       add_oriented({.tile = {128, width}});
     }
     add_oriented({.tile = {128, 256}, .cluster = {1, 2}});
-    add_oriented({.tile = {192, 192}});
-    for (const int width : {128, 192}) add_oriented({.tile = {192, width}, .cluster = {1, 2}});
     // Short sums gain more from buffers for the whole tile's output than from one more stage.
     for (const int rows : {1, 2}) {
       add_oriented({.tile = {128, 256}, .cluster = {rows, 1}, .stages = 3});
