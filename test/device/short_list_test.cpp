@@ -34,5 +34,10 @@ TEST(ShortList, EndsWithAKernelThatNeedsNoWorkspaceOnAnyGpu) {
   }
 }
 
+TEST(ShortList, GivesGroupsOfRowsNoClusterAlongM) {
+  const detail::ShortList list({}, kOf<GroupedAlongM<Rows<bf16>>, Columns<bf16>>);
+  for (int i = 0; i < list.size(); ++i) EXPECT_EQ(list[i].cluster.m, 1) << i;
+}
+
 }  // namespace
 }  // namespace kukri::test::short_list_test
