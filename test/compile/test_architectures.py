@@ -60,6 +60,12 @@ def test_sums_are_read_only_after_their_wait(nvcc):
     assert find_hazards(code.replace("gsb0, 0x0", "gsb0, 0x1")) != []
 
 
+def test_the_largest_promoted_tiles_do_not_spill(nvcc):
+    large = ".tile = {256, 128}, .cluster = {1, 2}"
+    kernels = [("f32", "f32", "f32", ".math = Math::SplitF32, " + large), ("e4m3", "e4m3", "bf16", large)]
+    assert find_hazards(disassemble(nvcc, program(*kernels), "90a")) == []
+
+
 @pytest.mark.parametrize("arch", [80, 86, 89, 100, 120])
 def test_other_architectures(nvcc, arch):
     kernels = [("bf16", "bf16", "bf16", ""), ("e4m3", "e4m3", "f32", MULTISTAGE), ("f64", "f64", "f64", SMALL)]

@@ -24,10 +24,11 @@ class WarpSpecializedMainloop {
   static constexpr int kConsumerRegisters = Traits::kBlueprint.consumer_registers;
 
   /// Two warpgroups that promote their sums only just cover each other's pauses. So they wait for the next stage while
-  /// they multiply this one, though that may delay its release.
-  static constexpr bool kLooksAhead =
-      Traits::kBlueprint.config.instruction == Instruction::Wgmma && Traits::kBlueprint.arithmetic.promoted &&
-      kTeamWarps <= 2 * detail::kWarpgroupWarps && Traits::kBlueprint.sum_registers >= 64;
+  /// they multiply this one, though that may delay its release. Split f32 has no registers to spare for that.
+  static constexpr bool kLooksAhead = Traits::kBlueprint.config.instruction == Instruction::Wgmma &&
+                                      Traits::kBlueprint.arithmetic.promoted && !Traits::kBlueprint.arithmetic.split &&
+                                      kTeamWarps <= 2 * detail::kWarpgroupWarps &&
+                                      Traits::kBlueprint.sum_registers >= 64;
 
  public:
   using KernelTraits = Traits;
