@@ -63,11 +63,11 @@ Reals loss_slopes(const Reals& estimates, const Reals& times) {
 /// A search whose estimates are linear in the shifts.
 class Tangent {
  public:
-  Tangent(const Search& search, const Reals& shifts)
-      : times_(log_times(search)), estimates_(log_estimates(shifted(shifts), search)) {
+  Tangent(const Search& search, const CostModel& model)
+      : times_(log_times(search)), estimates_(log_estimates(model, search)) {
     constexpr double kNudge = 1e-4;
     for (std::size_t i = 0; i < kCount; ++i) {
-      CostModel nudged = shifted(shifts);
+      CostModel nudged = model;
       nudged.*kConstants[i].member *= 1 + kNudge;
       const Reals slopes = (log_estimates(nudged, search) - estimates_) / kNudge;
       if (std::abs(slopes).max() > 0) slopes_.emplace_back(i, slopes);
@@ -88,10 +88,10 @@ class Tangent {
   std::vector<std::pair<std::size_t, Reals>> slopes_;  ///< In each constant that matters.
 };
 
-std::vector<Tangent> take_tangents(std::span<const Search> searches, const Reals& shifts) {
+std::vector<Tangent> take_tangents(std::span<const Search> searches, const CostModel& model) {
   const auto take = [&](std::span<const Search> part) {
     std::vector<Tangent> tangents;
-    for (const Search& search : part) tangents.emplace_back(search, shifts);
+    for (const Search& search : part) tangents.emplace_back(search, model);
     return tangents;
   };
   auto second_half = std::async(std::launch::async, take, searches.subspan(searches.size() / 2));
@@ -133,7 +133,7 @@ double mean_excess(const CostModel& model, std::span<const Search> searches) {
 CostModel fit_constants(std::span<const Search> searches, int rounds) {
   Reals shifts(kCount);
   for (int round = 0; round < rounds; ++round)
-    shifts += descend(take_tangents(searches, shifts), shifts, 0.6 * (rounds - round) / rounds);
+    shifts += descend(take_tangents(searches, shifted(shifts)), shifts, 0.6 * (rounds - round) / rounds);
   return shifted(shifts);
 }
 
