@@ -26,6 +26,22 @@ TEST(Math, ApproximationsKeepTheirBounds) {
   }
 }
 
+/// Counts the wrong quotients on either side of each multiple of the thread's divisor, up to twice the range of floats.
+__global__ void divide(u32* wrong) {
+  const u32 thread = arch::thread_index();
+  const u32 divisor = 1 + (thread < 64 ? thread : thread * thread * thread / 3);
+  for (u32 i = 1; i * divisor < (2U << 20) + divisor; ++i)
+    wrong[thread] += (arch::quotient(i * divisor, divisor) != i) + (arch::quotient(i * divisor - 1, divisor) != i - 1);
+  wrong[thread] += (arch::quotient(~thread, divisor) != ~thread / divisor) + (arch::quotient(divisor, ~thread) != 0);
+}
+
+TEST(Math, QuotientsAreExact) {
+  const std::vector<u32> none(256);
+  const DeviceBuffer<u32> wrong(none);
+  launch<divide>({.threads = 256}, wrong.data());
+  EXPECT_EQ(wrong.to_host(), none);
+}
+
 __global__ void move_bits(u32 low, u32 high, u32* out) {
   out[0] = arch::mask_and_set(low, 0x000F000F, 0x43004300);
   out[1] = arch::pick_bytes(low, high, 0x7250);

@@ -13,8 +13,10 @@ Subject mn_major(const char* name) {
   return plain<Columns<f16>, Rows<f16>, Rows<f16>, kConfig>(name);
 }
 
+constexpr Config kCooperative{.tile = {128, 256, 64}, .cluster = {2, 1}};
+
 const Subject kSubjects[] = {
-    k_major<Config{.tile = {128, 256, 64}, .cluster = {2, 1}}>("cooperative"),
+    k_major<kCooperative>("cooperative"),
     k_major<Config{.tile = {256, 192, 64}, .cluster = {1, 2}}>("two_strips"),
     k_major<Config{.tile = {128, 192, 64}, .cluster = {2, 1}, .teams = 2}>("ping_pong"),
     k_major<Config{.tile = {192, 104, 32}, .stages = 2, .swizzle = Swizzle::Linear}>("three_consumers_odd_width"),
@@ -25,6 +27,18 @@ const Subject kSubjects[] = {
 };
 
 INSTANTIATE_TEST_SUITE_P(WarpSpecialized, AnyShape, testing::ValuesIn(kSubjects), testing::PrintToStringParamName());
+
+static_assert(KernelTraits<Rows<bf16>, Columns<bf16>, Rows<bf16>, kCooperative>::kBlueprint.epilogue.held == 3);
+
+// The next tile has no step, too few steps or enough steps to spread the stores over.
+TEST(WarpSpecializedBacklog, IsStoredWhateverTheLengthOfTheNextTile) {
+  for (const int k : {64, 320, 768})
+    EXPECT_TRUE(computes(kSubjects[0], {.m = 250, .n = 600, .k = k, .options = {.max_sms = 2}}));
+}
+
+TEST(WarpSpecializedBacklog, TakesAnUnalignedOutput) {
+  EXPECT_TRUE(computes(kSubjects[0], {.m = 130, .n = 515, .k = 320, .d = {.offset = 1}, .options = {.max_sms = 2}}));
+}
 
 }  // namespace
 }  // namespace kukri::test::warp_specialized_test

@@ -1,5 +1,5 @@
 /// @file
-/// Arithmetic that is one instruction on the device. The host's versions are the emulator's models.
+/// Arithmetic that is one instruction, or few, on the device. The host's versions are the emulator's models.
 #pragma once
 
 #include <kukri/core/math.h>
@@ -24,6 +24,13 @@ KUKRI_HOST_DEVICE f32 reciprocal(f32 x) {
 #else
   return 1 / x;
 #endif
+}
+
+/// `dividend / divisor` in few steps, if the dividend is small enough for floats to be exact: the quotient of
+/// `dividend` + 1/2 is then further from every integer than their error.
+KUKRI_HOST_DEVICE u32 quotient(u32 dividend, u32 divisor) {
+  if (__builtin_expect(dividend >= 1U << 20, 0)) return dividend / divisor;
+  return static_cast<u32>((static_cast<f32>(dividend) + 0.5F) * reciprocal(static_cast<f32>(divisor)));
 }
 
 /// `bits & mask | others`. With two constants, the compiler would make two instructions of it.

@@ -37,6 +37,18 @@ struct Blueprint {
   /// Whether the mainloop is the warp-specialised one.
   constexpr bool specialized() const { return config.mainloop == Loop::WarpSpecialized; }
 
+  /// Whether `wgmma` would take its first operand from registers. It can transpose only 16-bit ones itself.
+  constexpr bool feeds_registers() const {
+    return signature.quantized() ||
+           (!tile(detail::first_operand(config.swap)).k_major && size_of(signature.a.element) != 2);
+  }
+
+  /// Whether a step's instructions still run when the next begins, as `wgmma` does on operands in shared memory with
+  /// nothing to promote.
+  constexpr bool multiplies_ahead() const {
+    return config.instruction == Instruction::Wgmma && !arithmetic.promoted && !feeds_registers();
+  }
+
   /// The tile of A or B in a stage.
   constexpr const OperandTile& tile(Operand operand) const { return operand == Operand::A ? a : b; }
 
@@ -136,6 +148,29 @@ constexpr void map_shared_memory(Blueprint& blueprint) {
   blueprint.shared_bytes = blueprint.partials_offset + tail_bytes;
 }
 
+/// The registers that a consumer can spare to shorten the pause between two of its tiles. Negative if it has none, or
+/// if others use the tensor cores meanwhile.
+constexpr int spare_registers(const Blueprint& blueprint) {
+  const Config& config = blueprint.config;
+  if (!blueprint.multiplies_ahead() || config.teams * config.blocks_per_sm > 1 || config.cluster.k > 1) return -1;
+  // With fewer than these for addresses, ptxas 13.0 spills.
+  const int reserved = 24 + 8 * blueprint.signature.port_count + (config.partition != Partition::Whole ? 8 : 0);
+  return blueprint.consumer_registers - blueprint.sum_registers - reserved;
+}
+
+/// The chunks of a lone output wait in registers, as far as there are some to spare. The first does not, so that a
+/// block's last tile starts on its way no later.
+constexpr int count_held_chunks(const Blueprint& blueprint) {
+  constexpr int kMostRegisters = 64;
+  const Signature& signature = blueprint.signature;
+  const EpilogueLayout& epilogue = blueprint.epilogue;
+  const int port = signature.find(PortKind::Store);
+  if (port < 0 || port + 1 < signature.port_count || (port > 0 && signature.ports[port - 1].is_output())) return 0;
+  const int registers = smaller(kMostRegisters, spare_registers(blueprint) - 8 * (epilogue.fragment.atoms.m - 1));
+  const int per_chunk = ceil_div(epilogue.buffers[port].layout.bytes(), 32 * 4);
+  return larger(0, smaller(epilogue.chunks - 1, registers / per_chunk));
+}
+
 }  // namespace detail
 
 /// Derives the blueprint of a complete Config whose shapes are legal. Whether it fits an SM is for `check()` to say.
@@ -156,6 +191,7 @@ constexpr Blueprint make_blueprint(const Config& config, const Signature& signat
   divide_registers(blueprint);
   map_stage(blueprint);
   map_shared_memory(blueprint);
+  blueprint.epilogue.held = count_held_chunks(blueprint);
   return blueprint;
 }
 

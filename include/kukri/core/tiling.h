@@ -25,6 +25,7 @@ struct EpilogueLayout {
   int chunks = 0;     ///< Per warp and tile.
   int set_bytes = 0;  ///< One buffer for each port that has one.
   int sets = 0;       ///< Per warp: the number of chunks in flight.
+  int held = 0;       ///< The last chunks, whose results wait in registers until the next tile is under way.
   StagingBuffer buffers[kMaxPorts]{};
 };
 

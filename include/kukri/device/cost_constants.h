@@ -94,6 +94,8 @@ namespace kukri::detail {
   X(unaligned_store, 1.62e-05) \
   X(unaligned_write, 2.21e-05) \
   X(hidden_by_block, 0.531) \
+  X(hidden_by_holding, 1) \
+  X(holding_cover, 0.3) \
   X(alternate, 0.988) \
   X(store_contention, 0.315) \
   X(layer_bytes, 3.1e+04) \

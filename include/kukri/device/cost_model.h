@@ -162,15 +162,21 @@ class Estimator {
     const int alignment = line_alignment(view_of(operand));
     const double straddling = larger(0, smaller(128, tile.layout.panel_bytes) - alignment) / 128.0;
     const double inside = c_.piece_cycles * (1 + c_.straddle * straddling + (alignment < 32 ? c_.half_sector : 0));
-    const int tiles = ceil_div(extent, covered);
-    const double overhang = (tiles - 1.0 * extent / covered) * (tile.k_major ? tile.sharers : 1);
-    const double outside = smaller(1.0, overhang) / smaller<double>(tiles, load_.items);
+    const double outside = overhang(tile, extent, covered) / smaller<double>(ceil_div(extent, covered), load_.items);
     const double past_k = 1 - problem_.k / (1.0 * plan_.schedule.k_steps * config_.tile.k);
     const double piece =
         (1 - outside) * inside +
         (tma ? outside * c_.overhang_cycles + past_k * c_.past_k_cycles * (tile.k_major ? 1 : c_.past_k_lines) : 0);
     const int boxes = tile.layout.panels() * tile.layout.lines / tile.sharers / tile.box_lines();
     return boxes * (c_.box_cycles + tile.box_lines() * piece);
+  }
+
+  /// The share of zeros in what a block fetches of the last tile, which covers so many rows or columns.
+  static double overhang(const OperandTile& tile, int extent, int covered) {
+    const int inside = (extent - 1) % covered + 1;
+    const int box = tile.avoids_zeros() ? covered * tile.box_extent() / tile.extent() : covered;
+    if (inside < box) return 1 - 1.0 * inside / box;
+    return 1.0 * (round_up(inside, box) - inside) / (tile.k_major ? box : covered);
   }
 
   /// Blocks that stay cannot even out their pace by taking more or fewer tiles.
@@ -206,21 +212,28 @@ class Estimator {
   /// Of one tile.
   double epilogue_time() const {
     const EpilogueLayout& layout = blueprint_.epilogue;
-    const FragmentLayout& fragment = layout.fragment;
+    const int values = layout.fragment.size();
+    const int outputs = config_.tile.m * config_.tile.n / blueprint_.signature.parts();
+    return c_.tile_start + c_.value_time * values + store_time() +
+           (ports_.staged_inputs > 0 ? buffer_waits() * c_.input_wait : 0) +
+           c_.functor_cycles * c_.cycle * functor_cost_ * outputs / config_.cluster.k +
+           (config_.stages == 1 ? c_.lone_stage_tile * values : 0) +
+           (config_.copy == Copy::Registers ? c_.register_warp * blueprint_.team_warps : 0);
+  }
+
+  int buffer_waits() const { return ceil_div(blueprint_.epilogue.chunks, blueprint_.epilogue.sets) - 1; }
+
+  /// The part of the epilogue that moves the outputs.
+  double store_time() const {
     const int columns = config_.tile.n / blueprint_.signature.parts();
     const double stored = 1.0 * smaller(config_.tile.m, problem_.m) * smaller(columns, problem_.n) / config_.cluster.k;
-    return c_.tile_start + layout.chunks * c_.chunk_time + c_.value_time * fragment.size() +
-           (ceil_div(layout.chunks, layout.sets) - 1) *
-               (c_.buffer_wait + (ports_.staged_inputs > 0 ? c_.input_wait : 0) +
-                (blueprint_.signature.scaled() ? c_.scaled_wait : 0) +
-                (blueprint_.signature.gated() ? c_.gated_wait : 0)) +
-           c_.functor_cycles * c_.cycle * functor_cost_ * config_.tile.m * columns / config_.cluster.k +
+    return blueprint_.epilogue.chunks * c_.chunk_time +
+           buffer_waits() * (c_.buffer_wait + (blueprint_.signature.scaled() ? c_.scaled_wait : 0) +
+                             (blueprint_.signature.gated() ? c_.gated_wait : 0)) +
            0.5 * (stored + config_.tile.m * columns) * ports_.element_bytes / c_.store_bytes +
            ports_.unaligned * stored *
                (c_.unaligned_store * 8 / blueprint_.team_warps + c_.unaligned_write * load_.together) *
-               (stores_across() ? 1 + c_.unaligned_across : 1) +
-           (config_.stages == 1 ? c_.lone_stage_tile * fragment.size() : 0) +
-           (config_.copy == Copy::Registers ? c_.register_warp * blueprint_.team_warps : 0);
+               (stores_across() ? 1 + c_.unaligned_across : 1);
   }
 
   /// The last epilogue is slower if its block may share an SM, and faster if a second team has stored half of the
@@ -231,9 +244,13 @@ class Estimator {
   }
 
   /// What an epilogue before the last one adds. With another team or block on the SM, it goes on beside their
-  /// mainloop. Without, all blocks stop to store at once.
+  /// mainloop, as the stores of held chunks do beside the block's own. Otherwise all blocks stop to store at once.
   double exposed_time(double epilogue, double mainloop) const {
-    if (config_.teams * load_.together == 1) return epilogue * (1 + c_.store_contention * load_.parallelism);
+    if (config_.teams * load_.together == 1) {
+      const double held = 1.0 * blueprint_.epilogue.held / blueprint_.epilogue.chunks;
+      const double hidden = smaller(c_.hidden_by_holding * held * store_time(), c_.holding_cover * mainloop);
+      return epilogue * (1 + c_.store_contention * load_.parallelism) - smaller(hidden, epilogue);
+    }
     const double share = epilogue / (epilogue + mainloop);
     return epilogue * (config_.teams > 1 ? c_.alternate * share : c_.hidden_by_block);
   }

@@ -136,7 +136,9 @@ class ShortList {
   constexpr void add_portable() {
     const int bytes = size_of(signature_.a.element);
     const bool busy = signature_.quantized() || signature_.scaled();
-    add({.mainloop = Loop::Multistage, .tile = {busy ? 64 : 0}, .blocks_per_sm = bytes <= 8 ? 2 : 1});
+    add({.mainloop = Loop::Multistage,
+         .tile = {busy ? 64 : 0, signature_.scaled() ? 64 : 0},
+         .blocks_per_sm = bytes <= 8 ? 2 : 1});
     const int side = bytes <= 8 ? 64 : 32;
     add({.copy = Copy::Registers,
          .tile = {signature_.quantized() ? 32 : side, side},

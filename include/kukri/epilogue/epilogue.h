@@ -2,6 +2,7 @@
 /// Runs an epilogue functor over a tile of accumulators.
 #pragma once
 
+#include <kukri/epilogue/backlog.h>
 #include <kukri/epilogue/input_port.h>
 #include <kukri/epilogue/reduction_port.h>
 #include <kukri/epilogue/results.h>
@@ -34,6 +35,7 @@ class Epilogue<Traits, detail::Indices<kIn...>, detail::Indices<kOut...>> {
   static constexpr bool kStagesInputs = Traits::kBlueprint.signature.find(PortKind::PerElement) >= 0;
   static constexpr int kChunks = Traits::kBlueprint.epilogue.chunks;
   static constexpr int kSets = Traits::kBlueprint.epilogue.sets;
+  static constexpr int kHeld = Traits::kBlueprint.epilogue.held;
   static constexpr int kValues = detail::kChunkValues<Traits>;
   using Sum = ElementOf<Traits::kBlueprint.arithmetic.sum>;
   using Share = detail::WarpShare<Traits>;
@@ -48,6 +50,7 @@ class Epilogue<Traits, detail::Indices<kIn...>, detail::Indices<kOut...>> {
  public:
   using Functor = typename Traits::Fused::Functor;
   using Ports = Array<Slot, kInputs + sizeof...(kOut)>;
+  using Backlog = detail::Backlog<Traits>;
   static constexpr bool kSeeded = sizeof...(kIn) < kInputs;
   static_assert(!kSeeded || Traits::kBlueprint.signature.find(PortKind::Seed) == kInputs - 1,
                 "kukri: a Seed must be the last of the inputs");
@@ -74,8 +77,12 @@ class Epilogue<Traits, detail::Indices<kIn...>, detail::Indices<kOut...>> {
     for (int i = 0; kStagesInputs && i < kSets; ++i) fetch(share, i);
   }
 
-  /// Turns a tile's complete sums into outputs. Every thread of the team calls it.
-  KUKRI_DEVICE void apply(const Work& work, const Sums<Traits>& sums, const TeamMember& member) const {
+  /// A place for outputs that `apply` leaves to be stored later.
+  KUKRI_DEVICE Backlog make_backlog() const { return {ports_[kInputs], problem_.n, shared_}; }
+
+  /// Turns a tile's complete sums into outputs. Every thread of the team calls it, with its backlog empty.
+  KUKRI_DEVICE void apply(const Work& work, const Sums<Traits>& sums, const TeamMember& member,
+                          Backlog& backlog) const {
     static_assert(kGated || kFits,
                   "kukri: the epilogue's functor needs a const operator() that takes the sum and one value per input");
     static_assert(
@@ -86,7 +93,7 @@ class Epilogue<Traits, detail::Indices<kIn...>, detail::Indices<kOut...>> {
       using Result = decltype(call(sums, 0, typename Input<kIn>::Value{}...));
       constexpr bool kServes = detail::kServes<Result, sizeof...(kOut)>;
       static_assert(kServes, "kukri: the epilogue's functor must return one value, or Results with one per output");
-      if constexpr (kServes) walk<Result>({work, problem_.n, member, shared_}, sums);
+      if constexpr (kServes) walk<Result>({work, problem_.n, member, shared_}, sums, backlog);
     }
   }
 
@@ -104,7 +111,7 @@ class Epilogue<Traits, detail::Indices<kIn...>, detail::Indices<kOut...>> {
   struct OpenPorts : Input<kIn>..., Output<kOut>... {};
 
   template <class Result>
-  KUKRI_DEVICE void walk(const Share& share, const Sums<Traits>& sums) const {
+  KUKRI_DEVICE void walk(const Share& share, const Sums<Traits>& sums, [[maybe_unused]] Backlog& backlog) const {
     OpenPorts open{Input<kIn>(ports_[kIn], share)..., Output<kOut>(ports_[kInputs + kOut], share)...};
     KUKRI_UNROLL
     for (int i = 0; i < kChunks; ++i) {
@@ -117,10 +124,16 @@ class Epilogue<Traits, detail::Indices<kIn...>, detail::Indices<kOut...>> {
       // The buffers are free once the stores that last used them have been read out.
       if constexpr (kHasTma) {
         if (i == 0) arch::tma_store_wait<0>();
-        if (i >= kSets) arch::tma_store_wait<kSets - 1>();
+        if (i >= kSets && i < kChunks - kHeld) arch::tma_store_wait<kSets - 1>();
       }
       arch::sync_warp();
       if constexpr (kStagesInputs) fetch(share, i + kSets);
+      if constexpr (kHeld > 0) {
+        if (i >= Backlog::kFirst) {
+          backlog.hold(share.work, i, share_of<0>(results));
+          continue;
+        }
+      }
 
       (static_cast<Output<kOut>&>(open).take(chunk, share_of<kOut>(results)), ...);
       if constexpr (kHasTma) arch::fence_async_proxy();

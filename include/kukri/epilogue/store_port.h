@@ -17,6 +17,12 @@ struct StorePort {
   static constexpr int kValues = kChunkValues<Traits>;
   static constexpr bool kHopper = Traits::kBlueprint.specialized();
 
+  /// ptxas would pair single conversions itself, and in doing so move them before the wait for `wgmma`.
+  static constexpr int kAtOnce = Target::kRun == 1 && kValues % 2 == 0 && sizeof(Element) <= 2 ? 2 : Target::kRun;
+
+  /// A lane's share of a chunk, in the output's type.
+  using Converted = Array<Vector<Element, kAtOnce>, kValues / kAtOnce>;
+
   /// Spares the first store the wait for its tensor map. One thread of the block calls it.
   KUKRI_DEVICE static void prepare(const Slot& slot) {
     if (slot.mapped) arch::prefetch_tensor_map(slot.map);
@@ -24,9 +30,21 @@ struct StorePort {
 
   KUKRI_DEVICE StorePort(const Slot& slot, const WarpShare<Traits>& /*share*/) : slot_(slot) {}
 
-  /// Converts the lane's results and puts them in the buffer.
+  template <class Result>
+  KUKRI_DEVICE static Converted converted(const Array<Result, kValues>& results) {
+    Converted values;
+    KUKRI_UNROLL
+    for (int i = 0; i < kValues; i += kAtOnce) values[i / kAtOnce] = convert_run<Element, kAtOnce>(&results[i]);
+    return values;
+  }
+
   template <class Result>
   KUKRI_DEVICE void take(const Chunk& chunk, const Array<Result, kValues>& results) const {
+    put(chunk, converted(results));
+  }
+
+  /// Puts the lane's values in the buffer.
+  KUKRI_DEVICE void put(const Chunk& chunk, const Converted& values) const {
     constexpr FragmentLayout fragment = Traits::kBlueprint.epilogue.fragment;
     const Target window(slot_, chunk);
     if constexpr (kHopper && Target::kInMatrices) {
@@ -34,21 +52,18 @@ struct StorePort {
       for (int i = 0; i < kValues; i += 8) {
         Array<u32, 4> pairs;
         KUKRI_UNROLL
-        for (int j = 0; j < 4; ++j) pairs[j] = reinterpret_bits<u32>(convert_run<Element, 2>(&results[i + 2 * j]));
+        for (int j = 0; j < 4; ++j) pairs[j] = reinterpret_bits<u32>(values[i / 2 + j]);
         arch::store_matrices<!Target::kAlongStrip>(window.matrix_line(i), pairs);
-      }
-    } else if constexpr (Target::kRun == 1 && kValues % 2 == 0 && sizeof(Element) <= 2) {
-      // ptxas would pair single conversions itself, and in doing so move them before the wait for `wgmma`.
-      KUKRI_UNROLL
-      for (int i = 0; i < kValues; ++i) {
-        arch::store_shared(window.address(fragment.within_strip(chunk.lane, i)),
-                           convert_run<Element, 2>(&results[i / 2 * 2])[i % 2]);
       }
     } else {
       KUKRI_UNROLL
       for (int i = 0; i < kValues; i += Target::kRun) {
-        arch::store_shared(window.address(fragment.within_strip(chunk.lane, i)),
-                           convert_run<Element, Target::kRun>(&results[i]));
+        const SharedAddress address = window.address(fragment.within_strip(chunk.lane, i));
+        if constexpr (kAtOnce == Target::kRun) {
+          arch::store_shared(address, values[i / kAtOnce]);
+        } else {
+          arch::store_shared(address, values[i / kAtOnce][i % kAtOnce]);
+        }
       }
     }
   }

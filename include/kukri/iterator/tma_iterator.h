@@ -36,8 +36,8 @@ class TmaIterator {
 
   KUKRI_DEVICE void seek(const Work& work) {
     index_ = kIsA ? work.row : work.column;
-    // TMA makes up zeros far more slowly than it fetches, so a block that has no outputs loads its neighbour's tile.
-    if ((kIsA ? kClusterM : kClusterN) > 1 && index_ >= (kIsA ? problem_.m : problem_.n)) index_ -= kExtent;
+    // To avoid zeros, a block that has no outputs loads its neighbour's tile.
+    if ((kIsA ? kClusterM : kClusterN) > 1 && index_ >= extent()) index_ -= kExtent;
     if constexpr (Traits::kBlueprint.signature.grouping() == Grouping::AlongK) {
       // The map is a window of K lines that its last coordinate slides along the matrix; see `add_sliding_map()`.
       // With its end on the end of the range, TMA fills the lines of the next group with zeros.
@@ -60,8 +60,8 @@ class TmaIterator {
       const int along = i % kPanels * tile.layout.panel_length();
       const Coord at = tile.place(kOperand, down, along);
       const SharedAddress box = stage + tile.stage_offset + tile.layout.plain_offset(at.m, at.n);
-      const int line = (tile.k_major ? index_ : k_) + down;
-      const int position = ((tile.k_major ? k_ : index_) + along) * tile.layout.map_words();
+      const int line = tile.k_major ? box_index(down) : k_ + down;
+      const int position = (tile.k_major ? k_ + along : box_index(along)) * tile.layout.map_words();
       if constexpr (tile.sharers > 1) {
         arch::tma_multicast(box, slot_.map, position, line, batch_, barrier, ranks_);
       } else {
@@ -72,6 +72,14 @@ class TmaIterator {
   }
 
  private:
+  KUKRI_DEVICE int extent() const { return kIsA ? problem_.m : problem_.n; }
+
+  /// The sums that come from a box outside the matrix are never used, so it may hold anything.
+  KUKRI_DEVICE int box_index(int offset) const {
+    constexpr OperandTile tile = kTile;
+    return index_ + (tile.avoids_zeros() && offset >= extent() - index_ ? 0 : offset);
+  }
+
   const Slot& slot_;
   ProblemShape problem_;
   int first_line_;

@@ -58,6 +58,7 @@ struct GemmPipelined {
     const Scheduler scheduler(schedule, swizzle, place);
     const Mainloop mainloop(operands, iterators, schedule.problem, arch::shared_base(), rank);
     const Epilogue epilogue(ports, functor, schedule.problem, arch::shared_base());
+    auto backlog = epilogue.make_backlog();
     detail::ClusterPartials<Traits> layers(arch::shared_base(), rank);
     if constexpr (kClusterSize > 1) {
       arch::sync_cluster();
@@ -66,7 +67,7 @@ struct GemmPipelined {
     }
 
     mainloop.run(
-        detail::AwaitedWork<Scheduler>{scheduler},
+        detail::AwaitedWork<Scheduler>{scheduler}, backlog,
         [&](const Work& work, [[maybe_unused]] auto& mma, const TeamMember& member) {
           layers.begin(member);
           if constexpr (Epilogue::kSeeded) mma.seed(epilogue.seed(work, member, work.slice.index + place.layer == 0));
@@ -76,7 +77,7 @@ struct GemmPipelined {
           if (!layers.combine(sums, member)) return;
           if (Slices::is_partial(work)) return Slices::store(Slices::place(schedule, work.slice, rank, member), sums);
           if constexpr (!kPrefetchesEarly) epilogue.prefetch(work, member);
-          epilogue.apply(work, sums, member);
+          epilogue.apply(work, sums, member, backlog);
         });
     epilogue.retire();
   }

@@ -6,6 +6,7 @@
 /// `first_slice(schedule, unit)` tells where the partial sums of a shared unit are.
 #pragma once
 
+#include <kukri/arch/math.h>
 #include <kukri/schedule/schedule.h>
 
 namespace kukri {
@@ -27,6 +28,10 @@ struct EvenCut {
   u32 longer;  ///< How many runs, the first ones, have one more.
 
   KUKRI_HOST_DEVICE constexpr EvenCut(u32 total, u32 parts) : length(total / parts), longer(total % parts) {}
+
+  /// With the `quotient` of the two given.
+  KUKRI_HOST_DEVICE constexpr EvenCut(u32 total, u32 parts, u32 quotient)
+      : length(quotient), longer(total - quotient * parts) {}
 
   KUKRI_HOST_DEVICE constexpr u32 begin(u32 part) const { return part * length + smaller(part, longer); }
 
@@ -58,7 +63,7 @@ class SplitK {
   KUKRI_HOST_DEVICE explicit SplitK(int cluster) : item_(cluster) {}
 
   KUKRI_HOST_DEVICE Portion next(const Schedule& schedule, int clusters) {
-    const u32 unit = item_ / schedule.slices;
+    const u32 unit = arch::quotient(item_, schedule.slices);
     Slice slice = first_slice(schedule, unit);
     slice.index = static_cast<int>(item_) - slice.first_partial;
     item_ += clusters;

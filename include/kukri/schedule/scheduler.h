@@ -68,7 +68,8 @@ class Scheduler {
     using namespace detail;
     const Schedule& s = schedule_;
     const Coord at = swizzle_(region.index, region.grid);
-    const EvenCut parts(region.k_steps, portion.parts);
+    const u32 each = portion.parts > 1 ? arch::quotient(region.k_steps, portion.parts) : region.k_steps;
+    const EvenCut parts(region.k_steps, portion.parts, each);
     const EvenCut layers(parts.begin(portion.end) - parts.begin(portion.begin), place_.layer_count);
     const int first = static_cast<int>(parts.begin(portion.begin) + layers.begin(place_.layer));
     const int steps = static_cast<int>(layers.begin(place_.layer + 1) - layers.begin(place_.layer));

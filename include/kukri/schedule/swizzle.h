@@ -2,6 +2,7 @@
 /// Threadblock swizzles: the order in which the tiles of one matrix are computed.
 #pragma once
 
+#include <kukri/arch/math.h>
 #include <kukri/core/shape.h>
 #include <kukri/core/utility.h>
 
@@ -33,10 +34,10 @@ struct BandedSwizzle {
     const u32 across = along_m ? grid.m : grid.n;
     const u32 along = along_m ? grid.n : grid.m;
     const u32 full_width = detail::smaller<u32>(band, across);
-    const u32 number = index / (full_width * along);
+    const u32 number = arch::quotient(index, full_width * along);
     const u32 within = index - number * full_width * along;
     const u32 width = detail::smaller(full_width, across - number * full_width);
-    const u32 step = within / width;
+    const u32 step = arch::quotient(within, width);
     const auto fast = static_cast<int>(number * full_width + within - step * width);
     const auto slow = static_cast<int>(number % 2 == 0 ? step : along - 1 - step);
     return along_m ? Coord{fast, slow} : Coord{slow, fast};

@@ -34,9 +34,9 @@ class MultistageMainloop {
     detail::preload(operands.slots);
   }
 
-  /// As `WarpSpecializedMainloop::run()`. `finish` may use the stages' memory.
-  template <class Scheduler, class Begin, class Finish>
-  KUKRI_DEVICE void run(const Scheduler& scheduler, Begin begin, Finish finish) const {
+  /// As `WarpSpecializedMainloop::run()`. `finish` may use the stages' memory, and leaves no backlog.
+  template <class Scheduler, class Backlog, class Begin, class Finish>
+  KUKRI_DEVICE void run(const Scheduler& scheduler, Backlog& /*backlog*/, Begin begin, Finish finish) const {
     const TeamMember member{.warp = static_cast<int>(arch::shuffle(arch::thread_index() / 32, 0)),
                             .lane = arch::thread_index() & 31};
     for (const Work& work : scheduler) {

@@ -4,6 +4,7 @@
 
 #include <kukri/arch/target.h>
 #include <kukri/iterator/tile_iterator.h>
+#include <kukri/schedule/cursor.h>
 #include <kukri/threadblock/preload.h>
 #include <kukri/threadblock/scale_copy.h>
 #include <kukri/threadblock/stage_pipeline.h>
@@ -30,6 +31,12 @@ class WarpSpecializedMainloop {
                                       kTeamWarps <= 2 * detail::kWarpgroupWarps &&
                                       Traits::kBlueprint.sum_registers >= 64;
 
+  /// Whether a consumer finds its next item while it multiplies, and not while the tensor cores wait for it.
+  static constexpr bool kFindsAhead = detail::spare_registers(Traits::kBlueprint) >= 0;
+
+  /// Between two stores from the backlog. A buffer drains within them.
+  static constexpr int kStepsPerStore = 3;
+
  public:
   using KernelTraits = Traits;
   using Params = IteratorParams<IteratorA, IteratorB>;
@@ -49,9 +56,10 @@ class WarpSpecializedMainloop {
   }
 
   /// Multiplies all of the scheduler's work. For each item, every thread of one team calls `begin(work, mma, member)`
-  /// before and `finish(work, sums, member)` after, unless its warpgroup has no rows there.
-  template <class Scheduler, class Begin, class Finish>
-  KUKRI_DEVICE void run(const Scheduler& scheduler, Begin begin, Finish finish) const {
+  /// before and `finish(work, sums, member)` after, unless its warpgroup has no rows there. What `finish` leaves in the
+  /// backlog is stored during the next item.
+  template <class Scheduler, class Backlog, class Begin, class Finish>
+  KUKRI_DEVICE void run(const Scheduler& scheduler, Backlog& backlog, Begin begin, Finish finish) const {
     // Coming from a shuffle, the index is known to be uniform, and so are the addresses derived from it.
     const int warp = static_cast<int>(arch::shuffle(arch::thread_index() / 32, 0));
     if (warp < detail::kWarpgroupWarps) {
@@ -66,7 +74,7 @@ class WarpSpecializedMainloop {
       const TeamMember member{.team = kTeams > 1 ? static_cast<int>(consumer / kTeamWarps) : 0,
                               .warp = static_cast<int>(consumer % kTeamWarps),
                               .lane = arch::thread_index() & 31};
-      consume(scheduler, member, begin, finish);
+      consume(scheduler, member, backlog, begin, finish);
     }
   }
 
@@ -106,25 +114,33 @@ class WarpSpecializedMainloop {
     arch::copy_async_wait<0>();
   }
 
-  template <class Scheduler, class Begin, class Finish>
-  KUKRI_DEVICE void consume(const Scheduler& scheduler, const TeamMember& member, Begin begin, Finish finish) const {
+  template <class Scheduler, class Backlog, class Begin, class Finish>
+  KUKRI_DEVICE void consume(const Scheduler& scheduler, const TeamMember& member, Backlog& backlog, Begin begin,
+                            Finish finish) const {
     Position position;
     u32 item = 0;
-    for (const Work& work : scheduler) {
+    for (detail::Cursor<Scheduler, kFindsAhead> cursor(scheduler); cursor.exists(); cursor.advance(), ++item) {
+      const Work work = cursor.work();
       if (static_cast<int>(item % kTeams) != member.team) {
         position.skip(work.k_steps);
       } else if (stands_by(work, member)) {
         Bystander bystander;
         pipeline_.wait_for_turn(member, item / kTeams);
-        multiply(bystander, work.k_steps, position, member);
+        multiply(bystander, work.k_steps, position, member, cursor, backlog);
       } else {
         Mma mma(member);
         begin(work, mma, member);
         pipeline_.wait_for_turn(member, item / kTeams);
-        finish(work, multiply(mma, work.k_steps, position, member), member);
+        finish(work, multiply(mma, work.k_steps, position, member, cursor, backlog), member);
       }
-      ++item;
     }
+    store_all(backlog, member);
+  }
+
+  template <class Backlog>
+  KUKRI_DEVICE static void store_all(Backlog& backlog, const TeamMember& member) {
+    KUKRI_UNROLL_BY(1)
+    while (backlog.store_one(member)) continue;
   }
 
   /// `count` is at least 1. A path around the loop would cost a move of every sum after it.
@@ -157,8 +173,9 @@ class WarpSpecializedMainloop {
            work.row + fragment.coord(32 * (member.warp & -detail::kWarpgroupWarps), 0).m >= work.row_end;
   }
 
-  template <class Multiplier>
-  KUKRI_DEVICE auto multiply(Multiplier& mma, int steps, Position& position, const TeamMember& member) const {
+  template <class Multiplier, class Cursor, class Backlog>
+  KUKRI_DEVICE auto multiply(Multiplier& mma, int steps, Position& position, const TeamMember& member, Cursor& cursor,
+                             Backlog& backlog) const {
     constexpr bool kLags = Multiplier::kStagesInFlight > 0;
     Position previous;
     SharedAddress stage = pipeline_.stage(position);
@@ -184,9 +201,18 @@ class WarpSpecializedMainloop {
     if constexpr (kLags) {
       // With the first step on its own, the compiler sees that accumulators which it overwrites are dead before it.
       step(true, steps == 1);
+      cursor.look_ahead();
+      // Each instruction in the inner loop slows the tensor cores, so the backlog stays out of it.
+      int done = 1;
       KUKRI_UNROLL_BY(1)
-      for (int done = 1; done < steps; ++done) step(false, done + 1 == steps);
+      do {
+        const int pause = backlog.empty() ? steps : detail::smaller(steps, done + kStepsPerStore);
+        KUKRI_UNROLL_BY(1)
+        for (; done < pause; ++done) step(false, done + 1 == steps);
+      } while (backlog.store_one(member));
     } else {
+      cursor.look_ahead();
+      if constexpr (!detail::kSame<Multiplier, Bystander>) store_all(backlog, member);
       repeat(steps, [&](int done) { step(done == 0, done + 1 == steps); });
     }
     const auto sums = mma.finish();

@@ -37,12 +37,10 @@ class Wgmma {
   static constexpr int kBurst = 4 * kK;  ///< The depth that is issued between two waits, and so between promotions.
   static constexpr bool kSeeded = Traits::kBlueprint.signature.find(PortKind::Seed) >= 0;
   static constexpr bool kQuantized = Traits::kBlueprint.signature.quantized();
-
-  /// The instruction can transpose only 16-bit operands, so others pass through registers.
-  static constexpr bool kFromRegisters = kQuantized || (!Factors::kFirstTile.k_major && size_of(kOperation.a) != 2);
+  static constexpr bool kFromRegisters = Traits::kBlueprint.feeds_registers();
 
  public:
-  static constexpr int kStagesInFlight = kFromRegisters || kArithmetic.promoted ? 0 : 1;
+  static constexpr int kStagesInFlight = Traits::kBlueprint.multiplies_ahead() ? 1 : 0;
 
   KUKRI_DEVICE explicit Wgmma(const TeamMember& member) : scales_(member), loader_(origin(member.warp).m, member.lane) {
     constexpr OperandTile first = Factors::kFirstTile;

@@ -113,12 +113,15 @@ class Space {
     add_oriented({.tile = {64, 128}, .cluster = {2, 1}, .blocks_per_sm = 2});
     for (const GridShape tile : {GridShape{256, 48}, {256, 64}, {128, 32}, {128, 48}})
       add_both_ways({.tile = {tile.m, tile.n}, .cluster = {1, 2}});
-    for (const int width : {80, 112}) add_both_ways({.tile = {192, width}, .partition = Partition::SplitK});
+    for (const int width : {80, 112}) {
+      add_both_ways({.tile = {192, width}, .partition = Partition::SplitK});
+      add_both_ways({.tile = {192, width}, .cluster = {1, 2}});
+    }
     add_oriented({.tile = {64, 32}});
     add_oriented({.tile = {64, 256}, .partition = Partition::SplitK});
     add_oriented({.tile = {64, 64}, .cluster = {1, 1, 8}, .blocks_per_sm = 2, .partition = Partition::SplitK});
     // One side that is a little over a multiple of 64 goes along the instruction's width.
-    for (const int width : {80, 104, 136, 176}) {
+    for (const int width : {80, 104, 120, 136, 176}) {
       add_both_ways({.tile = {128, width}, .partition = Partition::SplitK});
       add_both_ways({.tile = {128, width}, .cluster = {1, 2}});
     }
