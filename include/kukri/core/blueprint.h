@@ -154,7 +154,9 @@ constexpr int spare_registers(const Blueprint& blueprint) {
   const Config& config = blueprint.config;
   if (!blueprint.multiplies_ahead() || config.teams * config.blocks_per_sm > 1 || config.cluster.k > 1) return -1;
   // With fewer than these for addresses, ptxas 13.0 spills.
-  const int reserved = 24 + 8 * blueprint.signature.port_count + (config.partition != Partition::Whole ? 8 : 0);
+  const int reserved = 24 + 8 * blueprint.signature.port_count +
+                       (blueprint.signature.find(PortKind::PerElement) >= 0 ? 8 : 0) +
+                       (config.partition != Partition::Whole ? 16 : 0);
   return blueprint.consumer_registers - blueprint.sum_registers - reserved;
 }
 
