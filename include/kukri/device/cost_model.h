@@ -41,7 +41,8 @@ class Estimator {
     const Estimate fetch{fetch_time(), "the bandwidth of an SM"};
     const Estimate latency{round_trip(math.microseconds) * serial_share() / larger(1, config_.stages - 1),
                            "memory latency"};
-    Estimate sm = blend(c_.step_hardness, math, fetch, latency);
+    const Estimate l2{(l2_bytes(Operand::A) + l2_bytes(Operand::B)) * load_.occupied / c_.l2_bytes, "L2"};
+    Estimate sm = blend(c_.step_hardness, math, fetch, latency, l2);
     sm.microseconds *= load_.steps * packing();
     const double epilogue = epilogue_time();
     sm.microseconds += (load_.items - 1) * exposed_time(epilogue, sm.microseconds / load_.items);
@@ -104,7 +105,8 @@ class Estimator {
       cycles *= 1 + c_.promotion_wait + (config_.teams - 1) * c_.promoting_teams;
     // Blocks that wait for one another lose most in a single wave that leaves SMs idle.
     if (multicasts())
-      cycles += c_.multicast_cycles + cycles * c_.lone_multicast * (1 - load_.parallelism) / load_.items;
+      cycles += c_.multicast_cycles +
+                cycles * (plan_.combines() ? 0 : c_.lone_multicast * (1 - load_.parallelism) / load_.items);
     if (!blueprint_.specialized())
       cycles +=
           (config_.instruction == Instruction::Fma ? c_.fma_barrier_cycles : c_.block_barrier_cycles) / load_.together;
@@ -140,16 +142,20 @@ class Estimator {
 
   /// Of one step. With more than half of the SMs at work, neighbours share their way to L2.
   double fetch_time() const {
-    return (fetch_time(Operand::A) + fetch_time(Operand::B)) *
+    return c_.cycle * (fetch_cycles(Operand::A) + fetch_cycles(Operand::B)) *
            (1 + (load_.occupied > 0.5 ? c_.paired_sms : 0) + c_.busy_sms * load_.occupied +
             (config_.cluster.k > 1 ? c_.paired_layers : 0) + (leaves_room() ? 0 : c_.late_fetch));
   }
 
-  /// The fewer blocks read an operand, the more of its bytes each has to wait for DRAM for.
-  double fetch_time(Operand operand) const {
+  /// What a block's step takes from L2. Neighbouring SMs that ask for the same bytes at about the same time seem to get
+  /// one answer between them, unless they multicast.
+  double l2_bytes(Operand operand) const {
     const OperandLoad& load = step_.of(operand);
-    const double per_byte = 1 / c_.sm_bytes + pow(load.readers, -c_.miss_decay) / c_.miss_bytes;
-    return load.bytes * per_byte + c_.cycle * fetch_cycles(operand);
+    if (blueprint_.tile(operand).sharers > 1) return load.bytes / blueprint_.tile(operand).sharers;
+    const double blocks = load_.occupied * device_.sm_count * load_.together;
+    const double others = step_.of(operand == Operand::A ? Operand::B : Operand::A).readers;
+    const double readers = smaller(load.readers, larger(sqrt(blocks), blocks / others));
+    return load.bytes / (1 + c_.merging * (readers - 1) / (1 + c_.merging_drift * (1 - 1 / load_.items)));
   }
 
   /// TMA fetches one line of one panel at a time. Such a piece takes longer if it reaches into a second cache line, and
@@ -233,13 +239,14 @@ class Estimator {
            0.5 * (stored + config_.tile.m * columns) * ports_.element_bytes / c_.store_bytes +
            ports_.unaligned * stored *
                (c_.unaligned_store * 8 / blueprint_.team_warps + c_.unaligned_write * load_.together) *
-               (stores_across() ? 1 + c_.unaligned_across : 1);
+               (1 + (stores_across() ? c_.unaligned_across : 0) + c_.unaligned_run * 16 / stored_run());
   }
 
   /// The last epilogue is slower if its block may share an SM, and faster if a second team has stored half of the
   /// outputs before.
   double last_epilogue_share() const {
-    if (config_.teams > 1 && load_.items > 1) return c_.last_of_teams;
+    if (config_.teams > 1) return load_.items > 1 ? c_.last_of_teams : c_.lone_team;
+    if (blueprint_.epilogue.held > 0) return c_.last_held;
     return config_.blocks_per_sm > load_.together ? 1 + c_.packed_epilogue * load_.occupied : 1;
   }
 
@@ -321,6 +328,9 @@ class Estimator {
   bool stores_across() const {
     return blueprint_.accumulators.transposed == (blueprint_.signature.d().layout == RowMajor);
   }
+
+  /// The elements of one line of D in a tile.
+  int stored_run() const { return blueprint_.signature.d().layout == RowMajor ? config_.tile.n : config_.tile.m; }
 
   const AnyView& view_of(Operand operand) const { return plan_.of(operand).view; }
 
