@@ -155,7 +155,8 @@ class Estimator {
     const double blocks = load_.occupied * device_.sm_count * load_.together;
     const double others = step_.of(operand == Operand::A ? Operand::B : Operand::A).readers;
     const double readers = smaller(load.readers, larger(sqrt(blocks), blocks / others));
-    return load.bytes / (1 + c_.merging * (readers - 1) / (1 + c_.merging_drift * (1 - 1 / load_.items)));
+    const double merging = config_.cluster.k > 1 ? c_.layered_merging : c_.merging;
+    return load.bytes / (1 + merging * (readers - 1) / (1 + c_.merging_drift * (1 - 1 / load_.items)));
   }
 
   /// TMA fetches one line of one panel at a time. Such a piece takes longer if it reaches into a second cache line, and
@@ -187,8 +188,9 @@ class Estimator {
 
   /// Blocks that stay cannot even out their pace by taking more or fewer tiles.
   double dram_time() const {
-    const double bytes =
-        dram_bytes(Operand::A) + dram_bytes(Operand::B) + ports_.bytes + c_.partial_write * ports_.partly_written_bytes;
+    const double bytes = dram_bytes(Operand::A) + dram_bytes(Operand::B) +
+                         ports_.bytes * (1 + (shares_lines() ? c_.shared_line : 0)) +
+                         c_.partial_write * ports_.partly_written_bytes;
     const double uneven = blueprint_.specialized() ? c_.fixed_order * (1 - 1 / load_.items) : 0;
     return bytes / c_.dram_bytes *
            (1 + uneven + c_.deep_queue * queued() + c_.idle_rows * padding() +
@@ -233,7 +235,10 @@ class Estimator {
   double store_time() const {
     const int columns = config_.tile.n / blueprint_.signature.parts();
     const double stored = 1.0 * smaller(config_.tile.m, problem_.m) * smaller(columns, problem_.n) / config_.cluster.k;
-    return blueprint_.epilogue.chunks * c_.chunk_time +
+    const EpilogueLayout& layout = blueprint_.epilogue;
+    // TMA stores whole chunks only.
+    const int short_chunks = layout.fragment.atoms.n % layout.chunk_atoms != 0 ? layout.fragment.atoms.m : 0;
+    return layout.chunks * c_.chunk_time + short_chunks * c_.short_chunk +
            buffer_waits() * (c_.buffer_wait + (blueprint_.signature.scaled() ? c_.scaled_wait : 0) +
                              (blueprint_.signature.gated() ? c_.gated_wait : 0)) +
            0.5 * (stored + config_.tile.m * columns) * ports_.element_bytes / c_.store_bytes +
@@ -243,7 +248,7 @@ class Estimator {
   }
 
   /// The last epilogue is slower if its block may share an SM, and faster if a second team has stored half of the
-  /// outputs before.
+  /// outputs before, or if its conversions do not wait for buffers.
   double last_epilogue_share() const {
     if (config_.teams > 1) return load_.items > 1 ? c_.last_of_teams : c_.lone_team;
     if (blueprint_.epilogue.held > 0) return c_.last_held;
@@ -331,6 +336,9 @@ class Estimator {
 
   /// The elements of one line of D in a tile.
   int stored_run() const { return blueprint_.signature.d().layout == RowMajor ? config_.tile.n : config_.tile.m; }
+
+  /// Whether neighbouring tiles write to the same cache lines.
+  bool shares_lines() const { return stored_run() * ports_.element_bytes % 128 != 0; }
 
   const AnyView& view_of(Operand operand) const { return plan_.of(operand).view; }
 
