@@ -199,7 +199,7 @@ class Estimator {
   }
 
   /// A large operand is fetched again by blocks that drift apart, as those at different K do from the start. DRAM is
-  /// slower if a block asks for only a short run of each line at a time.
+  /// slower if a block asks for only a short run of each line at a time, or for lines on many pages.
   double dram_bytes(Operand operand) const {
     const AnyView& view = view_of(operand);
     const OperandTile& tile = blueprint_.tile(operand);
@@ -213,7 +213,10 @@ class Estimator {
     const double run = tile.layout.length * (tile.k_major ? pow(config_.stages, c_.run_of_stages) : 1);
     const double run_bytes = run * tile.layout.element_bytes;
     const double per_run = line_alignment(view) < 128 ? c_.straddled_run : c_.short_run;
-    return bytes * (run < static_cast<double>(view.line_length()) ? 1 + per_run * 128 / run_bytes : 1) +
+    const double lines = smaller<double>(tile.layout.lines, static_cast<double>(view.lines()));
+    const double pages = lines * smaller(1.0, static_cast<double>(view.ld) * tile.layout.element_bytes / (2 << 20));
+    return bytes *
+               (run < static_cast<double>(view.line_length()) ? 1 + per_run * 128 / run_bytes + c_.page * pages : 1) +
            repeats * missed;
   }
 
