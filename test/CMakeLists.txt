@@ -77,3 +77,5 @@ foreach(script IN LISTS scripts)
   add_test(NAME ${script} COMMAND Python3::Interpreter -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/${script})
   set_tests_properties(${script} PROPERTIES ENVIRONMENT "${environment}")
 endforeach()
+# It compares compile times, which a neighbour on the same core skews.
+set_tests_properties(compile/test_builds.py PROPERTIES RUN_SERIAL ON)
