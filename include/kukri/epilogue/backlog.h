@@ -12,6 +12,7 @@ template <class Traits, int kCount = Traits::kBlueprint.epilogue.held>
 class Backlog {
   static constexpr int kChunks = Traits::kBlueprint.epilogue.chunks;
   static constexpr int kSets = Traits::kBlueprint.epilogue.sets;
+  static constexpr int kFirst = kChunks - kCount;
   using Port = StorePort<Traits, Traits::Fused::kInputs>;
   using Converted = typename Port::Converted;
 
@@ -19,14 +20,12 @@ class Backlog {
   using Words = Array<u32, sizeof(Converted) / 4>;
 
  public:
-  static constexpr int kFirst = kChunks - kCount;
-
   KUKRI_DEVICE Backlog(const Slot& slot, int columns, SharedAddress shared)
       : slot_(slot), columns_(columns), shared_(shared) {}
 
   KUKRI_DEVICE bool empty() const { return next_ == kChunks; }
 
-  /// Takes the results of each chunk from number `kFirst` on. It must be empty before the first.
+  /// Takes the results of each of the last `kCount` chunks. It must be empty before the first.
   template <class Results>
   KUKRI_DEVICE void hold(const Work& work, int index, const Results& results) {
     held_[index - kFirst] = reinterpret_bits<Words>(Port::converted(results));

@@ -121,15 +121,16 @@ class Epilogue<Traits, detail::Indices<kIn...>, detail::Indices<kOut...>> {
         arch::sync_warp();
       }
       const auto results = evaluate<Result>(sums, chunk, static_cast<Input<kIn>&>(open).read(chunk)...);
+      [[maybe_unused]] const bool held = i >= kChunks - kHeld;
       // The buffers are free once the stores that last used them have been read out.
       if constexpr (kHasTma) {
         if (i == 0) arch::tma_store_wait<0>();
-        if (i >= kSets && i < kChunks - kHeld) arch::tma_store_wait<kSets - 1>();
+        if (i >= kSets && !held) arch::tma_store_wait<kSets - 1>();
       }
       arch::sync_warp();
       if constexpr (kStagesInputs) fetch(share, i + kSets);
       if constexpr (kHeld > 0) {
-        if (i >= Backlog::kFirst) {
+        if (held) {
           backlog.hold(share.work, i, share_of<0>(results));
           continue;
         }
