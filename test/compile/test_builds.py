@@ -50,9 +50,10 @@ def test_one_gemm_costs_at_most_four_empty_files(nvcc):
         user, system, kilobytes = map(float, result.stdout.split()[-3:])
         return user + system, kilobytes / 1000
 
-    # The two take turns, since the speed of a shared machine drifts.
-    runs = [(*cost(""), *cost(nvcc.program())) for _ in range(9)]
-    empty, _, seconds, megabytes = map(statistics.mean, zip(*runs, strict=True))
+    # The speed of a shared machine drifts within seconds, so each Gemm lies between two empty files.
+    runs = [(cost("")[0], *cost(nvcc.program()), cost("")[0]) for _ in range(16)]
+    before, seconds, megabytes, after = map(statistics.mean, zip(*runs, strict=True))
+    empty = (before + after) / 2
     report = f"One Gemm compiles in {seconds:.1f} s ({seconds / empty:.2f}x an empty file) and {megabytes:.0f} MB.\n"
     Path(os.environ["KUKRI_COMPILE_TIME_REPORT"]).write_text(report)
     assert seconds <= 4 * empty

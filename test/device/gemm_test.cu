@@ -144,6 +144,22 @@ TEST_F(Call, SmLimitBoundsTheGrid) {
   EXPECT_EQ(plan.config.cluster, (TileShape{1, 1, 1}));
 }
 
+TEST(Gemm, StartsEarlyUnlessItIsOneLongWave) {
+  constexpr s64 kLong = 65536;
+  const util::DeviceBuffer<bf16> operand(128 * kLong);
+  const util::DeviceBuffer<bf16> result(s64{128} * 64);
+  const auto early_start = [&](s64 depth, int max_sms) {
+    Plan plan;
+    EXPECT_TRUE(succeeded(
+        Gemm<A, B, D, Config{.tile = {64, 64}}>{}.plan({operand.data(), 128, depth}, {operand.data(), depth, 64},
+                                                       {result.data(), 128, 64}, {.max_sms = max_sms}, plan)));
+    return plan.config.early_start;
+  };
+  EXPECT_EQ(early_start(kLong, 2), Toggle::Off);
+  EXPECT_EQ(early_start(kLong / 16, 2), Toggle::On);
+  EXPECT_EQ(early_start(kLong, 1), Toggle::On);
+}
+
 TEST(Gemm, PointerArrays) {
   const std::array as{Matrix(A::kType, 150, 70, pattern_a, {.offset = 1}), Matrix(A::kType, 150, 70, pattern_c)};
   const Matrix b(B::kType, 70, 72, pattern_b, kAligned);

@@ -50,10 +50,11 @@ KUKRI_DEVICE void pin_registers(Array<u32, kCount>& registers) {
 
 // The registers that are only read are declared as written too. That puts them before the accumulators, where their
 // operand numbers are the same for every width.
-#define KUKRI_FIRST_NAMES(w, x, y, z) "%" #w ", %" #x ", %" #y ", %" #z
-#define KUKRI_NEXT_NAMES(w, x, y, z) ", " KUKRI_FIRST_NAMES(w, x, y, z)
-#define KUKRI_ACCUMULATORS(w, x, y, z) , "+r"(d[w - 7]), "+r"(d[x - 7]), "+r"(d[y - 7]), "+r"(d[z - 7])
 // clang-format off
+#define KUKRI_FIRST_NAMES(w, x, y, z) KUKRI_TEXT(%w, %x, %y, %z)
+#define KUKRI_NEXT_NAMES(w, x, y, z) KUKRI_TEXT(, %w, %x, %y, %z)
+#define KUKRI_TEXT(...) #__VA_ARGS__
+#define KUKRI_ACCUMULATORS(w, x, y, z) , "+r"(d[w - 7]), "+r"(d[x - 7]), "+r"(d[y - 7]), "+r"(d[z - 7])
 #define KUKRI_WGMMA(count, name, immediates, a_operand)                                                 \
   if constexpr (kOp.n * size_of(kOp.accumulator) == 8 * count) {                                        \
     asm volatile("{ .reg .pred keep; setp.ne.u32 keep, %2, 0; wgmma.mma_async.sync.aligned.%" #name     \
@@ -70,25 +71,30 @@ KUKRI_DEVICE void pin_registers(Array<u32, kCount>& registers) {
 /// must be left alone.
 template <MmaOperation kOp>
 KUKRI_DEVICE void wgmma(u32* d, u64 a, u64 b, bool accumulate) {
+#ifdef __CUDA_ARCH__  // The host's pass is spared the longest text of the library.
   using Name = detail::Literal<detail::WgmmaName<kOp>>;
   using Immediates = detail::Literal<detail::WgmmaImmediates<kOp, false>>;
   u32 keep = accumulate;
   Array<u32, 4> r{};
   KUKRI_WGMMA_COUNTS(KUKRI_WGMMA, "%0")
+#endif
 }
 
 /// The same with each warp's 16 rows of A in registers, laid out as for `mma()`.
 template <MmaOperation kOp>
 KUKRI_DEVICE void wgmma(u32* d, Array<u32, 4> r, u64 b, bool accumulate) {
+#ifdef __CUDA_ARCH__
   using Name = detail::Literal<detail::WgmmaName<kOp>>;
   using Immediates = detail::Literal<detail::WgmmaImmediates<kOp, true>>;
   u32 keep = accumulate;
   u64 a = 0;
   KUKRI_WGMMA_COUNTS(KUKRI_WGMMA, "{%3, %4, %5, %6}")
+#endif
 }
 
 #undef KUKRI_WGMMA
 #undef KUKRI_ACCUMULATORS
+#undef KUKRI_TEXT
 #undef KUKRI_NEXT_NAMES
 #undef KUKRI_FIRST_NAMES
 

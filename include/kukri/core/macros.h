@@ -6,8 +6,12 @@
 #error "Kukri needs C++20: compile with -std=c++20"
 #endif
 
-#ifdef __CUDACC__
+#if defined(__CUDA_ARCH__)
 #define KUKRI_HOST_DEVICE __host__ __device__ __forceinline__
+#define KUKRI_DEVICE __device__ __forceinline__
+#elif defined(__CUDACC__)
+// Forced inlining would only give the host compiler more to do.
+#define KUKRI_HOST_DEVICE __host__ __device__ inline
 #define KUKRI_DEVICE __device__ __forceinline__
 #else
 #define KUKRI_HOST_DEVICE inline

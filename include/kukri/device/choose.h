@@ -7,11 +7,20 @@
 
 namespace kukri::detail {
 
+/// Gives a plan's time in microseconds.
+using Timer = double(const Blueprint& blueprint, const LaunchPlan& plan, const Call& call, const DeviceInfo& device);
+
+inline double estimated_time(const Blueprint& blueprint, const LaunchPlan& plan, const Call& call,
+                             const DeviceInfo& device) {
+  return Estimator({}, blueprint, plan, call, device).estimate().microseconds;
+}
+
 /// Kernels to choose among. The first that can run keeps K whole, unless it is the only one.
 struct Candidates {
   const Blueprint* const* blueprints;  ///< Null for one that cannot run on the device.
   int count;
   KernelHandle& repack;  ///< Also stands in for kernels that are not compiled yet, when occupancy is asked for.
+  Timer* timer = estimated_time;  ///< Null if there is only one way to run them.
 };
 
 struct Choice {
@@ -46,11 +55,21 @@ inline size_t allowed_workspace(const Options& options) {
                                       : options.max_workspace_bytes;
 }
 
+/// Starting early saves half a microsecond, but a long single wave that is bound by arithmetic measures a few percent
+/// slower with it.
+inline bool gains_by_early_start(const Blueprint& blueprint, const LaunchPlan& plan, const DeviceInfo& device) {
+  constexpr double kLongCycles = 1e5;  // At the peak rate. Such a wave takes about 70 microseconds.
+  if (plan.schedule.items() > plan.resident || plan.repacks() || plan.combines() || blueprint.cluster_size > 1)
+    return true;
+  const auto [m, n, k] = blueprint.config.tile;
+  return LaunchLoad(blueprint, plan, device).steps * m * n * k < kLongCycles * peak_rate(blueprint);
+}
+
 /// Weighs plans one by one, and remembers the best, or else why none would do.
 class Contest {
  public:
-  Contest(const Call& call, const Options& options, const DeviceInfo& device)
-      : call_(call), options_(options), device_(device) {}
+  Contest(const Call& call, const Options& options, const DeviceInfo& device, Timer* timer)
+      : call_(call), options_(options), device_(device), timer_(timer) {}
 
   /// Calls `observe(choice, microseconds)` for each feasible way to run the kernel, of which `resident` clusters fit
   /// the GPU.
@@ -113,11 +132,8 @@ class Contest {
                                           : "reduce"};
       return 0;
     }
-    const double time = Estimator({}, blueprint, plan, call_, device_).estimate().microseconds;
-    // Starting early saves half a microsecond, but a long single wave that is bound by arithmetic measures a few
-    // percent slower with it.
-    choice.starts_early = time < 70 || plan.schedule.items() > plan.resident || plan.repacks() || plan.combines() ||
-                          blueprint.cluster_size > 1;
+    const double time = timer_ != nullptr ? timer_(blueprint, plan, call_, device_) : 1;
+    choice.starts_early = gains_by_early_start(blueprint, plan, device_);
     if (best_.index < 0 || time < least_time_) {
       best_ = choice;
       least_time_ = time;
@@ -128,6 +144,7 @@ class Contest {
   const Call& call_;
   const Options& options_;
   const DeviceInfo& device_;
+  Timer* timer_;
   Choice best_;
   double least_time_ = 0;
   size_t least_needed_ = ~size_t{0};
@@ -149,7 +166,7 @@ struct Unobserved {
 template <class Observe = Unobserved>
 KUKRI_HIDDEN Status choose(const Candidates& candidates, const Call& call, const Options& options,
                            const DeviceInfo& device, Choice& choice, Observe observe = {}) {
-  Contest contest(call, options, device);
+  Contest contest(call, options, device, candidates.timer);
   const Blueprint* first = nullptr;
   for (int i = 0; i < candidates.count; ++i) {
     const Blueprint* const blueprint = candidates.blueprints[i];

@@ -2,11 +2,11 @@
 /// Turns views into kernel parameters and tensor maps.
 #pragma once
 
-#include <cuda.h>
 #include <kukri/core/matrix_view.h>
 #include <kukri/core/slot.h>
 #include <kukri/core/tile_layout.h>
 #include <kukri/device/cuda_status.h>
+#include <kukri/device/tensor_map_encoder.h>
 
 namespace kukri::detail {
 
@@ -38,18 +38,6 @@ inline bool tma_can_reach(const AnyView& view) {
   return is_aligned(view) && make_slot(view).line_stride >= line_bytes && line_bytes / 8 < s64{1} << 31;
 }
 
-/// The driver's encoder, or null. Asking the runtime for it spares users a link to libcuda.
-KUKRI_HIDDEN inline decltype(&cuTensorMapEncodeTiled) tensor_map_encoder() {
-  static void* const encoder = [] {
-    void* function = nullptr;
-    cudaDriverEntryPointQueryResult found{};
-    const cudaError_t error =
-        cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", &function, 12000, cudaEnableDefault, &found);
-    return error == cudaSuccess && found == cudaDriverEntryPointSuccess ? function : nullptr;
-  }();
-  return reinterpret_cast<decltype(&cuTensorMapEncodeTiled)>(encoder);
-}
-
 /// A box is `lines` lines of one panel of `layout`.
 struct Box {
   TileLayout layout;
@@ -66,36 +54,31 @@ KUKRI_HIDDEN inline Status add_tensor_map(Slot& slot, const AnyView& view, const
   const TileLayout& layout = box.layout;
   const Slot place = make_slot(view);
   const bool batched = place.batch_stride != 0;
-  const cuuint64_t extents[] = {static_cast<u64>(view.line_length() * layout.map_words()),
-                                static_cast<u64>(view.lines()), static_cast<u64>(batched ? view.batch_count : 1)};
-  const cuuint64_t strides[] = {static_cast<u64>(place.line_stride),
-                                static_cast<u64>(batched ? place.batch_stride : place.line_stride)};
-  const cuuint32_t sides[] = {static_cast<u32>(layout.panel_length() * layout.map_words()), static_cast<u32>(box.lines),
-                              1};
-  const cuuint32_t steps[] = {1, 1, 1};
-  constexpr CUtensorMapDataType kWords[] = {CU_TENSOR_MAP_DATA_TYPE_UINT8, CU_TENSOR_MAP_DATA_TYPE_UINT16,
-                                            CU_TENSOR_MAP_DATA_TYPE_UINT32, CU_TENSOR_MAP_DATA_TYPE_UINT64};
-  const CUtensorMapDataType type = box.rounds_to_tf32
-                                       ? CU_TENSOR_MAP_DATA_TYPE_TFLOAT32
-                                       : kWords[__builtin_ctz(layout.element_bytes / layout.map_words())];
-  const auto swizzle = static_cast<CUtensorMapSwizzle>(layout.swizzled() ? __builtin_ctz(layout.panel_bytes / 16) : 0);
+  const u64 extents[] = {static_cast<u64>(view.line_length() * layout.map_words()), static_cast<u64>(view.lines()),
+                         static_cast<u64>(batched ? view.batch_count : 1)};
+  const u64 strides[] = {static_cast<u64>(place.line_stride),
+                         static_cast<u64>(batched ? place.batch_stride : place.line_stride)};
+  const u32 sides[] = {static_cast<u32>(layout.panel_length() * layout.map_words()), static_cast<u32>(box.lines), 1};
+  const u32 steps[] = {1, 1, 1};
+  constexpr MapElement kWords[] = {MapElement::U8, MapElement::U16, MapElement::U32, MapElement::U64};
+  const MapElement element =
+      box.rounds_to_tf32 ? MapElement::Tf32 : kWords[__builtin_ctz(layout.element_bytes / layout.map_words())];
+  const auto swizzle = static_cast<MapSwizzle>(layout.swizzled() ? __builtin_ctz(layout.panel_bytes / 16) : 0);
 
-  CUtensorMap map;
+  EncodedMap map;
   const auto attempt = [&] {
-    return encode(&map, type, 3, place.data, extents, strides, sides, steps, CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle,
-                  box.reads_ahead ? CU_TENSOR_MAP_L2_PROMOTION_L2_256B : CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
-                  CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+    return encode(&map, element, 3, place.data, extents, strides, sides, steps, MapInterleave::None, swizzle,
+                  box.reads_ahead ? MapPromotion::Bytes256 : MapPromotion::Bytes128, MapFill::Zeros);
   };
-  CUresult result = attempt();
+  int error = attempt();
   // The runtime gives a thread its context only on demand, and this may be the thread's first call that needs one.
-  if (int device = 0;
-      result != CUDA_SUCCESS && cudaGetDevice(&device) == cudaSuccess && cudaSetDevice(device) == cudaSuccess)
-    result = attempt();
-  if (result != CUDA_SUCCESS) {
+  if (int device = 0; error != 0 && cudaGetDevice(&device) == cudaSuccess && cudaSetDevice(device) == cudaSuccess)
+    error = attempt();
+  if (error != 0) {
     return {StatusCode::CudaError, "could not make a tensor map of a %lld x %lld matrix: driver error %d", view.rows,
-            view.columns, static_cast<int>(result)};
+            view.columns, error};
   }
-  slot.map = reinterpret_bits<TensorMap>(map);
+  slot.map = map;
   slot.mapped = true;
   return {};
 }
