@@ -58,3 +58,5 @@ def test_one_gemm_costs_at_most_four_empty_files(nvcc):
     Path(os.environ["KUKRI_COMPILE_TIME_REPORT"]).write_text(report)
     assert seconds <= 4 * empty
     assert megabytes < 600
+    # nvcc 13.0 can take hundreds of megabytes over one constant; docs/contributing.md names the kind.
+    assert megabytes < 1.5 * cost("")[1]

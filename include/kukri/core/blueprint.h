@@ -24,6 +24,7 @@ struct Blueprint {
   int producer_registers = 0;  ///< 0 if the warps keep the registers that they were launched with.
   int consumer_registers = 0;
   int sum_registers = 0;       ///< What a consumer needs for its sums, and for scaling them or the weights.
+  int spare_registers = -1;    ///< What it can spare to shorten the pause between two of its tiles, unless negative.
   int warp_partial_bytes = 0;  ///< One warp's sums, as they travel to another block.
 
   // Shared memory, in this order. In the multistage mainloop, the epilogue's buffers take the stages' place.
@@ -148,9 +149,8 @@ constexpr void map_shared_memory(Blueprint& blueprint) {
   blueprint.shared_bytes = blueprint.partials_offset + tail_bytes;
 }
 
-/// The registers that a consumer can spare to shorten the pause between two of its tiles. Negative if it has none, or
-/// if others use the tensor cores meanwhile.
-constexpr int spare_registers(const Blueprint& blueprint) {
+/// Negative if there are none, or if others use the tensor cores between a consumer's tiles.
+constexpr int count_spare_registers(const Blueprint& blueprint) {
   const Config& config = blueprint.config;
   if (!blueprint.multiplies_ahead() || config.teams * config.blocks_per_sm > 1 || config.cluster.k > 1) return -1;
   // With fewer than these for addresses, ptxas 13.0 spills.
@@ -168,7 +168,7 @@ constexpr int count_held_chunks(const Blueprint& blueprint) {
   const EpilogueLayout& epilogue = blueprint.epilogue;
   const int port = signature.find(PortKind::Store);
   if (port < 0 || port + 1 < signature.port_count || (port > 0 && signature.ports[port - 1].is_output())) return 0;
-  const int registers = smaller(kMostRegisters, spare_registers(blueprint) - 8 * (epilogue.fragment.atoms.m - 1));
+  const int registers = smaller(kMostRegisters, blueprint.spare_registers - 8 * (epilogue.fragment.atoms.m - 1));
   const int per_chunk = ceil_div(epilogue.buffers[port].layout.bytes(), 32 * 4);
   return larger(0, smaller(epilogue.chunks - 1, registers / per_chunk));
 }
@@ -193,6 +193,7 @@ constexpr Blueprint make_blueprint(const Config& config, const Signature& signat
   divide_registers(blueprint);
   map_stage(blueprint);
   map_shared_memory(blueprint);
+  blueprint.spare_registers = count_spare_registers(blueprint);
   blueprint.epilogue.held = count_held_chunks(blueprint);
   return blueprint;
 }

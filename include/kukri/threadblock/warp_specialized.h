@@ -32,7 +32,7 @@ class WarpSpecializedMainloop {
                                       Traits::kBlueprint.sum_registers >= 64;
 
   /// Whether a consumer finds its next item while it multiplies, and not while the tensor cores wait for it.
-  static constexpr bool kFindsAhead = detail::spare_registers(Traits::kBlueprint) >= 0;
+  static constexpr bool kFindsAhead = Traits::kBlueprint.spare_registers >= 0;
 
   /// Between two stores from the backlog. A buffer drains within them.
   static constexpr int kStepsPerStore = 3;
