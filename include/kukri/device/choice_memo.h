@@ -32,11 +32,16 @@ class ChoiceMemo {
     entry_ = &entries()[hash >> (64 - kBits)];
   }
 
-  /// Null if there is none.
-  const Choice* recall() const {
-    return __builtin_memcmp(&entry_->key, &key_, sizeof key_) == 0 ? &entry_->choice : nullptr;
+  /// Gives the choice that is remembered, or else remembers the one that `choose()` leaves in `choice`.
+  template <class Choose>
+  KUKRI_HIDDEN Status recall(Choice& choice, Choose choose) const {
+    if (__builtin_memcmp(&entry_->key, &key_, sizeof key_) != 0) {
+      KUKRI_TRY(choose());
+      *entry_ = {key_, choice};
+    }
+    choice = entry_->choice;
+    return {};
   }
-  void keep(const Choice& choice) const { *entry_ = {key_, choice}; }
 
  private:
   static constexpr int kBits = 7;

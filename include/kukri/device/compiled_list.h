@@ -48,12 +48,7 @@ struct CompiledList {
  private:
   KUKRI_HIDDEN Status pick(const Call& call, const Options& options, const DeviceInfo& device, Choice& choice) const {
     const ChoiceMemo memo(this, call, options, device);
-    if (memo.recall() == nullptr) {
-      KUKRI_TRY(choose_runnable(call, options, device, choice));
-      memo.keep(choice);
-    }
-    choice = *memo.recall();
-    return {};
+    return memo.recall(choice, [&] { return choose_runnable(call, options, device, choice); });
   }
 
   /// Chooses among those of the kernels that the program has for the device.

@@ -61,12 +61,8 @@ Status run_on(KernelFamily& family, const Operation& operation, const Call& call
     return reduce_nothing(call, options, device, family.blueprint(0), kernels);
   }
   const ChoiceMemo memo(&family, call, options, device);
-  if (memo.recall() == nullptr) {
-    Choice choice;
-    KUKRI_TRY(choose(family.candidates(), call, options, device, choice));
-    memo.keep(choice);
-  }
-  const Choice choice = *memo.recall();
+  Choice choice;
+  KUKRI_TRY(memo.recall(choice, [&] { return choose(family.candidates(), call, options, device, choice); }));
   if (goal != Goal::Describe) KUKRI_TRY(family.kernels(choice.index, operation, device, kernels));
   const Launch launch{call, options, device, family.blueprint(choice.index), choice};
   if (goal == Goal::Launch) return launch.enqueue(kernels);
