@@ -38,18 +38,6 @@ struct Blueprint {
   /// Whether the mainloop is the warp-specialised one.
   constexpr bool specialized() const { return config.mainloop == Loop::WarpSpecialized; }
 
-  /// Whether `wgmma` would take its first operand from registers. It can transpose only 16-bit ones itself.
-  constexpr bool feeds_registers() const {
-    return signature.quantized() ||
-           (!tile(detail::first_operand(config.swap)).k_major && size_of(signature.a.element) != 2);
-  }
-
-  /// Whether a step's instructions still run when the next begins, as `wgmma` does on operands in shared memory with
-  /// nothing to promote.
-  constexpr bool multiplies_ahead() const {
-    return config.instruction == Instruction::Wgmma && !arithmetic.promoted && !feeds_registers();
-  }
-
   /// The tile of A or B in a stage.
   constexpr const OperandTile& tile(Operand operand) const { return operand == Operand::A ? a : b; }
 
@@ -83,6 +71,20 @@ inline constexpr int kOutputMapThread = 96;
 
 /// Shared memory available to each of `blocks` blocks on an H100's SM. The system keeps 1 KiB per block.
 constexpr int shared_capacity(int blocks) { return 228 * 1024 / blocks / 128 * 128 - 1024; }
+
+/// Whether `wgmma` would take its first operand from registers. It can transpose only 16-bit ones itself.
+constexpr bool feeds_registers(const Blueprint& blueprint) {
+  const Signature& signature = blueprint.signature;
+  return signature.quantized() ||
+         (!blueprint.tile(first_operand(blueprint.config.swap)).k_major && size_of(signature.a.element) != 2);
+}
+
+/// Whether a step's instructions still run when the next begins, as `wgmma` does on operands in shared memory with
+/// nothing to promote.
+constexpr bool multiplies_ahead(const Blueprint& blueprint) {
+  return blueprint.config.instruction == Instruction::Wgmma && !blueprint.arithmetic.promoted &&
+         !feeds_registers(blueprint);
+}
 
 constexpr int count_sum_registers(const Blueprint& blueprint) {
   const FragmentLayout& fragment = blueprint.accumulators;
@@ -152,7 +154,7 @@ constexpr void map_shared_memory(Blueprint& blueprint) {
 /// Negative if there are none, or if others use the tensor cores between a consumer's tiles.
 constexpr int count_spare_registers(const Blueprint& blueprint) {
   const Config& config = blueprint.config;
-  if (!blueprint.multiplies_ahead() || config.teams * config.blocks_per_sm > 1 || config.cluster.k > 1) return -1;
+  if (!multiplies_ahead(blueprint) || config.teams * config.blocks_per_sm > 1 || config.cluster.k > 1) return -1;
   // With fewer than these for addresses, ptxas 13.0 spills.
   const int reserved = 24 + 8 * blueprint.signature.port_count +
                        (blueprint.signature.find(PortKind::PerElement) >= 0 ? 8 : 0) +

@@ -101,10 +101,6 @@ struct OperandTile {
   /// The rows of A or columns of B that one TMA instruction loads.
   KUKRI_HOST_DEVICE constexpr int box_extent() const { return k_major ? box_lines() : layout.panel_length(); }
 
-  /// Whether a box that lies outside the matrix loads the tile's first once more, since TMA makes up zeros far more
-  /// slowly than it fetches. That takes a register for each box.
-  KUKRI_HOST_DEVICE constexpr bool avoids_zeros() const { return extent() <= 4 * box_extent(); }
-
   /// Where in the tile a line, and a position within it, of one matrix's part are.
   KUKRI_HOST_DEVICE constexpr Coord place(Operand operand, u32 line, u32 position) const {
     u32& index = k_major ? line : position;
@@ -130,4 +126,13 @@ struct ScaleTile {
   int stage_offset = 0;
 };
 
+namespace detail {
+
+/// Whether a box that lies outside the matrix loads the tile's first once more, since TMA makes up zeros far more
+/// slowly than it fetches. That takes a register for each box.
+KUKRI_HOST_DEVICE constexpr bool avoids_zeros(const OperandTile& tile) {
+  return tile.extent() <= 4 * tile.box_extent();
+}
+
+}  // namespace detail
 }  // namespace kukri

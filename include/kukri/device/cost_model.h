@@ -181,7 +181,7 @@ class Estimator {
   /// The share of zeros in what a block fetches of the last tile, which covers so many rows or columns.
   static double overhang(const OperandTile& tile, int extent, int covered) {
     const int inside = (extent - 1) % covered + 1;
-    const int box = tile.avoids_zeros() ? covered * tile.box_extent() / tile.extent() : covered;
+    const int box = avoids_zeros(tile) ? covered * tile.box_extent() / tile.extent() : covered;
     if (inside < box) return 1 - 1.0 * inside / box;
     return 1.0 * (round_up(inside, box) - inside) / (tile.k_major ? box : covered);
   }

@@ -65,7 +65,6 @@ class Backlog {
 template <class Traits>
 class Backlog<Traits, 0> {
  public:
-  Backlog() = default;
   KUKRI_DEVICE Backlog(const Slot& /*slot*/, int /*columns*/, SharedAddress /*shared*/) {}
   KUKRI_DEVICE static bool empty() { return true; }
   KUKRI_DEVICE static bool store_one(const TeamMember& /*member*/) { return false; }

@@ -77,7 +77,8 @@ class Epilogue<Traits, detail::Indices<kIn...>, detail::Indices<kOut...>> {
     for (int i = 0; kStagesInputs && i < kSets; ++i) fetch(share, i);
   }
 
-  /// A place for outputs that `apply` leaves to be stored later.
+  /// A place for outputs that `apply` leaves to be stored later. The mainloop empties it before the next `apply`, and
+  /// at the end: all lanes of a warp call `store_one(member)` until it returns false. `empty()` tells that beforehand.
   KUKRI_DEVICE Backlog make_backlog() const { return {ports_[kInputs], problem_.n, shared_}; }
 
   /// Turns a tile's complete sums into outputs. Every thread of the team calls it, with its backlog empty.

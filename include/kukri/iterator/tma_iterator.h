@@ -77,7 +77,7 @@ class TmaIterator {
   /// The sums that come from a box outside the matrix are never used, so it may hold anything.
   KUKRI_DEVICE int box_index(int offset) const {
     constexpr OperandTile tile = kTile;
-    return index_ + (tile.avoids_zeros() && offset >= extent() - index_ ? 0 : offset);
+    return index_ + (detail::avoids_zeros(tile) && offset >= extent() - index_ ? 0 : offset);
   }
 
   const Slot& slot_;

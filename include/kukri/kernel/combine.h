@@ -29,7 +29,8 @@ class Combine {
     const TeamMember member{.team = static_cast<int>(arch::shuffle(arch::thread_index() / 32, 0)),
                             .lane = arch::thread_index() & 31};
     const int helper = member.team & (shape.helpers - 1);
-    Backlog<Traits, 0> none;
+    auto backlog = epilogue.make_backlog();
+    static_assert(Traits::kBlueprint.epilogue.held == 0, "nothing here would store the backlog");
     // Its blocks are small and brief, so the next kernel loses nothing by taking its place at once.
     arch::admit_next_kernel();
     if constexpr (Scheduler::kMayReadMemory) arch::wait_for_earlier_kernels();
@@ -43,7 +44,7 @@ class Combine {
       Sums<Traits> sums{};
       if (exists) add_slices(patch, helper, shape.helpers, sums);
       if (shape.helpers > 1) add_helpers(member, helper, shape.helpers, sums);
-      if (exists && helper == 0) epilogue.apply(patch.work, sums, member, none);
+      if (exists && helper == 0) epilogue.apply(patch.work, sums, member, backlog);
     }
   }
 

@@ -27,7 +27,7 @@ struct EvenCut {
   u32 length;
   u32 longer;  ///< How many runs, the first ones, have one more.
 
-  KUKRI_HOST_DEVICE constexpr EvenCut(u32 total, u32 parts) : length(total / parts), longer(total % parts) {}
+  KUKRI_HOST_DEVICE constexpr EvenCut(u32 total, u32 parts) : EvenCut(total, parts, total / parts) {}
 
   /// With the `quotient` of the two given.
   KUKRI_HOST_DEVICE constexpr EvenCut(u32 total, u32 parts, u32 quotient)
