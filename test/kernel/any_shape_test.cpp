@@ -15,7 +15,7 @@ TEST_P(AnyShape, EmptySumIsZero) { EXPECT_TRUE(computes(GetParam(), {.m = 70, .n
 TEST_P(AnyShape, SumLongerThanThePipeline) { EXPECT_TRUE(computes(GetParam(), {.m = 20, .n = 24, .k = 900})); }
 
 TEST_P(AnyShape, BlocksTakeSeveralTilesOfABatch) {
-  EXPECT_TRUE(computes(GetParam(), {.m = 72, .n = 40, .k = 136, .batch_count = 11, .options = {.max_sms = 4}}));
+  EXPECT_TRUE(computes(GetParam(), {.m = 72, .n = 40, .k = 136, .batch_count = 11, .options = {.max_sms = 8}}));
 }
 
 TEST_P(AnyShape, UnalignedOutput) {

@@ -20,6 +20,8 @@ const Subject kSubjects[] = {
     k_major<Config{.tile = {256, 192, 64}, .cluster = {1, 2}}>("two_strips"),
     k_major<Config{.tile = {128, 192, 64}, .cluster = {2, 1}, .teams = 2}>("ping_pong"),
     k_major<Config{.tile = {192, 104, 32}, .stages = 2, .swizzle = Swizzle::Linear}>("three_consumers_odd_width"),
+    k_major<Config{.tile = {128, 64, 64}, .cluster = {1, 4}}>("four_in_a_row"),
+    k_major<Config{.tile = {64, 96, 64}, .cluster = {2, 2, 2}, .slices = 2}>("multicast_in_layers"),
     k_major<Config{.tile = {16, 64, 128}, .blocks_per_sm = 2}>("swapped_narrow"),
     mn_major<Config{.tile = {64, 96, 48}, .cluster = {2, 2}, .stages = 3, .teams = 2}>("cluster_of_four"),
     mn_major<Config{.tile = {64, 48, 16}, .warps = {4, 2}}>("side_by_side_unswizzled"),

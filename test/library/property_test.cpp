@@ -40,7 +40,7 @@ Config any_legal_config(const Signature& signature) {
         .instruction = one_of(Instruction::Auto, Instruction::Auto, Instruction::MmaSync, Instruction::Fma),
         .copy = one_of(Copy::Auto, Copy::Tma, Copy::Async, Copy::Registers),
         .tile = {one_of(8, 16, 32, 48, 64, 96, 128, 192), one_of(8, 16, 24, 32, 64, 80, 128), one_of(0, 0, 16, 32, 96)},
-        .cluster = {one_of(1, 1, 1, 2), one_of(1, 1, 1, 2), one_of(1, 1, 2, 3)},
+        .cluster = {one_of(1, 1, 1, 1, 2, 4), one_of(1, 1, 1, 1, 2, 4), one_of(1, 1, 2, 3)},
         .stages = one_of(0, 1, 2, 3),
         .warps = one_of(GridShape{}, GridShape{}, GridShape{}, GridShape{3, 1}, GridShape{1, 2}, GridShape{4, 2}),
         .teams = one_of(1, 1, 2),

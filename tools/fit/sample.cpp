@@ -57,18 +57,21 @@ constexpr Range kMedium{256, 4096};
 constexpr Range kFew{1, 512};
 constexpr Range kWeights{2048, 32768};
 constexpr Family kUniform{"uniform", Kind::AnyLayout};
+constexpr Family kFewTiles{"few_tiles", Kind::Halves, {128, 3072}, {128, 3072}, {1024, 32768}};
 constexpr std::array kFamilies{kUniform,
                                Family{"large", Kind::Halves, kLong, kLong, {256, 16384}},
                                Family{"skinny", Kind::Halves, kFew, kWeights, kLong},
                                kUniform,
                                Family{"huge", Kind::Halves, kHuge, kHuge, kHuge},
                                Family{"medium", Kind::Halves, kMedium, kMedium, {256, 16384}},
+                               kFewTiles,
                                kUniform,
                                Family{"deep", Kind::Halves, {16, 1024}, {16, 1024}, {8192, 524288}},
                                Family{"batched", Kind::Halves, {32, 2048}, {32, 2048}, {32, 2048}, {4, 8192}},
                                kUniform,
                                Family{"wide", Kind::Wide, {64, 8192}, {256, 8192}, {64, 8192}},
                                Family{"bytes", Kind::Bytes, {16, 16384}, kLong, kLong},
+                               kFewTiles,
                                kUniform,
                                Family{"fused", Kind::Fused, {256, 16384}, kLong, {256, 8192}},
                                Family{"weights", Kind::Weights, kFew, kWeights, kLong},

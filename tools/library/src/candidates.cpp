@@ -20,6 +20,7 @@ class Space {
     } else if (best == Instruction::Wgmma) {
       add_large();
       add_medium();
+      add_sharing();
       add_narrow();
     } else {
       add_for_registers(best == Instruction::Fma ? across_k(signature) : Transpose::Auto);
@@ -125,6 +126,22 @@ class Space {
       add_both_ways({.tile = {128, width}, .partition = Partition::SplitK});
       add_both_ways({.tile = {128, width}, .cluster = {1, 2}});
     }
+  }
+
+  /// For long sums on few tiles. Tiles small enough to fill the GPU would ask too much of L2 without multicast.
+  void add_sharing() {
+    constexpr Partition kSplit = Partition::SplitK;
+    for (const TileShape cluster :
+         {TileShape{1, 2, 1}, {4, 1, 1}, {1, 4, 1}, {2, 2, 1}, {2, 2, 2}, {1, 2, 4}, {2, 1, 4}}) {
+      for (const GridShape tile : {GridShape{64, 64}, {64, 96}, {64, 128}, {128, 64}, {128, 96}, {128, 128}})
+        add_oriented({.tile = {tile.m, tile.n}, .cluster = cluster, .partition = kSplit});
+    }
+    for (const int layers : {1, 2}) {
+      for (const int width : {80, 96, 104, 112, 136, 144, 160, 176})
+        add_both_ways({.tile = {128, width}, .cluster = {1, 2, layers}, .partition = kSplit});
+    }
+    for (const int width : {128, 192}) add_oriented({.tile = {192, width}, .cluster = {1, 2}, .partition = kSplit});
+    add_oriented({.tile = {64, 192}, .cluster = {4, 1}, .partition = kSplit});
   }
 
   /// For problems with a short side, which stream the other operand.
