@@ -83,6 +83,23 @@ TEST(Barrier, TakesArrivalsFromOtherBlocks) {
   EXPECT_EQ(out.to_host(), (std::vector{0, 1, 2, 3, 0, 1, 2, 3}));
 }
 
+__global__ void waive_bytes(int* phases) {
+  const SharedAddress barrier = arch::shared_base();
+  arch::barrier_init(barrier, 1);
+  for (*phases = 0; *phases < 3; ++*phases) {
+    arch::barrier_arrive_expecting(barrier, 384);
+    arch::barrier_waive_bytes(barrier, 128);
+    arch::barrier_waive_bytes(barrier, 256);
+    arch::barrier_wait(barrier, *phases % 2);
+  }
+}
+
+TEST(Barrier, EndsAPhaseWhoseBytesAreWaived) {
+  const DeviceBuffer<int> phases(1);
+  launch<waive_bytes>({.threads = 1}, phases.data());
+  EXPECT_EQ(phases.to_host()[0], 3);
+}
+
 /// One warp copies words, and the other reads them once the barrier says that they are there.
 __global__ void pass_copies(const u32* in, u32* out) {
   const SharedAddress barrier = arch::shared_base();

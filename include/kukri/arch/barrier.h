@@ -39,6 +39,11 @@ KUKRI_DEVICE void barrier_arrive_expecting(SharedAddress barrier, int bytes) {
   asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(barrier), "r"(bytes) : "memory");
 }
 
+/// Counts `bytes` expected bytes as come, though nothing was copied.
+KUKRI_DEVICE void barrier_waive_bytes(SharedAddress barrier, int bytes) {
+  asm volatile("mbarrier.complete_tx.relaxed.cta.shared::cta.b64 [%0], %1;" ::"r"(barrier), "r"(bytes) : "memory");
+}
+
 /// Waits while the current phase has this parity. A fresh barrier is in phase 0.
 KUKRI_DEVICE void barrier_wait(SharedAddress barrier, u32 parity) {
   asm volatile(

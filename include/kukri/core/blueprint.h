@@ -116,6 +116,14 @@ constexpr void divide_registers(Blueprint& blueprint) {
   blueprint.producer_registers = smaller(pool - consumers * blueprint.consumer_registers, 40);
 }
 
+/// A box can lose lines but not part of each, and a ragged group's tiles start at any row, so that no one box fits the
+/// end of A. A producer with the fewest registers has none for it.
+constexpr void trim_tiles(Blueprint& blueprint) {
+  if (!blueprint.specialized() || blueprint.producer_registers == 24) return;
+  blueprint.a.trimmed = blueprint.a.k_major && blueprint.signature.grouping() != Grouping::AlongM;
+  blueprint.b.trimmed = blueprint.b.k_major;
+}
+
 constexpr void map_stage(Blueprint& blueprint) {
   const Signature& signature = blueprint.signature;
   const TileShape outputs = blueprint.output_config().tile;
@@ -193,6 +201,7 @@ constexpr Blueprint make_blueprint(const Config& config, const Signature& signat
   blueprint.sum_registers = count_sum_registers(blueprint);
   blueprint.warp_partial_bytes = 32 * round_up(blueprint.accumulators.size() * size_of(blueprint.arithmetic.sum), 16);
   divide_registers(blueprint);
+  trim_tiles(blueprint);
   map_stage(blueprint);
   map_shared_memory(blueprint);
   blueprint.spare_registers = count_spare_registers(blueprint);

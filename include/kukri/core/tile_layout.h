@@ -74,6 +74,8 @@ struct OperandTile {
   int sharers = 1;      ///< Blocks of a cluster that need the same tile. Each fetches a share of the lines for all.
   int stage_offset = 0;
   int run = 0;  ///< If B is gated, its two matrices take turns to fill this much of the extent.
+  /// Whether TMA loads the matrix's last lines with a shorter box, and leaves the rest of the tile as it was.
+  bool trimmed = false;
 
   /// Its rows of A or columns of B.
   KUKRI_HOST_DEVICE constexpr int extent() const { return k_major ? layout.lines : layout.length; }
@@ -128,8 +130,8 @@ struct ScaleTile {
 
 namespace detail {
 
-/// Whether a box that lies outside the matrix loads the tile's first once more, since TMA makes up zeros far more
-/// slowly than it fetches. That takes a register for each box.
+/// Whether, in a tile that is not trimmed, a box that lies outside the matrix loads the tile's first once more. That
+/// takes a register for each box.
 KUKRI_HOST_DEVICE constexpr bool avoids_zeros(const OperandTile& tile) {
   return tile.extent() <= 4 * tile.box_extent();
 }

@@ -5,6 +5,7 @@
 #include <kukri/core/repack_job.h>
 #include <kukri/device/launch_load.h>
 #include <kukri/device/workspace.h>
+#include <kukri/threadblock/operands.h>
 
 namespace kukri::detail {
 
@@ -14,13 +15,27 @@ inline AnyView placeholder(const AnyView& operand, const Call& call) {
   return {.type = operand.type, .data = d - reinterpret_cast<u64>(d) % 16, .rows = 1, .columns = 1};
 }
 
-KUKRI_HIDDEN inline Status bind_operand(Slot& slot, Operand operand, const LaunchPlan& plan, const Blueprint& blueprint,
-                                        const Call& call, const DeviceInfo& device) {
+inline Slot scale_slot(const Call& call, Operand operand) {
+  const AnyView& view = call.scales[static_cast<int>(operand)];
+  Slot slot = make_slot(view);
+  const s64 down = view.offset(1, 0) * s64{sizeof(f32)};
+  const s64 across = view.offset(0, 1) * s64{sizeof(f32)};
+  slot.line_stride = operand == Operand::A ? down : across;
+  slot.scale_stride = operand == Operand::A ? across : down;
+  return slot;
+}
+
+/// Fills in the operand's own among the kernel's `slots`.
+KUKRI_HIDDEN inline Status bind_operand(Slot* slots, Operand operand, const LaunchPlan& plan,
+                                        const Blueprint& blueprint, const Call& call, const DeviceInfo& device) {
   const bool is_a = operand == Operand::A;
+  const SlotOrder order(blueprint);
+  const auto number = static_cast<int>(operand);
+  if (call.signature.scaled()) slots[order.scales + number] = scale_slot(call, operand);
   const AnyView& planned = plan.of(operand).view;
   const AnyView view = call.shape().k > 0 ? planned : placeholder(planned, call);
   const OperandTile& tile = blueprint.tile(operand);
-  slot = make_slot(view);
+  Slot& slot = slots[number] = make_slot(view);
   // A smaller operand may well be in L2 for the caller's next use.
   const bool own_matrices = slot.batch_stride != 0 || call.batch_count() == 1;
   // A box must not evict a cache line that another box has yet to read its part of.
@@ -32,19 +47,11 @@ KUKRI_HIDDEN inline Status bind_operand(Slot& slot, Operand operand, const Launc
   if (!tma_can_reach(view))
     return {StatusCode::NotSupported, "a line of %lld elements is too long for TMA", view.line_length()};
   const bool reads_ahead = slot.streams && tile.k_major && slot.line_stride % 256 == 0;
-  const Box box{tile.layout, tile.box_lines(), reads_ahead, blueprint.arithmetic.rounds_to_tf32};
-  return call.signature.grouping() == Grouping::AlongK ? add_sliding_map(slot, view, box)
-                                                       : add_tensor_map(slot, view, box);
-}
-
-inline Slot scale_slot(const Call& call, Operand operand) {
-  const AnyView& view = call.scales[static_cast<int>(operand)];
-  Slot slot = make_slot(view);
-  const s64 down = view.offset(1, 0) * s64{sizeof(f32)};
-  const s64 across = view.offset(0, 1) * s64{sizeof(f32)};
-  slot.line_stride = operand == Operand::A ? down : across;
-  slot.scale_stride = operand == Operand::A ? across : down;
-  return slot;
+  Box box{tile.layout, tile.box_lines(), reads_ahead, blueprint.arithmetic.rounds_to_tf32};
+  if (call.signature.grouping() == Grouping::AlongK) return add_sliding_map(slot, view, box);
+  KUKRI_TRY(add_tensor_map(slot, view, box));
+  box.lines = static_cast<int>(planned.lines() % box.lines);
+  return tile.trimmed && box.lines > 0 ? add_tensor_map(slots[order.edges + number], view, box) : Status{};
 }
 
 KUKRI_HIDDEN inline Status bind_port(Slot& slot, int port, const Blueprint& blueprint, const Call& call,

@@ -169,13 +169,16 @@ class Estimator {
     const int alignment = line_alignment(view_of(operand));
     const double straddling = larger(0, smaller(128, tile.layout.panel_bytes) - alignment) / 128.0;
     const double inside = c_.piece_cycles * (1 + c_.straddle * straddling + (alignment < 32 ? c_.half_sector : 0));
-    const double outside = overhang(tile, extent, covered) / smaller<double>(ceil_div(extent, covered), load_.items);
+    const double outside =
+        tile.trimmed ? 0 : overhang(tile, extent, covered) / smaller<double>(ceil_div(extent, covered), load_.items);
     const double past_k = 1 - problem_.k / (1.0 * plan_.schedule.k_steps * config_.tile.k);
     const double piece =
         (1 - outside) * inside +
         (tma ? outside * c_.overhang_cycles + past_k * c_.past_k_cycles * (tile.k_major ? 1 : c_.past_k_lines) : 0);
     const int boxes = tile.layout.panels() * tile.layout.lines / tile.sharers / tile.box_lines();
-    return boxes * (c_.box_cycles + tile.box_lines() * piece);
+    const double lines = tile.trimmed ? smaller<double>(tile.box_lines(), static_cast<double>(view_of(operand).lines()))
+                                      : tile.box_lines();
+    return boxes * (c_.box_cycles + lines * piece);
   }
 
   /// The share of zeros in what a block fetches of the last tile, which covers so many rows or columns.

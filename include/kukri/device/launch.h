@@ -5,7 +5,6 @@
 #include <kukri/device/bind.h>
 #include <kukri/device/choose.h>
 #include <kukri/schedule/swizzle.h>
-#include <kukri/threadblock/operands.h>
 
 namespace kukri::detail {
 
@@ -65,11 +64,9 @@ struct Launch {
                                place_operand(planned.up, call.up, workspace)}};
     planned.schedule.partials = workspace.take(planned.partial_bytes);
 
-    Slot operands[kOperandSlots]{};
-    for (int i = 0; i < call.operand_count(); ++i) {
-      KUKRI_TRY(bind_operand(operands[i], static_cast<Operand>(i), planned, blueprint, call, device));
-      if (call.signature.scaled()) operands[kFirstScaleSlot + i] = scale_slot(call, static_cast<Operand>(i));
-    }
+    Slot operands[SlotOrder::kMost]{};
+    for (int i = 0; i < call.operand_count(); ++i)
+      KUKRI_TRY(bind_operand(operands, static_cast<Operand>(i), planned, blueprint, call, device));
     Slot ports[kMaxPorts]{};
     for (int port = 0; port < call.signature.port_count; ++port)
       KUKRI_TRY(bind_port(ports[port], port, blueprint, call, device, workspace));

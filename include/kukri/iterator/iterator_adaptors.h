@@ -15,7 +15,7 @@ class GatedIterator {
   using Params = typename Gate::Params;
 
   KUKRI_DEVICE GatedIterator(const IteratorContext& context, const Params& params)
-      : gate_(context, params), up_({*context.up, context.problem, context.rank}, params) {}
+      : gate_(context, params), up_({*context.up, context.problem, context.rank, context.up_edge}, params) {}
 
   KUKRI_DEVICE void seek(const Work& work) {
     gate_.seek(work);
@@ -51,7 +51,7 @@ class WeightIterator : public Inner {
 
  public:
   KUKRI_DEVICE WeightIterator(const IteratorContext& context, const typename Inner::Params& params)
-      : Inner({context.slot, in_records(context.problem), context.rank}, params) {}
+      : Inner({context.slot, in_records(context.problem), context.rank, context.edge}, params) {}
 
   KUKRI_DEVICE void seek(Work work) {
     work.column = static_cast<u32>(work.column) / Record::kColumns;

@@ -12,12 +12,14 @@ namespace kukri {
 struct IteratorContext {
   const Slot& slot;
   const ProblemShape& problem;
-  int rank;                  ///< Of the block in its cluster. Ranks run along M, then N, then K.
-  const Slot* up = nullptr;  ///< The other matrix of a gated B.
+  int rank;                         ///< Of the block in its cluster. Ranks run along M, then N, then K.
+  const TensorMap* edge = nullptr;  ///< If the tile is trimmed, the map for a last box that is short.
+  const Slot* up = nullptr;         ///< The other matrix of a gated B.
+  const TensorMap* up_edge = nullptr;
 };
 
 /// Copies successive tiles of A or B along K into pipeline stages, in the blueprint's `OperandTile` layout and with
-/// zeros outside the work's range of K.
+/// zeros outside the work's range of K. Rows of A and columns of B that lie outside the matrix may hold anything.
 ///
 /// - `Params` is the iterator's own kernel parameter, which the caller of `Gemm` supplies.
 /// - The constructor may run before earlier kernels have finished, so it touches no global memory.

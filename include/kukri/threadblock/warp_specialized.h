@@ -49,8 +49,13 @@ class WarpSpecializedMainloop {
                                        const ProblemShape& problem, SharedAddress shared, int rank)
       : operands_(operands), params_(params), problem_(problem), rank_(rank), pipeline_(shared, rank) {
     if (arch::thread_index() == detail::kOperandMapThread) {
+      constexpr detail::SlotOrder order = Operands<Traits>::kOrder;
       KUKRI_UNROLL
-      for (int i = 0; i < (Operands<Traits>::kGated ? 3 : 2); ++i) arch::prefetch_tensor_map(operands.slots[i].map);
+      for (int i = 0; i < order.scales; ++i) arch::prefetch_tensor_map(operands.slots[i].map);
+      KUKRI_UNROLL
+      for (int i = order.edges; i < order.end; ++i) {
+        if (operands.slots[i].mapped) arch::prefetch_tensor_map(operands.slots[i].map);
+      }
       detail::preload(operands.slots);
     }
   }

@@ -75,6 +75,10 @@ void barrier_arrive_expecting(SharedAddress barrier, int bytes) {
   update(barrier_at("barrier_arrive_expecting", *this_thread().block, barrier), 1, -bytes);
 }
 
+void barrier_waive_bytes(SharedAddress barrier, int bytes) {
+  update(barrier_at("barrier_waive_bytes", *this_thread().block, barrier), 0, bytes);
+}
+
 void barrier_wait(SharedAddress barrier, u32 parity) {
   Barrier& state = barrier_at("barrier_wait", *this_thread().block, barrier);
   while (state.phase % 2 == parity) this_cluster().wait(state.waiting, "barrier_wait");

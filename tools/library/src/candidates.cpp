@@ -114,7 +114,7 @@ class Space {
     add_oriented({.tile = {64, 128}, .cluster = {2, 1}, .blocks_per_sm = 2});
     for (const GridShape tile : {GridShape{256, 48}, {256, 64}, {128, 32}, {128, 48}})
       add_both_ways({.tile = {tile.m, tile.n}, .cluster = {1, 2}});
-    for (const int width : {80, 112}) {
+    for (const int width : {80, 88, 96, 104, 112}) {
       add_both_ways({.tile = {192, width}, .partition = Partition::SplitK});
       add_both_ways({.tile = {192, width}, .cluster = {1, 2}});
     }
@@ -137,7 +137,7 @@ class Space {
         add_oriented({.tile = {tile.m, tile.n}, .cluster = cluster, .partition = kSplit});
     }
     for (const int layers : {1, 2}) {
-      for (const int width : {80, 96, 104, 112, 136, 144, 160, 176})
+      for (const int width : {80, 88, 96, 104, 112, 120, 136, 144, 160, 176})
         add_both_ways({.tile = {128, width}, .cluster = {1, 2, layers}, .partition = kSplit});
     }
     for (const int width : {128, 192}) add_oriented({.tile = {192, width}, .cluster = {1, 2}, .partition = kSplit});
