@@ -69,3 +69,9 @@ def test_an_interruption_keeps_the_finished_rows(profiler, tmp_path):
     assert len(rows) >= 2
     assert all(row["Disposition"] == "passed" for row in rows)
     assert (tmp_path / "r.html").read_text().count('"Disposition":"passed"') == len(rows)
+
+
+def test_a_long_sum_on_few_tiles_is_multicast(profiler):
+    profiler("--mode=dry_run", "--A=bf16", "--m=640", "--n=384", "--k=12288", "--output=plan")
+    (row,) = profiler.read_csv("plan.gemm.csv")
+    assert int(row["cluster_m"]) * int(row["cluster_n"]) > 1
