@@ -64,7 +64,8 @@ inline constexpr int kWarpgroupWarps = 4;
 inline constexpr int kMaxStages = 32;
 inline constexpr int kTileAlignment = 1024;
 
-// A block's set-up is spread over its first warps, which do their parts at once. The very first will load.
+// A block's set-up is spread over its first warps, which do their parts at once.
+inline constexpr int kEdgeMapThread = 0;
 inline constexpr int kBarrierThread = 32;
 inline constexpr int kOperandMapThread = 64;
 inline constexpr int kOutputMapThread = 96;

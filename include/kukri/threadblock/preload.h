@@ -7,12 +7,12 @@
 
 namespace kukri::detail {
 
-/// Brings the slots' fields into the constant cache. Every launch finds them missing from it, and a brief kernel would
-/// wait for one after another.
+/// Brings the first slots' fields into the constant cache. Every launch finds them missing from it, and a brief kernel
+/// would wait for one after another.
 template <int kCount>
-KUKRI_DEVICE void preload(const Slot (&slots)[kCount]) {
+KUKRI_DEVICE void preload(const Slot (&slots)[kCount], int count = kCount) {
   KUKRI_UNROLL
-  for (const Slot& slot : slots) arch::demand(slot.indirect);
+  for (int i = 0; i < count; ++i) arch::demand(slots[i].indirect);
 }
 
 }  // namespace kukri::detail

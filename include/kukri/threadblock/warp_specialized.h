@@ -48,15 +48,17 @@ class WarpSpecializedMainloop {
   KUKRI_DEVICE WarpSpecializedMainloop(const Operands<Traits>& operands, const Params& params,
                                        const ProblemShape& problem, SharedAddress shared, int rank)
       : operands_(operands), params_(params), problem_(problem), rank_(rank), pipeline_(shared, rank) {
+    constexpr detail::SlotOrder order = Operands<Traits>::kOrder;
     if (arch::thread_index() == detail::kOperandMapThread) {
-      constexpr detail::SlotOrder order = Operands<Traits>::kOrder;
       KUKRI_UNROLL
       for (int i = 0; i < order.scales; ++i) arch::prefetch_tensor_map(operands.slots[i].map);
+      detail::preload(operands.slots, order.edges);
+    }
+    if (arch::thread_index() == detail::kEdgeMapThread) {
       KUKRI_UNROLL
       for (int i = order.edges; i < order.end; ++i) {
         if (operands.slots[i].mapped) arch::prefetch_tensor_map(operands.slots[i].map);
       }
-      detail::preload(operands.slots);
     }
   }
 
