@@ -79,10 +79,11 @@ class Estimator {
   double serial_share() const { return ceil(load_.items / load_.together) / load_.items; }
 
   /// Blocks that start early go into what room the launch before has left, and so may be put side by side while other
-  /// SMs stand empty.
+  /// SMs stand empty. So may wide clusters that nearly fill the GPU, since each stays within one group of SMs.
   double packing() const {
     const bool early = plan_.combines() && leaves_room() && load_.occupied > 0.25 && blueprint_.cluster_size < 4;
-    return 1 + (early ? c_.early_packing : 0) + (blueprint_.cluster_size > 2 ? c_.wide_cluster * load_.occupied : 0);
+    const bool wide = blueprint_.cluster_size > 2 && config_.blocks_per_sm > load_.together;
+    return 1 + (early ? c_.early_packing : 0) + (wide ? c_.wide_packing * pow(load_.occupied, 4) : 0);
   }
 
   /// Of one step.
