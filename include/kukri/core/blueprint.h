@@ -117,12 +117,12 @@ constexpr void divide_registers(Blueprint& blueprint) {
   blueprint.producer_registers = smaller(pool - consumers * blueprint.consumer_registers, 40);
 }
 
-/// A box can lose lines but not part of each, and a ragged group's tiles start at any row, so that no one box fits the
-/// end of A. A producer with the fewest registers has none for it.
+/// A box can lose lines but not part of each. The producer would spill if it had the fewest registers or walked groups.
 constexpr void trim_tiles(Blueprint& blueprint) {
-  if (!blueprint.specialized() || blueprint.producer_registers == 24) return;
-  blueprint.a.trimmed = blueprint.a.k_major && blueprint.signature.grouping() != Grouping::AlongM;
-  blueprint.b.trimmed = blueprint.b.k_major;
+  const bool can =
+      blueprint.specialized() && blueprint.producer_registers != 24 && blueprint.signature.grouping() == Grouping::None;
+  blueprint.a.trimmed = can && blueprint.a.k_major;
+  blueprint.b.trimmed = can && blueprint.b.k_major;
 }
 
 constexpr void map_stage(Blueprint& blueprint) {
