@@ -84,6 +84,7 @@ TEST(Barrier, TakesArrivalsFromOtherBlocks) {
 }
 
 __global__ void waive_bytes(int* phases) {
+  if (arch::thread_index() != 0) return;
   const SharedAddress barrier = arch::shared_base();
   arch::barrier_init(barrier, 1);
   for (*phases = 0; *phases < 3; ++*phases) {
@@ -96,7 +97,7 @@ __global__ void waive_bytes(int* phases) {
 
 TEST(Barrier, EndsAPhaseWhoseBytesAreWaived) {
   const DeviceBuffer<int> phases(1);
-  launch<waive_bytes>({.threads = 1}, phases.data());
+  launch<waive_bytes>({}, phases.data());
   EXPECT_EQ(phases.to_host()[0], 3);
 }
 
