@@ -50,7 +50,7 @@ KUKRI_HIDDEN inline Status bind_operand(Slot* slots, Operand operand, const Laun
   Box box{tile.layout, tile.box_lines(), reads_ahead, blueprint.arithmetic.rounds_to_tf32};
   if (call.signature.grouping() == Grouping::AlongK) return add_sliding_map(slot, view, box);
   KUKRI_TRY(add_tensor_map(slot, view, box));
-  box.lines = static_cast<int>(planned.lines() % box.lines);
+  box.lines = static_cast<int>((is_a ? planned.rows : planned.columns) % box.lines);
   return tile.trimmed && box.lines > 0 ? add_tensor_map(slots[order.edges + number], view, box) : Status{};
 }
 
