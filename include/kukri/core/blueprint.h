@@ -17,6 +17,8 @@ struct Blueprint {
   ScaleTile scales[3]{};  ///< In the order of `Operand`.
   FragmentLayout accumulators{};
   EpilogueLayout epilogue{};
+  bool feeds_registers = false;   ///< Whether `wgmma` takes its first operand from registers.
+  bool multiplies_ahead = false;  ///< Whether a step's instructions still run when the next begins.
   int cluster_size = 1;
   int team_warps = 0;
   int threads = 0;
@@ -73,18 +75,13 @@ inline constexpr int kOutputMapThread = 96;
 /// Shared memory available to each of `blocks` blocks on an H100's SM. The system keeps 1 KiB per block.
 constexpr int shared_capacity(int blocks) { return 228 * 1024 / blocks / 128 * 128 - 1024; }
 
-/// Whether `wgmma` would take its first operand from registers. It can transpose only 16-bit ones itself.
-constexpr bool feeds_registers(const Blueprint& blueprint) {
+/// `wgmma` can transpose only 16-bit operands itself. It runs ahead on those in shared memory, with nothing to promote.
+constexpr void feed_wgmma(Blueprint& blueprint) {
+  if (blueprint.config.instruction != Instruction::Wgmma) return;
   const Signature& signature = blueprint.signature;
-  return signature.quantized() ||
-         (!blueprint.tile(first_operand(blueprint.config.swap)).k_major && size_of(signature.a.element) != 2);
-}
-
-/// Whether a step's instructions still run when the next begins, as `wgmma` does on operands in shared memory with
-/// nothing to promote.
-constexpr bool multiplies_ahead(const Blueprint& blueprint) {
-  return blueprint.config.instruction == Instruction::Wgmma && !blueprint.arithmetic.promoted &&
-         !feeds_registers(blueprint);
+  const bool k_major = blueprint.tile(first_operand(blueprint.config.swap)).k_major;
+  blueprint.feeds_registers = signature.quantized() || (!k_major && size_of(signature.a.element) != 2);
+  blueprint.multiplies_ahead = !blueprint.arithmetic.promoted && !blueprint.feeds_registers;
 }
 
 constexpr int count_sum_registers(const Blueprint& blueprint) {
@@ -163,7 +160,7 @@ constexpr void map_shared_memory(Blueprint& blueprint) {
 /// Negative if there are none, or if others use the tensor cores between a consumer's tiles.
 constexpr int count_spare_registers(const Blueprint& blueprint) {
   const Config& config = blueprint.config;
-  if (!multiplies_ahead(blueprint) || config.teams * config.blocks_per_sm > 1 || config.cluster.k > 1) return -1;
+  if (!blueprint.multiplies_ahead || config.teams * config.blocks_per_sm > 1 || config.cluster.k > 1) return -1;
   // With fewer than these for addresses, ptxas 13.0 spills.
   const int reserved = 24 + 8 * blueprint.signature.port_count +
                        (blueprint.signature.find(PortKind::PerElement) >= 0 ? 8 : 0) +
@@ -201,6 +198,7 @@ constexpr Blueprint make_blueprint(const Config& config, const Signature& signat
   blueprint.threads = 32 * ((blueprint.specialized() ? kWarpgroupWarps : 0) + config.teams * blueprint.team_warps);
   blueprint.sum_registers = count_sum_registers(blueprint);
   blueprint.warp_partial_bytes = 32 * round_up(blueprint.accumulators.size() * size_of(blueprint.arithmetic.sum), 16);
+  feed_wgmma(blueprint);
   divide_registers(blueprint);
   trim_tiles(blueprint);
   map_stage(blueprint);

@@ -37,10 +37,10 @@ class Wgmma {
   static constexpr int kBurst = 4 * kK;  ///< The depth that is issued between two waits, and so between promotions.
   static constexpr bool kSeeded = Traits::kBlueprint.signature.find(PortKind::Seed) >= 0;
   static constexpr bool kQuantized = Traits::kBlueprint.signature.quantized();
-  static constexpr bool kFromRegisters = detail::feeds_registers(Traits::kBlueprint);
+  static constexpr bool kFromRegisters = Traits::kBlueprint.feeds_registers;
 
  public:
-  static constexpr int kStagesInFlight = detail::multiplies_ahead(Traits::kBlueprint) ? 1 : 0;
+  static constexpr int kStagesInFlight = Traits::kBlueprint.multiplies_ahead ? 1 : 0;
 
   KUKRI_DEVICE explicit Wgmma(const TeamMember& member) : scales_(member), loader_(origin(member.warp).m, member.lane) {
     constexpr OperandTile first = Factors::kFirstTile;
