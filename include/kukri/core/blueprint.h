@@ -149,7 +149,8 @@ constexpr void map_shared_memory(Blueprint& blueprint) {
   blueprint.epilogue_offset = blueprint.specialized() ? stages_end : 0;
   const int room =
       blueprint.specialized() ? shared_capacity(config.blocks_per_sm) - stages_end - tail_bytes : stages_end;
-  epilogue.sets = larger(1, smaller(epilogue.chunks, room / (consumer_warps * epilogue.set_bytes)));
+  const bool has_buffers = epilogue.set_bytes > 0;
+  epilogue.sets = has_buffers ? larger(1, smaller(epilogue.chunks, room / (consumer_warps * epilogue.set_bytes))) : 1;
   blueprint.partials_offset =
       larger(stages_end, blueprint.epilogue_offset + consumer_warps * epilogue.sets * epilogue.set_bytes);
   blueprint.barrier_offset = blueprint.partials_offset + partial_bytes;
