@@ -4,6 +4,7 @@
 #include <cutlass/gemm/device/gemm_batched.h>
 #include <cutlass/gemm/device/gemm_splitk_parallel.h>
 #include <cutlass/gemm/device/gemm_universal.h>
+#include <kukri/util/device_buffer.h>
 
 #include <algorithm>
 
@@ -168,7 +169,13 @@ TEST(CutlassGemm, FourBitOperandsAndAClampedOutput) {
   using Nibbles = Gemm<int4b_t, Rows, int4b_t, Columns, std::int8_t, Rows, std::int32_t, TensorOp, Sm80>;
   static_assert(Nibbles::ThreadblockShape::kK == 128 && Nibbles::InstructionShape::kK == 64 && Nibbles::kStages == 3);
   Operands<Nibbles> operands;
-  ASSERT_EQ(Nibbles{}(operands.arguments({4, 1})), Status::kSuccess);
+  // A workspace that was not sized for the problem is left alone, and one that was is used.
+  for (const bool asks : {false, true}) {
+    const std::size_t bytes = asks ? Nibbles::get_workspace_size(operands.arguments({})) : 1;
+    const kukri::util::DeviceBuffer<char> workspace(std::vector<char>(bytes, 99));
+    ASSERT_EQ(Nibbles{}(operands.arguments({4, 1}), workspace.data()), Status::kSuccess);
+    EXPECT_EQ(workspace.to_host()[0] != 99, asks);
+  }
   EXPECT_TRUE(operands.gave([](double sum, double c) { return std::clamp(4 * sum + c, -128.0, 127.0); }));
 }
 

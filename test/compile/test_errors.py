@@ -62,3 +62,40 @@ def test_the_build_refuses_spills(nvcc):
       _Pragma("unroll") for (int i = 0; i < 100; ++i) data[i] = held[99 - i];
     }"""
     assert "spilled" in refusal(nvcc, source)
+
+
+COMPOSED = """
+#include <kukri/gemm.h>
+using namespace kukri;
+using A = MatrixView<const bf16, RowMajor>;
+using B = MatrixView<const bf16, ColumnMajor>;
+using D = MatrixView<bf16, RowMajor>;
+constexpr Config kConfig{{.tile = {{64, 64}}}};
+constexpr Config kOther{{.tile = {{64, 32}}}};
+using Traits = KernelTraits<A, B, D, kConfig>;
+using Parts = Components<Traits>;
+using Others = Components<KernelTraits<A, B, D, kOther>>;
+template <class IteratorA, class Mma>
+using Hopper = WarpSpecializedMainloop<Traits, IteratorA, Parts::IteratorB, Mma>;
+using Kernel = GemmPipelined<{mainloop}, {epilogue}, Scheduler<LinearSwizzle{partition}>>;
+Status multiply(A a, B b, D d) {{ return Gemm<A, B, D, {config}, Kernel>{{}}(a, b, d); }}
+"""
+
+
+@pytest.mark.parametrize(
+    ("part", "words"),
+    [
+        ({"epilogue": "Others::Epilogue"}, "the epilogue must be made from"),
+        ({"mainloop": "Hopper<Others::IteratorA, Parts::Mma>"}, "the iterators and the MMA must be made from"),
+        ({"mainloop": "Hopper<Parts::IteratorA, Others::Mma>"}, "the iterators and the MMA must be made from"),
+        ({"mainloop": "Hopper<Parts::IteratorB, Parts::Mma>"}, "is not the one for the Config"),
+        ({"mainloop": "Hopper<Parts::IteratorA, MmaSync<Traits>>"}, "is not the one for the Config"),
+        ({"partition": ", SplitK"}, "K partition or problem set is not the one"),
+        ({"config": "kOther"}, "composed for another Config"),
+    ],
+)
+def test_parts_that_do_not_belong_together(nvcc, part, words):
+    sound = {"mainloop": "Parts::Mainloop", "epilogue": "Parts::Epilogue", "partition": "", "config": "kConfig"}
+    result = nvcc(COMPOSED.format(**sound | part))
+    assert words in only_error(result)
+    assert len(result.stdout.splitlines()) < 30

@@ -129,12 +129,41 @@ TEST_F(Call, NamedKernelNeedsExactlyTheWorkspaceOfItsPlan) {
   ASSERT_TRUE(succeeded(kernel(a, b, d, options)));
   EXPECT_TRUE(output.holds(constant(256)));
 
-  // Repacking this would take 400 GiB.
+  // Repacking this would take 400 GiB, since the matrices of a pointer array cannot be cut.
   const s64 depth = s64{1} << 20;
   const util::DeviceBuffer<bf16> line(depth);
+  const util::DeviceBuffer<const bf16*> address(std::vector<const bf16*>{line.data()});
   const util::DeviceBuffer<bf16> tall(200000);
-  EXPECT_TRUE(refused(kernel({line.data(), 200000, depth, 0}, {line.data(), depth, 1}, {tall.data(), 200000, 1}),
+  EXPECT_TRUE(refused(kernel(pointer_array<RowMajor>(address.data(), 200000, depth, 0, 1), {line.data(), depth, 1},
+                             {tall.data(), 200000, 1}),
                       StatusCode::CudaError, "could not allocate a workspace"));
+}
+
+TEST(Gemm, RepacksInBoundedPieces) {
+  const util::DeviceBuffer<bf16> any(1);
+  // Only addresses matter to a plan.
+  const auto at = [&](s64 terabytes) {
+    return reinterpret_cast<bf16*>(reinterpret_cast<s64>(any.data()) + (terabytes << 40));
+  };  // NOLINT(performance-no-int-to-ptr)
+  for (const auto [m, n, k, count] : {std::array<s64, 4>{1048577, 1024, 4095, 1},
+                                      {1024, 1048577, 4095, 1},
+                                      {1000, 1000, 1001, 4000},
+                                      {64, 64, (1 << 27) + 1, 1}}) {
+    Plan plan;
+    ASSERT_TRUE(
+        succeeded(plan_gemm(A{at(0), m, k, k, count}, B{at(1), k, n, k, count}, D{at(2), m, n, n, count}, {}, plan)));
+    EXPECT_LT(plan.workspace_bytes, 600 << 20) << plan.explanation;
+    EXPECT_EQ(plan.config.copy, k < 5000 ? Copy::Tma : Copy::Registers) << plan.explanation;
+  }
+}
+
+TEST_F(Call, ThePoolSpoilsNoCaptureOnAnotherThread) {
+  a.ld = 255;
+  const Gemm<A, B, D, Config{.tile = {64, 64}, .slices = 2}> repacking;
+  const Graph graph([&](cudaStream_t /*capturing*/) {
+    std::jthread([&] { EXPECT_TRUE(succeeded(repacking(a, b, d, {.stream = cudaStreamPerThread}))); }).join();
+  });
+  EXPECT_TRUE(output.holds(constant(256)));
 }
 
 TEST_F(Call, SmLimitBoundsTheGrid) {

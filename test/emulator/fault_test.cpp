@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 #include <kukri/emulator/settings.h>
 
+#include "support/graph.h"
 #include "support/launch.h"
 #include "support/subjects.h"
 
@@ -66,6 +67,20 @@ TEST_F(TmaFault, IllegalMapIsRefusedWithItsRule) {
   EXPECT_THAT(testing::internal::GetCapturedStderr(), HasSubstr("a side of the box is 300"));
 }
 
+TEST_F(TmaFault, MapThatLeavesItsAllocation) {
+  const DeviceBuffer<f16> memory(64);
+  const auto fault_at = [&](s64 bytes) {
+    AnyView view = Rows<f16>{memory.data(), 8, 8};
+    view.data =
+        reinterpret_cast<const void*>(reinterpret_cast<s64>(view.data) + bytes);  // NOLINT(performance-no-int-to-ptr)
+    util::throw_if_failed(detail::add_tensor_map(slot, view, {{2, 8, 8, 16}, 8}));
+    return fault_of([&] { arch::prefetch_tensor_map(slot.map); });
+  };
+  EXPECT_EQ(fault_at(0), "");
+  EXPECT_THAT(fault_at(-16), HasSubstr("was given one that starts at"));
+  EXPECT_THAT(fault_at(16), HasSubstr("was given one that ends at"));
+}
+
 TEST_F(TmaFault, UnalignedCoordinate) {
   EXPECT_THAT(fault_of([&] { arch::tma_store(slot.map, 3, 0, 0, arch::shared_base()); }),
               HasSubstr("not a multiple of 16 bytes"));
@@ -124,6 +139,14 @@ TEST(Devices, OlderOnesGetTheMultistageMainloopOrANamedRefusal) {
     EXPECT_THAT(result.message(), HasSubstr(words));
   }
   ASSERT_EQ(cudaSetDevice(0), cudaSuccess);
+}
+
+TEST(Capture, IsSpoiltByAnAllocationElsewhere) {
+  const auto allocate = [](cudaStream_t /*capturing*/) {
+    void* memory = nullptr;
+    EXPECT_EQ(cudaMallocFromPoolAsync(&memory, 8, nullptr, nullptr), cudaErrorStreamCaptureUnsupported);
+  };
+  EXPECT_THROW(Graph{allocate}, std::runtime_error);
 }
 
 }  // namespace

@@ -29,6 +29,7 @@ struct Case {
   int count = 1;  ///< Of matrices or groups.
   Placement placement = kAligned;
   bool joins_batch = false;
+  bool in_pieces = false;  ///< As small as can be. It also has the rows after the last group zeroed.
 };
 
 const library::FunctorSource kFunctor{"Everything", R"(struct Everything {
@@ -60,11 +61,13 @@ class Trial {
     AnyOperand a = a_.operand();
     AnyOperand b = b_.operand();
     if (along_m_ || along_k_) a.groups = group_ends(device_ends_.data(), shape_.count);
+    a.groups.zeroes_rest = shape_.in_pieces;
     b.up = up_.operand().view;
     b.up_scales = up_.operand().scales;
     detail::Call call(a, b);
     const NoParams functor;
     call.functor = &functor;
+    if (shape_.in_pieces) call.most_repacked_bytes = 0;
     call.add_port(PerMatrix<int>::kType, PerMatrix{2}.any());
     const auto add = [&](PortKind kind, const Matrix& matrix, Reduce reduce = Reduce::None) {
       AnyView view = matrix.view();
@@ -84,9 +87,10 @@ class Trial {
 
   void check() {
     std::map<std::array<s64, 3>, double> totals;
+    const double rest = shape_.in_pieces ? 0 : 7;
     EXPECT_TRUE(d_.holds([&](s64 i, s64 j, s64 matrix) {
       const s64 batch = batch_of(i, matrix);
-      if (batch == shape_.count) return cf64{7, 0};
+      if (batch == shape_.count) return cf64{rest, 0};
       const double y = result(i, j, batch);
       for (int r = 0; r < 3; ++r) {
         const s64 vector = batch % reduced_[r].view().batch_count;
@@ -96,7 +100,7 @@ class Trial {
       return cf64{y, 0};
     }));
     EXPECT_TRUE(negated_.holds([&](s64 i, s64 j, s64 matrix) {
-      return cf64{batch_of(i, matrix) == shape_.count ? 7 : -c_.at(i, j, matrix).x, 0};
+      return cf64{batch_of(i, matrix) == shape_.count ? rest : -c_.at(i, j, matrix).x, 0};
     }));
     for (int r = 0; r < 3; ++r) {
       EXPECT_TRUE(reduced_[r].holds([&](s64, s64 index, s64 vector) {
@@ -161,6 +165,7 @@ TEST_P(EveryPort, GivesEveryOutput) {
   const Case cases[] = {{141, 150, 331, 1},
                         {37, 21, 70, 4, {.offset = 1, .padding = 1}},
                         {50, 9, 8, 3, kAligned, true},
+                        {141, 150, 21, 2, {.offset = 1, .padding = 1}, false, true},
                         {20, 9, 0, 2},
                         {0, 9, 8, 2}};
   for (const Case& shape : cases) {

@@ -34,6 +34,23 @@ struct Ones {
       : a({type, RowMajor}, m, k, constant(1)), b({type, ColumnMajor}, k, n, constant(1)) {}
 };
 
+TEST(Recipe, ScalarsAreAsWideAsTheSums) {
+  const Ones ones(DataType::F64, 1, 1, 1);
+  Matrix d(Rows<f32>::kType, 1, 1, constant(1));
+  ASSERT_TRUE(succeeded(
+      run(ones.a.view(), ones.b.view(), {.alpha = {1 + 0x1p-30, 0}, .beta = {-1, 0}, .c = d.view(), .d = d.view()})));
+  EXPECT_TRUE(d.holds(constant(0x1p-30)));
+}
+
+TEST(Recipe, TextWithANulIsRefused) {
+  const Ones ones(DataType::F16, 1, 1, 1);
+  const Matrix d(Rows<f32>::kType, 1, 1);
+  const std::string text("x // \0 + 1", 10);
+  for (const Recipe& recipe :
+       {Recipe{.expression = text, .d = d.view()}, {.expression = "x", .definitions = text.substr(2), .d = d.view()}})
+    EXPECT_TRUE(refused(run(ones.a.view(), ones.b.view(), recipe), StatusCode::InvalidArgument, "NUL"));
+}
+
 TEST(Recipe, AppliesEveryStepInOrder) {
   const Matrix a(Rows<f16>::kType, 70, 24, pattern_a);
   const Matrix b(Columns<f16>::kType, 24, 41, pattern_b);

@@ -111,5 +111,102 @@ TEST_F(Header, PackingRefusesMatricesThatDoNotFitAndWritesNothing) {
   EXPECT_EQ(weights.packed_on_host(), bytes);
 }
 
+/// Multiplies ones by the weights, into `d`.
+Status multiply(const AnyOperand& weights, const Matrix& d, const Options& options = {},
+                Config config = {.tile = {16, 64}}) {
+  const Matrix a({weights.view.type.element, RowMajor}, d.view().rows, weights.view.rows, constant(1), kAligned);
+  const Status status = library::gemm(library::make_operation(a.view(), weights, d.view()), options, config);
+  util::throw_if_failed(cudaDeviceSynchronize());
+  return status;
+}
+
+TEST(PackedWeights, TheirPaddingCountsForNothing) {
+  const struct {
+    WeightFormat format;
+    int value;  ///< Of each byte.
+    int zero_point;
+    double scale;
+    Config config;
+  } cases[] = {{{WeightType::U8, 0, true}, 201, 200, 400, {.tile = {16, 64}}},
+               {{WeightType::U4, 32, true}, 0xFF, 14, 8192, {.tile = {16, 128, 256}, .slices = 2}},
+               {{WeightType::S8, 128}, 1, 0, 1024, {.copy = Copy::Registers, .tile = {32, 64}}}};
+  for (const auto& [format, value, zero_point, scale, config] : cases) {
+    for (const s64 k : {40, 1, 301}) {
+      const bool nibbles = format.type == WeightType::U4;
+      const s64 groups = format.group > 0 ? detail::ceil_div<s64>(k, format.group) : 1;
+      const MatrixType bytes{format.zero_points ? DataType::U8 : DataType::S8};
+      const Matrix values(bytes, nibbles ? (k + 1) / 2 : k, 20, constant(value));
+      const Matrix scales({DataType::F16}, groups, 20, constant(scale));
+      const Matrix zero_points(bytes, groups, 20, constant(zero_point));
+      AnyOperand weights{{{DataType::F16, ColumnMajor}, nullptr, k, 20}, {.weights = format}};
+      const util::DeviceBuffer<u8> buffer(packed_bytes(weights));
+      weights.view.data = buffer.data();
+      ASSERT_TRUE(succeeded(library::pack_weights(
+          {values.view(), scales.view(), format.zero_points ? zero_points.view() : AnyView{}}, weights)));
+      Matrix d(Rows<f32>::kType, 3, 20);
+      ASSERT_TRUE(succeeded(multiply(weights, d, {}, config)));
+      EXPECT_TRUE(d.holds(constant(scale * static_cast<double>(k)))) << value << ", K = " << k;
+    }
+  }
+}
+
+class Misuse : public testing::Test {
+ protected:
+  void SetUp() override { ASSERT_TRUE(succeeded(weights.pack())); }
+
+  const Weights weights{DataType::F16, {WeightType::U8, 0, true}, 40, 16, 1};
+  Matrix d{Rows<f32>::kType, 3, 16, constant(7)};
+};
+
+TEST_F(Misuse, IsRefusedByName) {
+  const util::DeviceBuffer<u8> copy(weights.packed_on_host());
+  for (const void* const buffer : {weights.packed().view.data, static_cast<const void*>(copy.data())}) {
+    const auto refuses = [&](auto spoil, const char* words) {
+      AnyOperand used = weights.packed();
+      used.view.data = buffer;
+      spoil(used);
+      Matrix out(Rows<f32>::kType, 3, used.view.columns, constant(7));
+      const testing::AssertionResult result = refused(multiply(used, out), StatusCode::InvalidArgument, words);
+      return result ? out.holds(constant(7)) : result;
+    };
+    EXPECT_TRUE(refuses([](AnyOperand& x) { x.view.columns = 8; }, "B was packed as 1 x 40 x 16 of u8"));
+    EXPECT_TRUE(refuses([](AnyOperand& x) { x.view.rows = 39; }, "is used as 1 x 39 x 16"));
+    EXPECT_TRUE(refuses([](AnyOperand& x) { x.form.weights.type = WeightType::S8; }, "is used as 1 x 40 x 16 of s8"));
+    EXPECT_TRUE(refuses([](AnyOperand& x) { x.view.type.element = DataType::BF16; }, "with bf16 scales"));
+  }
+}
+
+TEST_F(Misuse, ABufferMayBeFilledWithOtherWeights) {
+  const Weights other(DataType::F16, {WeightType::U8, 0, true}, 30, 16, 1);
+  ASSERT_TRUE(succeeded(other.pack()));
+  AnyOperand used = other.packed();
+  used.view.data = weights.packed().view.data;
+  ASSERT_EQ(cudaMemcpy(const_cast<void*>(used.view.data), other.packed().view.data, packed_bytes(used),
+                       cudaMemcpyDeviceToDevice),
+            cudaSuccess);
+  ASSERT_TRUE(succeeded(multiply(used, d)));
+  EXPECT_TRUE(d.holds([&](s64, s64 j, s64) {
+    double sum = 0;
+    for (s64 k = 0; k < 30; ++k) sum += other.at(k, j, 0);
+    return cf64{sum, 0};
+  }));
+}
+
+TEST_F(Misuse, ThatTheHostMissesStopsTheKernelsProcess) {
+  const auto run_on_damaged_weights = [&] {
+    util::throw_if_failed(cudaMemset(static_cast<char*>(const_cast<void*>(weights.packed().view.data)) + 12, 3, 1));
+    try {
+      static_cast<void>(multiply(weights.packed(), d));
+    } catch (const std::runtime_error& error) {
+      std::fputs(error.what(), stderr);
+      std::_Exit(1);
+    }
+    std::_Exit(0);
+  };
+  // A trap ends the context.
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  EXPECT_EXIT(run_on_damaged_weights(), testing::ExitedWithCode(1), "trap|launch failure|illegal instruction");
+}
+
 }  // namespace
 }  // namespace kukri::test::weights_test

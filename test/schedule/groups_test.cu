@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <climits>
+#include <cmath>
 
 #include "support/subjects.h"
 
@@ -54,6 +55,27 @@ TEST_P(AnyGroups, RaggedAndEmptyGroupsWithATail) {
   EXPECT_TRUE(computes({0, 1, 150, 150, 163, 291}, false, {0, 1, 150, 150, 163, 291}));
 }
 
+TEST_P(AnyGroups, ShortGroupsAtEitherEnd) {
+  EXPECT_TRUE(computes({3, 5, 63, 64, 65, 298, 299}, false, {3, 5, 63, 64, 65, 298, 299}));
+  EXPECT_TRUE(computes({3, 5}, false, {3, 5}, 10));
+}
+
+/// Neither the groups on either side nor what follows the last may reach a group's sums, even times zero.
+void expect_isolated(const GroupedSubject& subject) {
+  const Signature& signature = subject.signature;
+  const auto of = [](s64 k) { return cf64{k >= 5 && k < 75 ? 1 : NAN, 0}; };
+  const Matrix a(signature.a, 72, 100, [&](s64, s64 k, s64) { return of(k); }, kAligned);
+  const Matrix b(signature.b, 100, 80, [&](s64 k, s64, s64) { return of(k); }, kAligned);
+  Matrix d(signature.d(), 72, 80, {}, kAligned, 4);
+  const util::DeviceBuffer<int> ends(std::vector{5, 8, 75, 75});
+  ASSERT_TRUE(succeeded(subject.run(a.view(), group_ends(ends.data(), 4), b.view(), d.view())));
+  d.download();
+  for (s64 i = 0; i < s64{72} * 80; ++i) {
+    const auto at = [&](s64 group) { return d.at(i / 80, i % 80, group).x; };
+    ASSERT_EQ((std::array{at(1), at(2), at(3)}), (std::array{3.0, 67.0, 0.0}));
+  }
+}
+
 TEST_P(AnyGroups, Sizes) { EXPECT_TRUE(computes({128, 0, 128, 44}, true, {128, 128, 256, 300})); }
 
 TEST_P(AnyGroups, WildValuesAreClamped) {
@@ -76,8 +98,16 @@ const GroupedSubject kSubjects[] = {
         "rows_in_place"),
     subject<GroupedAlongK, Columns<bf16>, Rows<bf16>, Rows<f32>,
             Config{.tile = {64, 64}, .cluster = {1, 2}, .partition = Partition::StreamK, .slices = 3}>("depths"),
+    subject<GroupedAlongK, Columns<f16>, Rows<f16>, Columns<f16>, Config{.tile = {64, 48}, .teams = 2}>(
+        "depths_ping_pong"),
     subject<GroupedAlongK, Rows<e4m3>, Columns<e4m3>, Rows<f32>, Config{.tile = {64, 64}}>("depths_multistage"),
 };
+
+TEST(GroupsAlongK, SeeNothingOfEachOther) {
+  for (const GroupedSubject& each : kSubjects) {
+    if (each.signature.grouping() == Grouping::AlongK) expect_isolated(each);
+  }
+}
 
 INSTANTIATE_TEST_SUITE_P(Groups, AnyGroups, testing::ValuesIn(kSubjects),
                          [](const auto& info) { return info.param.name; });

@@ -31,6 +31,12 @@ KUKRI_DEVICE void sync_warp() { __syncwarp(); }
 /// Waits for every thread of the block, and orders their memory accesses.
 KUKRI_DEVICE void sync_block() { __syncthreads(); }
 
+/// Waits for `threads` threads of the block, in whole warps, and orders their memory accesses. They name the same
+/// `barrier`, from 1 to 15.
+KUKRI_DEVICE void sync_threads(int barrier, int threads) {
+  asm volatile("bar.sync %0, %1;" ::"r"(barrier), "r"(threads) : "memory");
+}
+
 /// Waits for every thread of the cluster. It orders no memory but barriers that `fence_barrier_init()` published.
 KUKRI_DEVICE void sync_cluster() {
   asm volatile("barrier.cluster.arrive.relaxed.aligned; barrier.cluster.wait.aligned;" ::: "memory");
@@ -41,6 +47,10 @@ KUKRI_DEVICE void sync_cluster() {
 KUKRI_DEVICE void demand(u32 word) {
   asm volatile("{ .reg .pred p; setp.eq.u32 p, %0, 0x9E3779B9; @p pmevent 15; }" ::"r"(word));
 }
+
+/// Stops the kernel with an error that ends the context. Only the emulator can tell the `reason`, since a `printf`
+/// would serialise `wgmma`.
+KUKRI_DEVICE void trap(const char* /*reason*/) { asm volatile("trap;"); }
 
 /// Gives up all but `kCount` registers per thread. The whole warpgroup calls it.
 template <int kCount>

@@ -43,6 +43,11 @@ struct Blueprint {
   /// The tile of A or B in a stage.
   constexpr const OperandTile& tile(Operand operand) const { return operand == Operand::A ? a : b; }
 
+  /// Whether an operand is one matrix of elements, which an iterator reads with no adaptor.
+  constexpr bool is_plain(Operand operand) const {
+    return operand == Operand::A || (!signature.gated() && !signature.quantized());
+  }
+
   /// The type of A or B.
   constexpr const MatrixType& type(Operand operand) const { return operand == Operand::A ? signature.a : signature.b; }
 

@@ -82,6 +82,22 @@ KUKRI_HOST_DEVICE To convert(From value) {
   }
 }
 
+namespace detail {
+
+/// factor x + term. An s32 goes into f32 in two parts, so that it keeps its low bits if the term cancels the others.
+template <class T, class X>
+KUKRI_HOST_DEVICE T add_product(T factor, X x, T term) {
+  if constexpr (kSame<T, f32> && kSame<X, s32>) {
+    const s32 low = x > -(1 << 24) && x < 1 << 24 ? 0 : x & 127;
+    const f32 most = multiply_add(factor, static_cast<f32>(x - low), term);
+    return low == 0 ? most : multiply_add(factor, static_cast<f32>(low), most);
+  } else {
+    return multiply_add(factor, convert<T>(x), term);
+  }
+}
+
+}  // namespace detail
+
 /// Converts `kCount` consecutive values, two per instruction where there is one.
 template <class To, int kCount, class From>
 KUKRI_HOST_DEVICE Vector<To, kCount> convert_run(const From* values) {

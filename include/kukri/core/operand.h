@@ -24,6 +24,7 @@ struct Groups {
   const int* values = nullptr;  ///< In device memory.
   int count = 0;
   bool are_sizes = false;
+  bool zeroes_rest = false;  ///< Whether each `Store` gets zeros in the rows after the last group along M.
 
   /// The end of a group that starts at `begin`, in a dimension of `extent`.
   KUKRI_HOST_DEVICE int end_of(int group, int begin, int extent) const {
@@ -102,7 +103,7 @@ template <class View>
 Conjugate(View) -> Conjugate<View>;
 
 /// An A whose rows fall into groups, as the tokens of a mixture of experts do. Group g is multiplied by matrix g of B
-/// into the same rows of D. Rows after the last group are not written.
+/// into the same rows of D. Rows after the last group are not written, unless `Groups::zeroes_rest` is set.
 template <class View>
 struct GroupedAlongM {
   static constexpr MatrixType kType = View::kType;

@@ -2,10 +2,20 @@
 /// The arithmetic of reductions, and the parameters of the kernel that finishes them.
 #pragma once
 
+#include <kukri/core/arithmetic.h>
 #include <kukri/core/convert.h>
 #include <kukri/core/operand.h>
 
 namespace kukri::detail {
+
+/// The type in which a port's reduction is made: its own, widened, unless that cannot hold the product's sums. Rounding
+/// does not change which value is the largest.
+KUKRI_HOST_DEVICE constexpr DataType reduction_type(const Signature& signature, int port) {
+  const DataType own = sum_type(signature.ports[port].matrix.element);
+  const DataType sum = sum_type(signature.a.element);
+  const bool holds = own == sum || (own == DataType::F32 && sum == DataType::CF32);
+  return holds || signature.ports[port].reduce != Reduce::Sum ? own : DataType::F64;
+}
 
 /// The reduction of no values.
 template <class T>

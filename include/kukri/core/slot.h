@@ -19,7 +19,7 @@ struct Slot {
   s64 batch_stride;     ///< In bytes. 0 if one matrix serves the whole batch.
   s64 matrix_bytes;     ///< From a matrix's first element to the end of its last.
   s64 scale_stride;     ///< For block scales, the bytes from one to the next along K. Their lines run that way.
-  Array<u64, 2> value;  ///< The bytes of a scalar that is passed by value.
+  Array<u64, 2> value;  ///< A scalar that is passed by value, a piece's origin, or an operand's number of matrices.
   bool indirect;        ///< Whether `data` holds the addresses of the matrices instead of the matrices.
   bool streams;         ///< Whether keeping the data in L2 would only push out what is still needed.
   bool mapped;          ///< Whether `map` is valid.

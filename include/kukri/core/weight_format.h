@@ -2,6 +2,7 @@
 /// The formats of quantised weights, and the sizes of their packed layout. docs/quantization.md describes it in full.
 #pragma once
 
+#include <kukri/core/shape.h>
 #include <kukri/core/utility.h>
 
 namespace kukri {
@@ -47,6 +48,22 @@ struct WeightRecord {
 
   KUKRI_HOST_DEVICE constexpr int bytes() const { return kValueBytes + depth / scale_depth * entry_bytes; }
   KUKRI_HOST_DEVICE constexpr int words() const { return bytes() / kWordBytes; }
+
+  /// The row and the column in the record of value number `i` of the 32 bits at `byte`. The last value has the
+  /// highest row.
+  KUKRI_HOST_DEVICE constexpr Coord place(int byte, int i) const {
+    const int lane = byte % 512 / 16;
+    const int own = byte / 512 * 16 + byte % 16;
+    // It is element x of register j of a fragment.
+    const int j = bits == 4 ? i % 4 : own % 8 / 2 + i / 2;
+    const int x = bits == 4 ? i / 4 : i % 2;
+    return {own / bits * 16 + j / 2 * 8 + lane % 4 * 2 + x, j % 2 * 8 + lane / 4};
+  }
+
+  /// Where in the record the zero point of a value is.
+  KUKRI_HOST_DEVICE constexpr int zero_point_offset(Coord at) const {
+    return kValueBytes + at.m / scale_depth * entry_bytes + at.n % 8 * (entry_bytes / 8) + at.n / 8 * 2 + 4;
+  }
 };
 
 KUKRI_HOST_DEVICE constexpr bool is_valid(const WeightFormat& format) {

@@ -22,6 +22,19 @@ struct WeightHeader {
   s64 columns = 0;
   s64 batch_count = 0;
   u64 spare[9]{};
+
+  static constexpr int kUsedWords = 7;  ///< Of 64 bits.
+
+  KUKRI_HOST_DEVICE static constexpr WeightHeader of(const WeightFormat& format, DataType element, s64 rows,
+                                                     s64 columns, s64 batch_count) {
+    return {.type = static_cast<u32>(format.type),
+            .is_bf16 = element == DataType::BF16,
+            .zero_points = format.zero_points,
+            .group = format.group,
+            .rows = rows,
+            .columns = columns,
+            .batch_count = batch_count};
+  }
 };
 static_assert(sizeof(WeightHeader) == kWeightHeaderBytes);
 

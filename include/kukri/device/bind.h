@@ -36,6 +36,7 @@ KUKRI_HIDDEN inline Status bind_operand(Slot* slots, Operand operand, const Laun
   const AnyView view = call.shape().k > 0 ? planned : placeholder(planned, call);
   const OperandTile& tile = blueprint.tile(operand);
   Slot& slot = slots[number] = make_slot(view);
+  slot.value[0] = planned.batch_count;
   // A smaller operand may well be in L2 for the caller's next use.
   const bool own_matrices = slot.batch_stride != 0 || call.batch_count() == 1;
   // A box must not evict a cache line that another box has yet to read its part of.
@@ -48,20 +49,23 @@ KUKRI_HIDDEN inline Status bind_operand(Slot* slots, Operand operand, const Laun
     return {StatusCode::NotSupported, "a line of %lld elements is too long for TMA", view.line_length()};
   const bool reads_ahead = slot.streams && tile.k_major && slot.line_stride % 256 == 0;
   Box box{tile.layout, tile.box_lines(), reads_ahead, blueprint.arithmetic.rounds_to_tf32};
-  if (call.signature.grouping() == Grouping::AlongK) return add_sliding_map(slot, view, box);
   KUKRI_TRY(add_tensor_map(slot, view, box));
   box.lines = static_cast<int>((is_a ? planned.rows : planned.columns) % box.lines);
   return tile.trimmed && box.lines > 0 ? add_tensor_map(slots[order.edges + number], view, box) : Status{};
 }
 
 KUKRI_HIDDEN inline Status bind_port(Slot& slot, int port, const Blueprint& blueprint, const Call& call,
-                                     const DeviceInfo& device, Workspace& workspace) {
+                                     const DeviceInfo& device, char* partials) {
   if (call.signature.ports[port].reduces()) {
-    const ReductionPlan plan(call, port, blueprint.epilogue);
-    slot = plan.slot(workspace.take(round_up(plan.bytes(), kWorkspaceAlignment)));
+    slot =
+        ReductionPlan(call.whole != nullptr ? *call.whole : call, port, blueprint.epilogue).slot(partials, call.origin);
     return {};
   }
   slot.value = call.ports[port].value;
+  if (call.signature.ports[port].kind == PortKind::Coordinates) {
+    __builtin_memcpy(&slot.value, &call.origin, sizeof call.origin);
+    return {};
+  }
   const AnyView view = call.port_view(port);
   if (call.is_unread(port) || view.empty()) return {};
   const TileLayout& layout = blueprint.epilogue.buffers[port].layout;
@@ -75,9 +79,9 @@ KUKRI_HIDDEN inline Status bind_port(Slot& slot, int port, const Blueprint& blue
 }
 
 /// Gives a packed operand its place in the workspace, and returns the job that fills it.
-inline RepackJob place_operand(OperandPlan& operand, const AnyView& source, Workspace& workspace) {
+inline RepackJob place_operand(OperandPlan& operand, const AnyView& source, Scratch& scratch) {
   if (operand.packed_bytes == 0) return {};
-  char* const target = workspace.take(operand.packed_bytes);
+  char* const target = scratch.take(operand.packed_bytes);
   operand.view.data = target;
   const s64 bytes = size_of(source.type.element);
   const RepackShape shape(static_cast<int>(bytes));

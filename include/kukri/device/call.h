@@ -35,6 +35,13 @@ struct Call {
   bool reads_inputs = true;    ///< If false, per-element inputs count as zero.
   int functor_cost = 0;        ///< In instructions per element.
 
+  /// Past this, the product is computed in pieces. Repacking so much takes long enough to hide one more launch.
+  int most_repacked_bytes = 512 << 20;
+  /// Whether the product may be computed in pieces. A user's own parts would not know where a piece lies.
+  bool can_be_cut = true;
+  const Call* whole = nullptr;  ///< Of a piece.
+  ElementIndex origin{};        ///< Of a piece, in the whole.
+
   // Kernel parameters that the planner passes on without knowing their types.
   const void* functor = nullptr;
   const void* iterators = nullptr;  ///< Null for the library's iterators, which have none.
@@ -85,6 +92,11 @@ struct Call {
     return false;
   }
 
+  bool zeroes_rest() const { return groups.zeroes_rest && signature.grouping() == Grouping::AlongM; }
+
+  /// Whether anything is written though the product has no elements.
+  bool writes_if_empty() const { return reduces() || zeroes_rest(); }
+
   /// Valid once `check_call()` has passed.
   ProblemShape shape() const {
     return {static_cast<int>(a.rows), static_cast<int>(b.columns), reads_operands ? static_cast<int>(a.columns) : 0,
@@ -107,8 +119,8 @@ struct Call {
 };
 
 /// Applies the BLAS rules. With K = 0 alpha is cleared too, so that an infinite one does not turn beta C into NaN.
-template <class Scalar>
-void skip_unused_operands(LinearCombination<Scalar>& functor, Call& call) {
+template <class Scalar, class Least>
+void skip_unused_operands(LinearCombination<Scalar, Least>& functor, Call& call) {
   if (call.a.columns == 0) functor.alpha = {};
   call.reads_operands = !is_zero(functor.alpha);
   call.reads_inputs = !is_zero(functor.beta);

@@ -54,7 +54,7 @@ inline Status check_port(const Call& call, int port) {
     KUKRI_TRY(check_match(name.text, view.columns, "columns", name_of(Operand::B, call), call.b.columns, "columns"));
     KUKRI_TRY(check_batch(name.text, view, call, call.signature.grouping() == Grouping::AlongM, !type.is_output()));
   }
-  if (call.empty() && !type.reduces()) return {};
+  if (call.empty() && !type.reduces() && !(call.zeroes_rest() && type.is_output())) return {};
   KUKRI_TRY(check_memory(name.text, view));
   return type.is_output() ? check_distinct(name.text, view) : Status{};
 }

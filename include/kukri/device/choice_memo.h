@@ -23,10 +23,12 @@ class ChoiceMemo {
     for (int i = 0; i < call.operand_count() && k > 0; ++i)
       views = views << 13 | traits(call.stored(static_cast<Operand>(i)));
     u64 ports = call.reads_inputs;
-    for (int i = 0; i < call.signature.port_count; ++i) ports = ports << 2 | smaller(2, port_alignment(call, i) / 16);
+    for (int i = 0; i < call.signature.port_count; ++i)
+      ports = ports << 3 | smaller(2, port_alignment(call, i) / 16) << 1 | u64{call.ports[i].view.indirect};
+    for (const AnyView& scales : call.scales) ports = ports << 1 | u64{scales.indirect};
     key_ = {{reinterpret_cast<u64>(list), pair(m, n), pair(k, batch_count),
-             pair(options.max_sms, device.index << 1 | u64{options.batch_invariant}), views, ports,
-             allowed_workspace(options)}};
+             pair(options.max_sms, u64{call.can_be_cut} << 1 | u64{options.batch_invariant}), views, ports,
+             pair(device.context->id, call.most_repacked_bytes), allowed_workspace(options)}};
     u64 hash = 0;
     for (const u64 word : key_.values) hash = (hash ^ hash >> 32 ^ word) * 0x9E3779B97F4A7C15ULL;
     entry_ = &entries()[hash >> (64 - kBits)];
@@ -47,7 +49,7 @@ class ChoiceMemo {
   static constexpr int kBits = 7;
 
   struct Entry {
-    Array<u64, 7> key;
+    Array<u64, 8> key;
     Choice choice;
   };
 
@@ -56,7 +58,7 @@ class ChoiceMemo {
     return table;
   }
 
-  Array<u64, 7> key_{};
+  Array<u64, 8> key_{};
   Entry* entry_;
 };
 

@@ -4,6 +4,7 @@
 
 #include <kukri/device/cost_model.h>
 #include <kukri/device/kernel_handle.h>
+#include <kukri/device/pieces.h>
 
 namespace kukri::detail {
 
@@ -35,18 +36,19 @@ struct Choice {
 KUKRI_HIDDEN inline Status count_resident(const Blueprint& blueprint, const KernelHandle& probe,
                                           const DeviceInfo& device, int& count) {
   constexpr int kMostProbed = 2;
-  static PerDevice<int> known[9][kMostProbed + 1];
   const int size = blueprint.cluster_size;
   const int blocks =
       smaller(blueprint.config.blocks_per_sm, (device.shared_bytes + 1024) / (blueprint.shared_bytes + 1024));
   count = device.sm_count * blocks;
   if (size == 1) return {};
   const int probed = smaller(blocks, kMostProbed);
-  if (known[size][probed].get(device.index) == 0) {
+  int* const known = &device.context->resident_clusters[size][probed];
+  count = __atomic_load_n(known, __ATOMIC_RELAXED);
+  if (count == 0) {
     KUKRI_TRY(probe.count_clusters(device, size, (device.shared_bytes + 1024) / probed / 128 * 128 - 1024, count));
-    known[size][probed].set(device.index, count);
+    __atomic_store_n(known, count, __ATOMIC_RELAXED);
   }
-  count = known[size][probed].get(device.index) * blocks / probed;
+  count = count * blocks / probed;
   return {};
 }
 
@@ -83,9 +85,11 @@ class Contest {
                   blueprint.cluster_size, options_.max_sms, device_.sm_count};
       return;
     }
+    const Pieces pieces(call_, blueprint);
+    const Call first = pieces.piece(0);
     const auto consider = [&](int slices) {
       Choice choice{index, slices, resident};
-      if (const double time = weigh(blueprint, choice); time > 0) observe(choice, time);
+      if (const double time = weigh(blueprint, pieces, first, choice); time > 0) observe(choice, time);
     };
     const bool streams = config.partition == Partition::StreamK;
     const bool keeps_whole =
@@ -93,7 +97,7 @@ class Contest {
     if (keeps_whole || config.slices > 0) return consider(keeps_whole ? 1 : config.slices);
     consider(1);
     // Slices that just fill one or two waves, and fractions of those.
-    const double units = Schedule::count_units(call_.shape(), blueprint.output_config(), call_.signature.grouping());
+    const double units = Schedule::count_units(first.shape(), blueprint.output_config(), call_.signature.grouping());
     const double filling = streams ? ceil(resident / larger(1.0, fmod(units, resident))) : 2 * resident / units;
     const int most = ceil_div(call_.shape().k, config.tile.k * config.cluster.k);
     // Equal slices keep the clusters at the same K, where they share operands in L2.
@@ -113,9 +117,9 @@ class Contest {
 
  private:
   /// Returns the estimated time, or 0 if the choice is not feasible.
-  double weigh(const Blueprint& blueprint, Choice& choice) {
+  double weigh(const Blueprint& blueprint, const Pieces& pieces, const Call& first, Choice& choice) {
     LaunchPlan plan;
-    if (!make_plan(blueprint, choice.slices, call_, options_, choice.resident, plan)) {
+    if (!make_plan(blueprint, choice.slices, first, options_, choice.resident, plan)) {
       refusal_ = {StatusCode::NotSupported, "in tiles of %d x %d, the problem has more than %lld pieces of work",
                   blueprint.config.tile.m, blueprint.config.tile.n, kMaxExtent};
       return 0;
@@ -132,7 +136,10 @@ class Contest {
                                           : "reduce"};
       return 0;
     }
-    const double time = timer_ != nullptr ? timer_(blueprint, plan, call_, device_) : 1;
+    // Any kernel whose workspace is bounded comes before every one whose is not.
+    constexpr double kUnbounded = 1e6;
+    const double each = timer_ != nullptr ? timer_(blueprint, plan, first, device_) : 1;
+    const double time = each * static_cast<double>(pieces.count()) * (pieces.bounded() ? 1 : kUnbounded);
     choice.starts_early = gains_by_early_start(blueprint, plan, device_);
     if (best_.index < 0 || time < least_time_) {
       best_ = choice;

@@ -22,14 +22,16 @@ struct CompiledList {
   /// Checks a call and launches it on the fastest kernel.
   KUKRI_HIDDEN Status run(const Call& call, const Options& options) const {
     KUKRI_TRY(check_call(call, options));
-    if (call.empty() && !call.reduces()) return {};
+    if (call.empty() && !call.writes_if_empty()) return {};
     DeviceInfo device;
-    KUKRI_TRY(current_device(device));
-    if (call.empty()) return reduce_nothing(call, options, device, kernels[0]->blueprint, kernels[0]->set);
-    Choice choice;
-    KUKRI_TRY(pick(call, options, device, choice));
-    const CompiledKernel& kernel = *kernels[choice.index];
-    return Launch{call, options, device, kernel.blueprint, choice}.enqueue(kernel.set);
+    KUKRI_TRY(current_device(device, options.stream));
+    return with_workspace(call, options, [&](const Options& limited, Workspace& workspace) {
+      if (call.empty()) return finish_empty(call, limited, device, kernels[0]->blueprint, kernels[0]->set);
+      Choice choice;
+      KUKRI_TRY(pick(call, limited, device, choice));
+      const CompiledKernel& kernel = *kernels[choice.index];
+      return Launch{call, limited, device, kernel.blueprint, choice}.enqueue(kernel.set, workspace);
+    });
   }
 
   /// Tells what `run()` would do.
@@ -38,7 +40,8 @@ struct CompiledList {
     plan = {.config = kernels[0]->blueprint.config, .explanation = "there is nothing to compute"};
     if (call.empty()) return {};
     DeviceInfo device;
-    KUKRI_TRY(current_device(device));
+    KUKRI_TRY(current_device(device, options.stream));
+    const RelaxedCapture relaxed;
     Choice choice;
     KUKRI_TRY(pick(call, options, device, choice));
     plan = Launch{call, options, device, kernels[choice.index]->blueprint, choice}.describe();

@@ -1,8 +1,9 @@
 /// @file
-/// What planning needs to know of a GPU.
+/// What planning needs to know of a GPU, and of the share of it that a stream has.
 #pragma once
 
 #include <kukri/device/cuda_status.h>
+#include <kukri/device/driver.h>
 
 namespace kukri::detail {
 
@@ -24,16 +25,50 @@ class PerDevice {
   T values_[kMaxDevices]{};
 };
 
+/// What has been learnt about a context, which may have only some of its GPU's SMs. It lives as long as the program.
+struct ContextInfo {
+  CUctx_st* handle;
+  u64 id;  ///< Unlike the handle, it is never used again.
+  int sm_count;
+  ContextInfo* older;
+  int resident_clusters[9][3]{};  ///< By their size and the blocks on an SM; zero until asked for. Use atomically.
+};
+
 struct DeviceInfo {
   int index = 0;
-  int sm_count = 0;
+  int sm_count = 0;      ///< Of the context.
   int arch = 0;          ///< The compute capability, such as 90.
   int shared_bytes = 0;  ///< The most that one block can have.
   int l2_bytes = 0;
+  ContextInfo* context = nullptr;
 };
 
-/// Describes the calling thread's current device.
-KUKRI_HIDDEN inline Status current_device(DeviceInfo& info) {
+/// Finds the context in which a stream of the current device runs.
+KUKRI_HIDDEN inline Status find_context(cudaStream_t stream, const DeviceInfo& device, ContextInfo*& found) {
+  const Driver& cuda = driver();
+  if (cuda.context_id == nullptr) return {StatusCode::NotSupported, "the driver must support CUDA 12"};
+  u64 id = 0;
+  // The runtime gives a thread its context only on demand. One that is current already must stay.
+  if (cuda.context_id(nullptr, &id) != 0) KUKRI_TRY(cuda_status(cudaSetDevice(device.index), "start using the GPU"));
+  CUctx_st* handle = nullptr;
+  if (cuda.stream_context(stream, &handle) != 0 || cuda.context_id(handle, &id) != 0)
+    return {StatusCode::CudaError, "the stream %p belongs to no context", static_cast<void*>(stream)};
+
+  static ContextInfo* newest = nullptr;
+  found = __atomic_load_n(&newest, __ATOMIC_ACQUIRE);
+  while (found != nullptr && found->id != id) found = found->older;
+  if (found != nullptr) return {};
+  SmResource sms{};
+  const bool told = cuda.context_resource != nullptr && cuda.context_resource(handle, &sms, ResourceType::Sms) == 0;
+  // Threads that meet here each add an entry, which does no harm.
+  found = new ContextInfo{handle, id, told ? static_cast<int>(sms.count) : device.sm_count, nullptr};
+  while (!__atomic_compare_exchange_n(&newest, &found->older, found, true, __ATOMIC_RELEASE, __ATOMIC_ACQUIRE))
+    continue;
+  return {};
+}
+
+/// Describes the calling thread's current device, as a stream sees it.
+KUKRI_HIDDEN inline Status current_device(DeviceInfo& info, cudaStream_t stream = nullptr) {
   constexpr cudaDeviceAttr kNames[] = {cudaDevAttrMultiProcessorCount, cudaDevAttrComputeCapabilityMajor,
                                        cudaDevAttrComputeCapabilityMinor, cudaDevAttrMaxSharedMemoryPerBlockOptin,
                                        cudaDevAttrL2CacheSize};
@@ -51,7 +86,24 @@ KUKRI_HIDDEN inline Status current_device(DeviceInfo& info) {
   }
   info = {index, known[0].get(index), 10 * known[1].get(index) + known[2].get(index), known[3].get(index),
           known[4].get(index)};
+  KUKRI_TRY(find_context(stream, info, info.context));
+  info.sm_count = info.context->sm_count;
   return {};
 }
+
+/// While one lives, the thread may allocate, load kernels and wait for a stream that is not capturing. CUDA would
+/// otherwise take that for a mistake of whoever is capturing a graph, on any thread, and spoil the graph.
+class RelaxedCapture {
+ public:
+  RelaxedCapture() { exchange(); }
+  RelaxedCapture(const RelaxedCapture&) = delete;
+  RelaxedCapture& operator=(const RelaxedCapture&) = delete;
+  ~RelaxedCapture() { exchange(); }
+
+ private:
+  void exchange() { static_cast<void>(cudaThreadExchangeStreamCaptureMode(&mode_)); }
+
+  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
+};
 
 }  // namespace kukri::detail

@@ -4,6 +4,7 @@
 
 #include <kukri/arch/target.h>
 #include <kukri/device/compiled_list.h>
+#include <kukri/kernel/clear_rest.h>
 #include <kukri/kernel/components.h>
 #include <kukri/kernel/reduce.h>
 #include <kukri/kernel/repack.h>
@@ -18,9 +19,16 @@ KUKRI_HIDDEN KernelHandle& repack_handle() {
 }
 
 template <class Kernel>
+inline constexpr bool kHasOwnEpilogue = !kSame<typename Kernel::Epilogue, Epilogue<typename Kernel::Traits>>;
+
+template <class Kernel>
 KUKRI_HIDDEN KernelHandle* combine_handle() {
   if constexpr (Kernel::Traits::kBlueprint.config.partition == Partition::Whole) {
     return nullptr;
+  } else if constexpr (kHasOwnEpilogue<Kernel>) {
+    static KernelHandle handle(arch::kernel_entry<combine_tiles_kernel<Kernel>>(), kTeamThreads<Kernel>,
+                               Kernel::Traits::kBlueprint.shared_bytes);
+    return &handle;
   } else {
     constexpr Blueprint kPatch = Combine<Kernel>::Traits::kBlueprint;
     static KernelHandle handle(arch::kernel_entry<combine_kernel<Kernel>>(), kPatch.threads, kPatch.shared_bytes);
@@ -28,11 +36,21 @@ KUKRI_HIDDEN KernelHandle* combine_handle() {
   }
 }
 
-template <DataType kElement, bool kReduces>
+template <Grouping kGrouping, class Job = ClearJob>
+KUKRI_HIDDEN KernelHandle* clear_handle() {
+  if constexpr (kGrouping == Grouping::AlongM) {
+    static KernelHandle handle(arch::kernel_entry<clear_kernel<Job>>(), Job::kThreads, 0);
+    return &handle;
+  } else {
+    return nullptr;
+  }
+}
+
+template <DataType kValue, DataType kElement, bool kReduces>
 KUKRI_HIDDEN KernelHandle* reduce_handle() {
   if constexpr (kReduces) {
-    static KernelHandle handle(arch::kernel_entry<reduce_kernel<ElementOf<kElement>>>(), ReduceJob::kThreads,
-                               ReduceJob::kSharedBytes);
+    static KernelHandle handle(arch::kernel_entry<reduce_kernel<ElementOf<kValue>, ElementOf<kElement>>>(),
+                               ReduceJob::kThreads, ReduceJob::kSharedBytes);
     return &handle;
   } else {
     return nullptr;
@@ -48,8 +66,10 @@ KUKRI_HIDDEN const CompiledKernel* compiled(Indices<kPorts...> /*ports*/) {
       {&repack_handle<size_of(kBlueprint.signature.a.element), kBlueprint.arithmetic.split>(),
        &handle,
        combine_handle<Kernel>(),
-       {reduce_handle<kBlueprint.signature.ports[kPorts].matrix.element,
-                      kBlueprint.signature.ports[kPorts].reduces()>()...}}};
+       {reduce_handle<reduction_type(kBlueprint.signature, kPorts), kBlueprint.signature.ports[kPorts].matrix.element,
+                      kBlueprint.signature.ports[kPorts].reduces()>()...},
+       clear_handle<kBlueprint.signature.grouping()>(),
+       kHasOwnEpilogue<Kernel>}};
   return &kernel;
 }
 
@@ -112,21 +132,37 @@ struct Gemm {
   /// Enqueues the GEMM on `options.stream` of the current device. Thread-safe, and capturable in a CUDA graph.
   KUKRI_HIDDEN Status operator()(const A& a, const B& b, const D& d, const Options& options = {}) const {
     auto epilogue = detail::as_fused(d);
-    return detail::compiled_list<Kernel>().run(make_call(a, b, epilogue), options);
+    return list().run(make_call(a, b, epilogue), options);
   }
 
   /// Tells what the call would do, and how much workspace it needs. Launches nothing.
   KUKRI_HIDDEN Status plan(const A& a, const B& b, const D& d, const Options& options, Plan& result) const {
     auto epilogue = detail::as_fused(d);
-    return detail::compiled_list<Kernel>().describe(make_call(a, b, epilogue), options, result);
+    return list().describe(make_call(a, b, epilogue), options, result);
   }
 
  private:
+  using Traits = typename Kernel::Traits;
+
+  KUKRI_HIDDEN static const detail::CompiledList& list() {
+    constexpr Signature kSignature = kSignatureOf<A, B, D>;
+    constexpr bool kHasTypes =
+        !Traits::kLegal || (Traits::kBlueprint.signature == kSignature &&
+                            detail::kSame<typename Traits::Fused::Functor, typename detail::FusedOf<D>::Functor>);
+    static_assert(kHasTypes,
+                  "kukri: the Kernel was composed for other operand types or another epilogue than the Gemm's");
+    constexpr bool kHasConfig = !Traits::kLegal || !kHasTypes ||
+                                detail::kSame<Traits, KernelTraits<A, B, D, kConfig>> || kConfig == Config{} ||
+                                complete(kConfig, kSignature) == Traits::kBlueprint.config;
+    static_assert(kHasConfig, "kukri: the Kernel was composed for another Config than the Gemm's");
+    if constexpr (kHasTypes && kHasConfig && (Kernel::kFits || !Traits::kLegal)) return detail::compiled_list<Kernel>();
+    __builtin_unreachable();
+  }
+
   KUKRI_HIDDEN detail::Call make_call(const A& a, const B& b, detail::FusedOf<D>& epilogue) const {
     using Swizzle = typename Kernel::Scheduler::Swizzle;
-    static_assert(!Kernel::Traits::kLegal || Kernel::Traits::kBlueprint.signature == kSignatureOf<A, B, D>,
-                  "kukri: the Kernel was composed for other operand types than the Gemm's");
     detail::Call call = detail::make_call(a, b, epilogue);
+    call.can_be_cut = detail::kSame<Kernel, KernelFor<Traits>>;
     call.iterators = &iterators;
     if (!detail::kSame<Swizzle, typename Components<typename Kernel::Traits>::Swizzle>) call.swizzle = &swizzle;
     return call;

@@ -55,18 +55,24 @@ class KernelHandle {
     const Launch launch(shape, threads_, shared_bytes_);
     const auto attempt = [&] { return cudaLaunchKernelExC(&launch.config, entry_, const_cast<void**>(arguments)); };
     if (attempt() == cudaSuccess) return {};
-    // cudaDeviceReset() forgets the kernel's shared-memory limit, so set that again before giving up.
+    // Another context has its own shared-memory limit for the kernel, so set that again before giving up.
     static_cast<void>(cudaGetLastError());
     KUKRI_TRY(allow_shared_memory(shared_bytes_));
     return cuda_status(attempt(), "launch the kernel");
   }
 
-  /// How many clusters would run at once if each block took `shared_bytes`.
-  Status count_clusters(const DeviceInfo& device, int cluster_size, int shared_bytes, int& count) const {
-    KUKRI_TRY(allow_shared_memory(device.shared_bytes));
+  /// How many clusters would run at once in the device's context if each block took `shared_bytes`. The kernel itself
+  /// takes none, so that nothing else sets its limit.
+  KUKRI_HIDDEN Status count_clusters(const DeviceInfo& device, int cluster_size, int shared_bytes, int& count) const {
     const Launch launch({.blocks = cluster_size * device.sm_count, .cluster_size = cluster_size}, threads_,
                         shared_bytes);
-    return cuda_status(cudaOccupancyMaxActiveClusters(&count, entry_, &launch.config), "count resident clusters");
+    CUctx_st* context = device.context->handle;
+    if (driver().push_context(context) != 0) return {StatusCode::CudaError, "could not enter the stream's context"};
+    Status status = allow_shared_memory(device.shared_bytes);
+    if (status.ok())
+      status = cuda_status(cudaOccupancyMaxActiveClusters(&count, entry_, &launch.config), "count resident clusters");
+    driver().pop_context(&context);
+    return status;
   }
 
  private:
@@ -91,6 +97,7 @@ class KernelHandle {
   };
 
   Status allow_shared_memory(int bytes) const {
+    if (bytes == 0) return {};
     return cuda_status(cudaFuncSetAttribute(entry_, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
                        "reserve the kernel's shared memory");
   }
@@ -112,6 +119,13 @@ class KernelHandle {
   PerDevice<int> image_arch_;  ///< What the loaded code was written for, or -1 if none works.
 };
 
+/// Readies a kernel that runs on every GPU that it was compiled for.
+inline Status load_portable(KernelHandle& kernel, const DeviceInfo& device) {
+  bool runnable = false;
+  KUKRI_TRY(kernel.load(device, runnable));
+  return runnable ? Status{} : Status{StatusCode::NotSupported, "this program was not compiled for sm_%d", device.arch};
+}
+
 /// Launches the kernels of one call, within its limit on blocks.
 struct Launcher {
   const DeviceInfo& device;
@@ -132,6 +146,8 @@ struct KernelSet {
   KernelHandle* gemm = nullptr;
   KernelHandle* combine = nullptr;    ///< Null if the Config keeps K whole.
   KernelHandle* reduce[kMaxPorts]{};  ///< For each port that reduces.
+  KernelHandle* clear = nullptr;      ///< Null unless there are groups along M.
+  bool combines_tiles = false;        ///< Whether `combine` takes whole tiles, and not patches.
 };
 
 /// Readies a GEMM kernel on the current device, or says why it cannot run there.

@@ -18,7 +18,7 @@ struct OperandPlan {
   bool spreads = false;  ///< See `RepackJob`.
 };
 
-/// The workspace holds the repacked operands, the partial sums and the partial results of reductions, in this order.
+/// The workspace holds the partial results of reductions, the repacked operands and the partial sums, in this order.
 struct LaunchPlan {
   OperandPlan a{};
   OperandPlan b{};
@@ -44,8 +44,10 @@ struct LaunchPlan {
 inline OperandPlan plan_operand(Operand operand, const Blueprint& blueprint, const Call& call) {
   const Config& config = blueprint.config;
   AnyView view = call.stored(operand);
+  // Every piece does as the whole, so that the first takes the most memory.
+  const AnyView whole = call.whole != nullptr ? call.whole->stored(operand) : view;
   const bool readable =
-      config.copy == Copy::Registers || (config.copy == Copy::Async ? async_can_reach(view) : tma_can_reach(view));
+      config.copy == Copy::Registers || (config.copy == Copy::Async ? async_can_reach(whole) : tma_can_reach(whole));
   const bool transposes = includes(config.transpose, operand);
   if (call.shape().k == 0 || (readable && !transposes && !blueprint.arithmetic.split)) return {view};
 
@@ -94,7 +96,9 @@ inline bool make_plan(const Blueprint& blueprint, int slices, const Call& call, 
       (s64{schedule.shares} + (streams ? schedule.shared_units : 0)) * unit_warps * blueprint.warp_partial_bytes;
   for (int port = 0; port < call.signature.port_count; ++port) {
     if (call.signature.ports[port].reduces())
-      plan.reduction_bytes += round_up(ReductionPlan(call, port, blueprint.epilogue).bytes(), kWorkspaceAlignment);
+      plan.reduction_bytes +=
+          round_up(ReductionPlan(call.whole != nullptr ? *call.whole : call, port, blueprint.epilogue).bytes(),
+                   kWorkspaceAlignment);
   }
 
   // The multistage mainloop gains nothing by staying, so the hardware deals its blocks out.
@@ -108,7 +112,9 @@ inline bool make_plan(const Blueprint& blueprint, int slices, const Call& call, 
   return true;
 }
 
-inline CombineShape plan_combine(const Blueprint& blueprint, const Schedule& schedule) {
+inline CombineShape plan_combine(const Blueprint& blueprint, const Schedule& schedule, bool whole_tiles) {
+  if (whole_tiles)
+    return {.patches = static_cast<u32>(schedule.shared_units) * schedule.cluster.m * schedule.cluster.n};
   const Blueprint patch = patch_blueprint(blueprint);
   const int per_unit = schedule.cluster.m * schedule.cluster.n * blueprint.team_warps * blueprint.accumulators.size() /
                        patch.accumulators.size();

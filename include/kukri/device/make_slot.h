@@ -6,7 +6,7 @@
 #include <kukri/core/slot.h>
 #include <kukri/core/tile_layout.h>
 #include <kukri/device/cuda_status.h>
-#include <kukri/device/tensor_map_encoder.h>
+#include <kukri/device/driver.h>
 
 namespace kukri::detail {
 
@@ -46,11 +46,8 @@ struct Box {
   bool rounds_to_tf32 = false;
 };
 
-/// Gives `slot` a map of `view`, which TMA can reach.
+/// Gives `slot` a map of `view`, which TMA can reach. A context is current.
 KUKRI_HIDDEN inline Status add_tensor_map(Slot& slot, const AnyView& view, const Box& box) {
-  const auto encode = tensor_map_encoder();
-  if (encode == nullptr) return {StatusCode::NotSupported, "the driver has no tensor maps; it must support CUDA 12"};
-
   const TileLayout& layout = box.layout;
   const Slot place = make_slot(view);
   const bool batched = place.batch_stride != 0;
@@ -66,14 +63,9 @@ KUKRI_HIDDEN inline Status add_tensor_map(Slot& slot, const AnyView& view, const
   const auto swizzle = static_cast<MapSwizzle>(layout.swizzled() ? __builtin_ctz(layout.panel_bytes / 16) : 0);
 
   EncodedMap map;
-  const auto attempt = [&] {
-    return encode(&map, element, 3, place.data, extents, strides, sides, steps, MapInterleave::None, swizzle,
-                  box.reads_ahead ? MapPromotion::Bytes256 : MapPromotion::Bytes128, MapFill::Zeros);
-  };
-  int error = attempt();
-  // The runtime gives a thread its context only on demand, and this may be the thread's first call that needs one.
-  if (int device = 0; error != 0 && cudaGetDevice(&device) == cudaSuccess && cudaSetDevice(device) == cudaSuccess)
-    error = attempt();
+  const int error =
+      driver().encode_map(&map, element, 3, place.data, extents, strides, sides, steps, MapInterleave::None, swizzle,
+                          box.reads_ahead ? MapPromotion::Bytes256 : MapPromotion::Bytes128, MapFill::Zeros);
   if (error != 0) {
     return {StatusCode::CudaError, "could not make a tensor map of a %lld x %lld matrix: driver error %d", view.rows,
             view.columns, error};
@@ -81,17 +73,6 @@ KUKRI_HIDDEN inline Status add_tensor_map(Slot& slot, const AnyView& view, const
   slot.map = map;
   slot.mapped = true;
   return {};
-}
-
-/// Gives `slot` a map in which the last coordinate `end` selects the view's lines before line `end`, as the last ones
-/// of a window as high as the view. One map thus clips at the end of every group. No box reaches before the view.
-KUKRI_HIDDEN inline Status add_sliding_map(Slot& slot, AnyView view, const Box& box) {
-  view.ld = make_slot(view).line_stride / size_of(view.type.element);
-  const u64 start = reinterpret_cast<u64>(view.data) - view.lines() * view.ld * size_of(view.type.element);
-  view.data = reinterpret_cast<const void*>(start);  // NOLINT(performance-no-int-to-ptr): it lies in no allocation.
-  view.batch_count = view.lines() + 1;
-  view.batch_stride = view.ld;
-  return add_tensor_map(slot, view, box);
 }
 
 }  // namespace kukri::detail

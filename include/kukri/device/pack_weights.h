@@ -17,7 +17,7 @@ KUKRI_HIDDEN Status pack_weights(const PlainWeights& plain, const Quantized<T, k
   static KernelHandle kernel(arch::kernel_entry<pack_kernel<T>>(), PackJob::kThreads, 0);
   KUKRI_TRY(check_packing(plain, weights));
   DeviceInfo device;
-  KUKRI_TRY(current_device(device));
+  KUKRI_TRY(current_device(device, options.stream));
   return enqueue_packing(kernel, plain, weights, options, device);
 }
 

@@ -5,6 +5,7 @@
 #include <kukri/core/weight_header.h>
 #include <kukri/device/check_call.h>
 #include <kukri/device/kernel_handle.h>
+#include <kukri/device/weight_check.h>
 
 namespace kukri {
 
@@ -115,25 +116,20 @@ inline Status check_packing(const PlainWeights& plain, const AnyOperand& weights
 /// The call has passed `check_packing()`.
 inline Status enqueue_packing(KernelHandle& kernel, const PlainWeights& plain, const AnyOperand& weights,
                               const Options& options, const DeviceInfo& device) {
-  bool runnable = false;
-  KUKRI_TRY(kernel.load(device, runnable));
-  if (!runnable) return {StatusCode::NotSupported, "this program was not compiled for sm_%d", device.arch};
+  const RelaxedCapture relaxed;
+  KUKRI_TRY(load_portable(kernel, device));
   const AnyView& view = weights.view;
   const WeightFormat& format = weights.form.weights;
-  const PackJob job{{.type = static_cast<u32>(format.type),
-                     .is_bf16 = view.type.element == DataType::BF16,
-                     .zero_points = format.zero_points,
-                     .group = format.group,
-                     .rows = view.rows,
-                     .columns = view.columns,
-                     .batch_count = view.batch_count},
+  const PackJob job{WeightHeader::of(format, view.type.element, view.rows, view.columns, view.batch_count),
                     format,
                     plain.values,
                     plain.scales,
                     plain.zero_points,
                     static_cast<char*>(const_cast<void*>(view.data)),
                     static_cast<s64>(packed_bytes(weights) / 4)};
-  return Launcher{device, options}(kernel, ceil_div<s64>(job.words, PackJob::kThreads), 1, &job);
+  KUKRI_TRY(Launcher{device, options}(kernel, ceil_div<s64>(job.words, PackJob::kThreads), 1, &job));
+  WeightMemo(view.data, job.header).note_packing();
+  return {};
 }
 
 }  // namespace detail

@@ -21,16 +21,22 @@ class ReductionPlan {
         rows_(ceil_div<s64>(call.a.rows, cell_.m) + (cut_by_groups_ ? call.groups.count : 0)),
         columns_(ceil_div<s64>(call.b.columns, cell_.n)),
         matrices_(ragged_ ? 1 : call.batch_count()),
-        value_bytes_(larger(4, size_of(call.signature.ports[port].matrix.element))) {}
+        value_bytes_(size_of(reduction_type(call.signature, port))) {}
 
   s64 bytes() const {
     return static_cast<s64>(smaller<__int128>(__int128{rows_} * columns_ * matrices_ * value_bytes_, kMaxSpanBytes));
   }
 
-  Slot slot(char* partials) const {
-    return {.data = partials,
-            .line_stride = (kind_ == PortKind::PerRow ? rows_ : columns_) * value_bytes_,
-            .batch_stride = ragged_ ? 0 : rows_ * columns_ * value_bytes_};
+  /// For the piece of the call that starts at `origin`.
+  Slot slot(char* partials, const ElementIndex& origin) const {
+    const bool per_row = kind_ == PortKind::PerRow;
+    Slot slot{.line_stride = (per_row ? rows_ : columns_) * value_bytes_,
+              .batch_stride = ragged_ ? 0 : rows_ * columns_ * value_bytes_};
+    const s64 row = origin.row / cell_.m;
+    const s64 column = origin.column / cell_.n;
+    slot.data = partials + origin.batch * slot.batch_stride + (per_row ? column : row) * slot.line_stride +
+                (per_row ? row : column) * value_bytes_;
+    return slot;
   }
 
   ReduceJob job(const char* partials) const {
@@ -70,30 +76,20 @@ class ReductionPlan {
 /// Readies the kernels that finish a call's reductions.
 inline Status load_reductions(const Call& call, const KernelSet& kernels, const DeviceInfo& device) {
   for (int port = 0; port < call.signature.port_count; ++port) {
-    bool runnable = true;
-    if (call.signature.ports[port].reduces()) KUKRI_TRY(kernels.reduce[port]->load(device, runnable));
-    if (!runnable) return {StatusCode::NotSupported, "this program was not compiled for sm_%d", device.arch};
+    if (call.signature.ports[port].reduces()) KUKRI_TRY(load_portable(*kernels.reduce[port], device));
   }
   return {};
 }
 
-/// `ports` are the GEMM kernel's slots, or null if the product is empty and every result is the reduction of nothing.
-inline Status finish_reductions(const Call& call, const Blueprint& blueprint, const Slot* ports,
+/// `partials` are null if the product is empty, and every result is the reduction of nothing.
+inline Status finish_reductions(const Call& call, const Blueprint& blueprint, char* const (&partials)[kMaxPorts],
                                 const KernelSet& kernels, const Launcher& launch) {
   for (int port = 0; port < call.signature.port_count; ++port) {
     if (!call.signature.ports[port].reduces()) continue;
-    const ReduceJob job =
-        ReductionPlan(call, port, blueprint.epilogue).job(ports != nullptr ? ports[port].data : nullptr);
+    const ReduceJob job = ReductionPlan(call, port, blueprint.epilogue).job(partials[port]);
     if (job.blocks() > 0) KUKRI_TRY(launch(*kernels.reduce[port], job.blocks(), 1, &job));
   }
   return {};
-}
-
-/// All there is to do for an empty product.
-inline Status reduce_nothing(const Call& call, const Options& options, const DeviceInfo& device,
-                             const Blueprint& blueprint, const KernelSet& kernels) {
-  KUKRI_TRY(load_reductions(call, kernels, device));
-  return finish_reductions(call, blueprint, nullptr, kernels, {device, options});
 }
 
 }  // namespace kukri::detail

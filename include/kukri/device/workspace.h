@@ -8,7 +8,7 @@
 namespace kukri::detail {
 
 /// A pool of Kukri's own, since the default one gives its memory back at every synchronisation and changing that would
-/// affect the whole program.
+/// affect the whole program. The caller holds a `RelaxedCapture`.
 KUKRI_HIDDEN inline Status workspace_pool(int device, cudaMemPool_t& pool) {
   static PerDevice<cudaMemPool_t> pools;
   if (pools.get(device) == nullptr) {
@@ -16,18 +16,24 @@ KUKRI_HIDDEN inline Status workspace_pool(int device, cudaMemPool_t& pool) {
     properties.allocType = cudaMemAllocationTypePinned;
     properties.location = {cudaMemLocationTypeDevice, device};
     u64 kept_bytes = u64{1} << 30;
-    // Making a pool is harmless during a capture, but must be declared so.
-    cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
-    static_cast<void>(cudaThreadExchangeStreamCaptureMode(&mode));
     cudaError_t error = cudaMemPoolCreate(&pool, &properties);
     if (error == cudaSuccess) error = cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept_bytes);
     if (error == cudaSuccess && !pools.set(device, pool)) error = cudaMemPoolDestroy(pool);
-    static_cast<void>(cudaThreadExchangeStreamCaptureMode(&mode));
     KUKRI_TRY(cuda_status(error, "make a pool for the workspace"));
   }
   pool = pools.get(device);
   return {};
 }
+
+/// Hands out one part of a workspace after another.
+struct Scratch {
+  char* next = nullptr;
+
+  char* take(s64 bytes) {
+    next += bytes;
+    return next - bytes;
+  }
+};
 
 /// The caller's workspace, or else memory that goes back to the pool after the work enqueued meanwhile.
 class Workspace {
@@ -40,36 +46,48 @@ class Workspace {
     if (borrowed_ != nullptr) static_cast<void>(cudaFreeAsync(borrowed_, options_.stream));
   }
 
-  /// The caller's is known to be large enough.
-  KUKRI_HIDDEN Status reserve(size_t bytes, const DeviceInfo& device) {
-    next_ = static_cast<char*>(options_.workspace);
-    if (next_ == nullptr && bytes > 0) {
+  /// The caller's is known to be large enough. It is called once.
+  KUKRI_HIDDEN Status reserve(size_t bytes, const DeviceInfo& device, Scratch& scratch) {
+    scratch.next = static_cast<char*>(options_.workspace);
+    if (scratch.next == nullptr && bytes > 0) {
       cudaMemPool_t pool = nullptr;
       KUKRI_TRY(workspace_pool(device.index, pool));
       if (const cudaError_t error = cudaMallocFromPoolAsync(&borrowed_, bytes, pool, options_.stream);
           error != cudaSuccess) {
-        char action[128];
-        std::snprintf(action, sizeof action, "allocate a workspace of %zu bytes, which max_workspace_bytes can avoid",
-                      bytes);
+        char action[64];
+        std::snprintf(action, sizeof action, "allocate a workspace of %zu bytes", bytes);
         borrowed_ = nullptr;
+        denied_bytes_ = bytes;
         return cuda_status(error, action);
       }
-      next_ = static_cast<char*>(borrowed_);
+      scratch.next = static_cast<char*>(borrowed_);
     }
-    if (bytes > 0) next_ += -reinterpret_cast<u64>(next_) % kWorkspaceAlignment;
+    if (bytes > 0) scratch.next += -reinterpret_cast<u64>(scratch.next) % kWorkspaceAlignment;
     return {};
   }
 
-  /// The next part.
-  char* take(s64 bytes) {
-    next_ += bytes;
-    return next_ - bytes;
-  }
+  /// What the pool could not give.
+  size_t denied_bytes() const { return denied_bytes_; }
 
  private:
+  RelaxedCapture relaxed_;
   const Options& options_;
   void* borrowed_ = nullptr;
-  char* next_ = nullptr;
+  size_t denied_bytes_ = 0;
 };
+
+/// Calls `attempt(options, workspace)`, and again with a lower limit on the workspace for as long as the pool cannot
+/// give that. Only reductions cannot do without.
+template <class Attempt>
+KUKRI_HIDDEN Status with_workspace(const Call& call, Options options, Attempt attempt) {
+  Status denial;
+  while (true) {
+    Workspace workspace(options);
+    const Status status = attempt(options, workspace);
+    if (workspace.denied_bytes() == 0) return status.ok() || denial.ok() ? status : denial;
+    denial = status;
+    options.max_workspace_bytes = call.reduces() ? workspace.denied_bytes() - 1 : 0;
+  }
+}
 
 }  // namespace kukri::detail

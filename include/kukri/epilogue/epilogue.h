@@ -48,6 +48,7 @@ class Epilogue<Traits, detail::Indices<kIn...>, detail::Indices<kOut...>> {
                      detail::ReductionPort<Traits, kInputs + kIndex>, detail::StorePort<Traits, kInputs + kIndex>>;
 
  public:
+  using KernelTraits = Traits;
   using Functor = typename Traits::Fused::Functor;
   using Ports = Array<Slot, kInputs + sizeof...(kOut)>;
   using Backlog = detail::Backlog<Traits>;

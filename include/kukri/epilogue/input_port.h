@@ -171,8 +171,8 @@ class CoordinateInput {
   using Value = ElementIndex;
 
   KUKRI_DEVICE static void prefetch(const Slot& /*slot*/, const WarpShare<Traits>& /*share*/) {}
-  KUKRI_DEVICE CoordinateInput(const Slot& /*slot*/, const WarpShare<Traits>& share)
-      : last_{share.work.row_end - 1, share.columns - 1} {}
+  KUKRI_DEVICE CoordinateInput(const Slot& slot, const WarpShare<Traits>& share)
+      : origin_(reinterpret_bits<Array<int, 4>>(slot.value)), last_{share.work.row_end - 1, share.columns - 1} {}
 
   KUKRI_DEVICE auto read(const Chunk& chunk) const {
     constexpr FragmentLayout fragment = Traits::kBlueprint.epilogue.fragment;
@@ -180,12 +180,14 @@ class CoordinateInput {
     KUKRI_UNROLL
     for (int i = 0; i < kChunkValues<Traits>; ++i) {
       const Coord at = fragment.orient(fragment.within_strip(chunk.lane, i));
-      values[i] = {smaller(chunk.origin.m + at.m, last_.m), smaller(chunk.origin.n + at.n, last_.n), chunk.batch};
+      values[i] = {origin_[0] + smaller(chunk.origin.m + at.m, last_.m),
+                   origin_[1] + smaller(chunk.origin.n + at.n, last_.n), origin_[2] + chunk.batch};
     }
     return values;
   }
 
  private:
+  Array<int, 4> origin_;  ///< Where this piece of the product lies.
   Coord last_;
 };
 

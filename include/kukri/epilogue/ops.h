@@ -51,7 +51,9 @@ struct Clamp {
 
   template <class U>
   KUKRI_HOST_DEVICE auto operator()(U x) const {
-    return x < least ? least : x > most ? most : x;
+    // An integer that is within the range must come out as it went in.
+    const detail::Select<detail::Integer<U> && !detail::Integer<T>, f64, U> value = x;
+    return value < least ? least : value > most ? most : value;
   }
 };
 template <class T>
@@ -65,6 +67,8 @@ struct Add {
   KUKRI_HOST_DEVICE auto operator()(T x, U term) const {
     if constexpr (detail::Complex<T>) {
       return multiply_add(convert<T>(1), convert<T>(term), x);
+    } else if constexpr (detail::kSame<T, s32> && detail::kSame<U, f32>) {
+      return detail::add_product(1.0F, x, term);
     } else {
       return static_cast<detail::Select<detail::Integer<T> && detail::Integer<U>, s64, T>>(x) + term;
     }

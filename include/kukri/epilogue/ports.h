@@ -104,8 +104,9 @@ struct Store {
 template <class T, Layout kLayout>
 Store(MatrixView<T, kLayout>) -> Store<T, kLayout>;
 
-/// An output that receives a reduction of the functor's results, made in `Widened<T>` and in a fixed order. It is
-/// overwritten. With a `batch_stride` of 0 the whole batch, or all groups, are reduced together.
+/// An output that receives a reduction of the functor's results, made in a fixed order. It is overwritten. A sum is
+/// made in `Widened<T>` if that is the type of the product's sums, and else in f64. With a `batch_stride` of 0 the
+/// whole batch, or all groups, are reduced together.
 ///
 /// It needs a workspace. Make one with `per_row()`, `per_column()` or `per_matrix()`.
 template <PortKind kKind, Reduce kReduce, class T>

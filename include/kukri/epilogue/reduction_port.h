@@ -13,7 +13,7 @@ template <class Traits, int kPort>
 class ReductionPort {
   static constexpr PortType kType = Traits::kBlueprint.signature.ports[kPort];
   static constexpr Reduce kReduce = kType.reduce;
-  using Value = Widened<ElementOf<kType.matrix.element>>;
+  using Value = ElementOf<reduction_type(Traits::kBlueprint.signature, kPort)>;
   static constexpr FragmentLayout kFragment = Traits::kBlueprint.epilogue.fragment;
   static constexpr int kCellAtoms = Traits::kBlueprint.epilogue.cell_atoms;
   static constexpr int kValues = kChunkValues<Traits>;

@@ -3,7 +3,7 @@
 /// `BlockTileIterator`, as the ones inside are.
 #pragma once
 
-#include <kukri/core/blueprint.h>
+#include <kukri/core/fit.h>
 #include <kukri/iterator/tile_iterator.h>
 
 namespace kukri {
@@ -13,6 +13,12 @@ template <class Gate, class Up>
 class GatedIterator {
  public:
   using Params = typename Gate::Params;
+  using KernelTraits = typename detail::TraitsOf<Gate>::Type;
+
+  /// @private
+  static constexpr bool suits(const Blueprint& blueprint, Operand operand) {
+    return operand == Operand::B && blueprint.signature.gated();
+  }
 
   KUKRI_DEVICE GatedIterator(const IteratorContext& context, const Params& params)
       : gate_(context, params), up_({*context.up, context.problem, context.rank, context.up_edge}, params) {}
@@ -50,6 +56,13 @@ class WeightIterator : public Inner {
   static constexpr int kWords = Record(Traits::kBlueprint.signature.b_form.weights).words();
 
  public:
+  using KernelTraits = Traits;
+
+  /// @private
+  static constexpr bool suits(const Blueprint& blueprint, Operand operand) {
+    return operand == Operand::B && blueprint.signature.quantized() && !blueprint.signature.gated();
+  }
+
   KUKRI_DEVICE WeightIterator(const IteratorContext& context, const typename Inner::Params& params)
       : Inner({context.slot, in_records(context.problem), context.rank, context.edge}, params) {}
 

@@ -90,6 +90,12 @@ template <class Traits, Operand kOperand>
 class AsyncIterator : public detail::PieceWalk<Traits, kOperand> {
  public:
   using detail::PieceWalk<Traits, kOperand>::PieceWalk;
+  using KernelTraits = Traits;
+
+  /// @private
+  static constexpr bool suits(const Blueprint& blueprint, Operand operand) {
+    return operand == kOperand && blueprint.is_plain(operand) && blueprint.config.copy == Copy::Async;
+  }
 
   KUKRI_DEVICE void start(SharedAddress stage, int part, int parts) const {
     this->for_each_piece(part, parts, [&](int /*i*/, const char* source, int bytes, u32 offset) {
@@ -111,6 +117,12 @@ class RegisterIterator : public detail::PieceWalk<Traits, kOperand> {
 
  public:
   using Walk::Walk;
+  using KernelTraits = Traits;
+
+  /// @private
+  static constexpr bool suits(const Blueprint& blueprint, Operand operand) {
+    return operand == kOperand && blueprint.is_plain(operand);
+  }
 
   /// All loads start with the first part, which gives them the longest time.
   KUKRI_DEVICE void start(SharedAddress /*stage*/, int part, int /*parts*/) {

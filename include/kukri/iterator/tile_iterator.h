@@ -19,7 +19,8 @@ struct IteratorContext {
 };
 
 /// Copies successive tiles of A or B along K into pipeline stages, in the blueprint's `OperandTile` layout and with
-/// zeros outside the work's range of K. Rows of A and columns of B that lie outside the matrix may hold anything.
+/// zeros outside the work's range of K. (The warp-specialised mainloop clears what follows a group itself.)
+/// Rows of A and columns of B that lie outside the matrix may hold anything.
 ///
 /// - `Params` is the iterator's own kernel parameter, which the caller of `Gemm` supplies.
 /// - The constructor may run before earlier kernels have finished, so it touches no global memory.

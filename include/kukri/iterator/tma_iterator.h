@@ -13,7 +13,7 @@ namespace kukri {
 /// its lines and multicast it to all of them.
 ///
 /// TMA makes up zeros far more slowly than it fetches, and one slow block holds up a whole wave. So boxes stay inside
-/// the matrix where they can.
+/// the matrix where they can. It clips only at the matrix's end, and leaves a group's to the mainloop.
 template <class Traits, Operand kOperand>
 class TmaIterator {
   static constexpr bool kIsA = kOperand == Operand::A;
@@ -31,6 +31,12 @@ class TmaIterator {
 
  public:
   using Params = NoParams;
+  using KernelTraits = Traits;
+
+  /// @private
+  static constexpr bool suits(const Blueprint& blueprint, Operand operand) {
+    return operand == kOperand && blueprint.is_plain(operand);
+  }
 
   KUKRI_DEVICE TmaIterator(const IteratorContext& context, const Params& /*params*/)
       : slot_(context.slot), edge_(context.edge), problem_(context.problem) {
@@ -49,17 +55,9 @@ class TmaIterator {
     } else if ((kIsA ? kClusterM : kClusterN) > 1 && index_ >= extent()) {
       index_ -= kExtent;  // A block that has no outputs loads its neighbour's tile.
     }
-    if constexpr (Traits::kBlueprint.signature.grouping() == Grouping::AlongK) {
-      // The map is a window of K lines that its last coordinate slides along the matrix; see `add_sliding_map()`.
-      // With its end on the end of the range, TMA fills the lines of the next group with zeros.
-      k_ = problem_.k - (work.k_end - work.k_begin);
-      batch_ = work.k_end;
-    } else {
-      k_ = work.k_begin;
-      batch_ = slot_.map_batch(work.batch);
-    }
     // A box before the start of the map is all zeros.
-    if (work.k_begin == work.k_end) k_ = -kDepth;
+    k_ = work.k_begin == work.k_end ? -kDepth : work.k_begin;
+    batch_ = slot_.map_batch(work.batch);
   }
 
   KUKRI_DEVICE void load(SharedAddress stage, SharedAddress barrier) {

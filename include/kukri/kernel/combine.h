@@ -70,20 +70,18 @@ class Combine {
                                 int lane, Patch& patch) {
     constexpr FragmentLayout fragment = GemmTraits::kBlueprint.epilogue.fragment;
     constexpr int kStripSums = GemmTraits::kBlueprint.accumulators.strip_values();
-    constexpr int kClusterM = GemmTraits::kBlueprint.config.cluster.m;
     const auto warp = static_cast<int>(number / kPerWarp % Slices::kTeamWarps);
     const u32 tile = number / kPerWarp / Slices::kTeamWarps;
     const auto rank = static_cast<int>(tile % Slices::kLayerSize);
-    const Scheduler scheduler(schedule, swizzle, {.within_cluster = {rank % kClusterM, rank / kClusterM}});
     Work& work = patch.work;
-    if (!scheduler.find_shared(tile / Slices::kLayerSize, work)) return false;
+    if (!Slices::template find_tile<Scheduler>(schedule, swizzle, tile, work)) return false;
     patch.partials = Slices::place(schedule, work.slice, rank, {.warp = warp, .lane = lane});
     const int value = static_cast<int>(number % kPerWarp) * kValues;
     patch.first_sum = value / fragment.strip_values() * kStripSums + value % fragment.strip_values();
     const Coord corner = fragment.coord(32 * warp, value);
     work.row += corner.m;
     work.column += corner.n;
-    return Slices::is_partial(work) && work.row < work.row_end && work.column < schedule.problem.n;
+    return work.row < work.row_end && work.column < schedule.problem.n;
   }
 
   /// Adds every `step`th slice, from number `first` on.

@@ -9,6 +9,7 @@
 #include <kukri/iterator/predicated_iterator.h>
 #include <kukri/iterator/tma_iterator.h>
 #include <kukri/kernel/combine.h>
+#include <kukri/kernel/combine_tiles.h>
 #include <kukri/kernel/gemm_pipelined.h>
 #include <kukri/threadblock/multistage.h>
 #include <kukri/threadblock/warp_specialized.h>
@@ -62,7 +63,7 @@ struct MainloopOf<Loop::Multistage, Traits, IteratorA, IteratorB, Mma> {
 ///
 /// @code
 /// using Parts = Components<KernelTraits<A, B, D, config>>;
-/// using Kernel = GemmPipelined<Parts::Mainloop, Parts::Epilogue, Scheduler<MySwizzle, Parts::KPartition>>;
+/// using Kernel = GemmPipelined<Parts::Mainloop, Parts::Epilogue, Scheduler<MySwizzle>>;
 /// Gemm<A, B, D, config, Kernel>{.swizzle = MySwizzle{...}}(a, b, d);
 /// @endcode
 template <class Traits>
@@ -89,9 +90,8 @@ struct Components {
   using Mainloop = typename detail::MainloopOf<kConfig.mainloop, Traits, IteratorA, IteratorB, Mma>::Type;
   using Epilogue = kukri::Epilogue<Traits>;
   using Swizzle = detail::Select<kConfig.swizzle == kukri::Swizzle::Linear, LinearSwizzle, BandedSwizzle>;
-  using KPartition = detail::Select<kConfig.partition == Partition::Whole, WholeK,
-                                    detail::Select<kConfig.partition == Partition::SplitK, SplitK, StreamK>>;
-  using ProblemSet = detail::Select<kGrouping == Grouping::None, BatchSet, GroupSet<kGrouping>>;
+  using KPartition = detail::PartitionFor<kConfig.partition>;
+  using ProblemSet = detail::ProblemSetFor<kGrouping>;
   using Kernel = GemmPipelined<Mainloop, Epilogue, Scheduler<Swizzle, KPartition, ProblemSet>>;
 };
 

@@ -4,9 +4,10 @@
 
 #include <kukri/arch/memory.h>
 #include <kukri/arch/thread.h>
+#include <kukri/core/fit.h>
 #include <kukri/schedule/partials.h>
 #include <kukri/schedule/scheduler.h>
-#include <kukri/threadblock/operands.h>
+#include <kukri/threadblock/weight_guard.h>
 
 namespace kukri {
 namespace detail {
@@ -46,8 +47,19 @@ template <class MainloopType, class EpilogueType, class SchedulerType>
 struct GemmPipelined {
   using Mainloop = MainloopType;
   using Epilogue = EpilogueType;
-  using Scheduler = SchedulerType;
   using Traits = typename Mainloop::KernelTraits;
+  using KPartition = detail::PartitionFor<Traits::kBlueprint.config.partition>;
+  using ProblemSet = detail::ProblemSetFor<Traits::kBlueprint.signature.grouping()>;
+  using Scheduler = typename SchedulerType::template Or<KPartition, ProblemSet>;
+
+  static constexpr bool kHasOneTraits = detail::is_made_for<Epilogue, Traits>();
+  static constexpr bool kSchedules =
+      detail::kSame<Scheduler, kukri::Scheduler<typename Scheduler::Swizzle, KPartition, ProblemSet>>;
+  static_assert(kHasOneTraits, "kukri: the epilogue must be made from the mainloop's KernelTraits");
+  static_assert(kSchedules,
+                "kukri: the scheduler's K partition or problem set is not the one for the Config and the operands; "
+                "leave them out, as in Scheduler<MySwizzle>");
+  static constexpr bool kFits = Mainloop::kFits && kHasOneTraits && kSchedules;
 
   /// Every thread of the grid calls it.
   KUKRI_DEVICE static void run(const Operands<Traits>& operands, const typename Mainloop::Params& iterators,
@@ -65,6 +77,7 @@ struct GemmPipelined {
     } else if constexpr (kSpecialized) {
       arch::sync_block();
     }
+    detail::guard_weights(operands, schedule.problem);
 
     mainloop.run(
         detail::AwaitedWork<Scheduler>{scheduler}, backlog,

@@ -27,15 +27,10 @@ class RecordPacker {
 
  private:
   KUKRI_DEVICE u32 values(int byte) const {
-    const int lane = byte % 512 / 16;
-    const int own = byte / 512 * 16 + byte % 16;
     u32 word = 0;
     for (int i = 0; i < 32 / record_.bits; ++i) {
-      // Element x of register j of a fragment.
-      const int j = record_.bits == 4 ? i % 4 : own % 8 / 2 + i / 2;
-      const int x = record_.bits == 4 ? i / 4 : i % 2;
-      const s64 k = k_ + own / record_.bits * 16 + j / 2 * 8 + lane % 4 * 2 + x;
-      word |= value(k, column_ + j % 2 * 8 + lane / 4) << record_.bits * i;
+      const Coord at = record_.place(byte, i);
+      word |= value(k_ + at.m, column_ + at.n) << record_.bits * i;
     }
     return word;
   }

@@ -68,7 +68,7 @@ class Fold {
   Value total_;
 };
 
-template <class T>
+template <class Value, class T>
 KUKRI_HIDDEN __global__ void __launch_bounds__(ReduceJob::kThreads)
     reduce_kernel(const __grid_constant__ ReduceJob job) {
   arch::admit_next_kernel();
@@ -78,7 +78,7 @@ KUKRI_HIDDEN __global__ void __launch_bounds__(ReduceJob::kThreads)
   for (s64 i = arch::block_index(); i < job.blocks(); i += arch::block_count()) {
     const auto vector = static_cast<int>(i % job.vectors);
     const s64 position = i / job.vectors * width + arch::thread_index() % width;
-    Fold<Widened<T>> fold(job, position, helper);
+    Fold<Value> fold(job, position, helper);
     const bool exists = fold.gather(vector);
     const auto total = fold.join();
     if (exists && helper == 0)

@@ -138,6 +138,16 @@ struct WorkspacePartials {
     return Traits::kBlueprint.config.partition != Partition::Whole && work.slice.count > 1;
   }
 
+  /// Finds one of the tiles of the shared units, with its first slice. Returns false if it was not cut after all.
+  template <class Scheduler>
+  KUKRI_DEVICE static bool find_tile(const Schedule& schedule, const typename Scheduler::Swizzle& swizzle, u32 tile,
+                                     Work& work) {
+    constexpr int kClusterM = Traits::kBlueprint.config.cluster.m;
+    const auto rank = static_cast<int>(tile % kLayerSize);
+    const Scheduler scheduler(schedule, swizzle, {.within_cluster = {rank % kClusterM, rank / kClusterM}});
+    return scheduler.find_shared(tile / kLayerSize, work) && is_partial(work);
+  }
+
   /// Where a lane of the block `rank` keeps its first packet.
   KUKRI_DEVICE static char* place(const Schedule& schedule, const Slice& slice, int rank, const TeamMember& member) {
     return schedule.partials + (slice.first_partial + slice.index) * kUnitBytes +

@@ -7,16 +7,40 @@
 #include <kukri/schedule/swizzle.h>
 
 namespace kukri {
+namespace detail {
+
+/// Stand for the parts that the kernel's Config and operands select. Outside a kernel they are the plainest.
+struct OpenPartition : WholeK {
+  using WholeK::WholeK;
+};
+struct OpenProblemSet : BatchSet {};
+
+template <Partition kPartition>
+using PartitionFor =
+    Select<kPartition == Partition::Whole, WholeK, Select<kPartition == Partition::SplitK, SplitK, StreamK>>;
+
+template <Grouping kGrouping>
+using ProblemSetFor = Select<kGrouping == Grouping::None, BatchSet, GroupSet<kGrouping>>;
+
+}  // namespace detail
 
 /// The range of `Work` of one block: `for (const Work& work : scheduler)`. The partition picks a unit and a part of
 /// its sums, the problem set finds the unit's matrix, and the swizzle its place there.
 ///
 /// A grid of any size covers the problem, so persistence is only a matter of launching fewer clusters than there are
 /// items. The blocks of a cluster see equally many items, and those of one layer see equal ranges of K.
-template <ThreadblockSwizzle SwizzleType, class KPartition = WholeK, class ProblemSet = BatchSet>
+///
+/// In a `GemmPipelined`, a partition or a problem set that is left out is the one for the Config and the operands.
+template <ThreadblockSwizzle SwizzleType, class KPartition = detail::OpenPartition,
+          class ProblemSet = detail::OpenProblemSet>
 class Scheduler {
  public:
   using Swizzle = SwizzleType;
+
+  /// @private
+  template <class Partition, class Problems>
+  using Or = Scheduler<Swizzle, detail::Select<detail::kSame<KPartition, detail::OpenPartition>, Partition, KPartition>,
+                       detail::Select<detail::kSame<ProblemSet, detail::OpenProblemSet>, Problems, ProblemSet>>;
 
   /// Whether finding work may read global memory, as groups do and a swizzle of your own might.
   static constexpr bool kMayReadMemory =

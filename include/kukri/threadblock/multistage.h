@@ -5,9 +5,11 @@
 #include <kukri/arch/memory.h>
 #include <kukri/arch/target.h>
 #include <kukri/arch/thread.h>
+#include <kukri/core/fit.h>
 #include <kukri/iterator/tile_iterator.h>
 #include <kukri/threadblock/preload.h>
 #include <kukri/threadblock/scale_copy.h>
+#include <kukri/threadblock/stage_tail.h>
 #include <kukri/warp/warp_mma.h>
 
 namespace kukri {
@@ -24,6 +26,7 @@ class MultistageMainloop {
  public:
   using KernelTraits = Traits;
   using Params = IteratorParams<IteratorA, IteratorB>;
+  static constexpr bool kFits = detail::MainloopFit<Traits, Loop::Multistage, IteratorA, IteratorB, Mma>::kFits;
 
   /// Whether the architecture being compiled for can run this mainloop.
   static constexpr bool kAvailable = arch::kArch >= Traits::kBlueprint.least_arch();
@@ -42,14 +45,14 @@ class MultistageMainloop {
     for (const Work& work : scheduler) {
       Mma mma(member);
       begin(work, mma, member);
-      multiply(work, mma);
+      multiply(work, mma, member);
       finish(work, mma.finish(), member);
       arch::sync_block();
     }
   }
 
  private:
-  KUKRI_DEVICE void multiply(const Work& work, Mma& mma) const {
+  KUKRI_DEVICE void multiply(const Work& work, Mma& mma, const TeamMember& member) const {
     IteratorA a(operands_.context(Operand::A, problem_, rank_), params_.a);
     IteratorB b(operands_.context(Operand::B, problem_, rank_), params_.b);
     a.seek(work);
@@ -80,10 +83,12 @@ class MultistageMainloop {
         arch::sync_block();
         start(0, 1);
         commit();
-        wait<0>();
+      }
+      wait<detail::larger(0, kStages - 2)>();
+      if (step + 1 == work.k_steps) detail::StageTail<Traits>(work).clear(reading, member);
+      if constexpr (kStages == 1) {
         mma.step(reading, step == 0, Idle{});
       } else {
-        wait<kStages - 2>();
         mma.step(reading, step == 0, start);
         commit();
       }

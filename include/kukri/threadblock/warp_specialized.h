@@ -3,11 +3,13 @@
 #pragma once
 
 #include <kukri/arch/target.h>
+#include <kukri/core/fit.h>
 #include <kukri/iterator/tile_iterator.h>
 #include <kukri/schedule/cursor.h>
 #include <kukri/threadblock/preload.h>
 #include <kukri/threadblock/scale_copy.h>
 #include <kukri/threadblock/stage_pipeline.h>
+#include <kukri/threadblock/stage_tail.h>
 #include <kukri/warp/warp_mma.h>
 
 namespace kukri {
@@ -40,6 +42,7 @@ class WarpSpecializedMainloop {
  public:
   using KernelTraits = Traits;
   using Params = IteratorParams<IteratorA, IteratorB>;
+  static constexpr bool kFits = detail::MainloopFit<Traits, Loop::WarpSpecialized, IteratorA, IteratorB, Mma>::kFits;
 
   /// Whether the architecture being compiled for can run this mainloop.
   static constexpr bool kAvailable = arch::kHasWgmma;
@@ -133,12 +136,12 @@ class WarpSpecializedMainloop {
       } else if (stands_by(work, member)) {
         Bystander bystander;
         pipeline_.wait_for_turn(member, item / kTeams);
-        multiply(bystander, work.k_steps, position, member, cursor, backlog);
+        multiply(bystander, work, position, member, cursor, backlog);
       } else {
         Mma mma(member);
         begin(work, mma, member);
         pipeline_.wait_for_turn(member, item / kTeams);
-        finish(work, multiply(mma, work.k_steps, position, member, cursor, backlog), member);
+        finish(work, multiply(mma, work, position, member, cursor, backlog), member);
       }
     }
     store_all(backlog, member);
@@ -181,8 +184,10 @@ class WarpSpecializedMainloop {
   }
 
   template <class Multiplier, class Cursor, class Backlog>
-  KUKRI_DEVICE auto multiply(Multiplier& mma, int steps, Position& position, const TeamMember& member, Cursor& cursor,
-                             Backlog& backlog) const {
+  KUKRI_DEVICE auto multiply(Multiplier& mma, const Work& work, Position& position, const TeamMember& member,
+                             Cursor& cursor, Backlog& backlog) const {
+    const int steps = work.k_steps;
+    const detail::StageTail<Traits> tail(work);
     constexpr bool kLags = Multiplier::kStagesInFlight > 0;
     Position previous;
     SharedAddress stage = pipeline_.stage(position);
@@ -194,6 +199,7 @@ class WarpSpecializedMainloop {
       };
       if (!kLooksAhead) pipeline_.wait(current);
       if (last) pipeline_.pass_turn(member);
+      if (last) tail.clear(stage, member);
       mma.step(SharedAddress{stage}, first, [&](int part, int parts) {
         if (!kLooksAhead || part + 1 < parts) return;
         advance();

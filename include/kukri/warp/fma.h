@@ -100,6 +100,11 @@ class Fma {
                             detail::floor_power_of_two(48 / detail::larger(1, kRegistersPerStep)));
 
  public:
+  using KernelTraits = Traits;
+
+  /// @private
+  static constexpr bool suits(const Blueprint& blueprint) { return blueprint.config.instruction == Instruction::Fma; }
+
   static constexpr int kStagesInFlight = 0;
 
   KUKRI_DEVICE explicit Fma(const TeamMember& member) : first_(member), second_(member) {}

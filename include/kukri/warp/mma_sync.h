@@ -47,6 +47,13 @@ class MmaSync {
       Traits::kBlueprint.sum_registers + 2 * sizeof(Fragments) / 4 + 40 <= Traits::kBlueprint.consumer_registers;
 
  public:
+  using KernelTraits = Traits;
+
+  /// @private
+  static constexpr bool suits(const Blueprint& blueprint) {
+    return blueprint.config.instruction == Instruction::MmaSync;
+  }
+
   static constexpr int kStagesInFlight = 0;
 
   KUKRI_DEVICE explicit MmaSync(const TeamMember& member)

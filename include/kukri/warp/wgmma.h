@@ -40,6 +40,11 @@ class Wgmma {
   static constexpr bool kFromRegisters = Traits::kBlueprint.feeds_registers;
 
  public:
+  using KernelTraits = Traits;
+
+  /// @private
+  static constexpr bool suits(const Blueprint& blueprint) { return blueprint.config.instruction == Instruction::Wgmma; }
+
   static constexpr int kStagesInFlight = Traits::kBlueprint.multiplies_ahead ? 1 : 0;
 
   KUKRI_DEVICE explicit Wgmma(const TeamMember& member) : scales_(member), loader_(origin(member.warp).m, member.lane) {

@@ -87,6 +87,7 @@ struct Block {
   SharedMemory shared;
   std::map<SharedAddress, Barrier> barriers;
   Rendezvous rendezvous;
+  std::map<int, Rendezvous> numbered_rendezvous;
   std::deque<Warp> warps;
   std::deque<Thread> threads;
 };

@@ -88,6 +88,10 @@ const char* cudaGetErrorString(cudaError_t error) {
       return "invalid configuration argument";
     case cudaErrorNotSupported:
       return "operation not supported by the emulator";
+    case cudaErrorStreamCaptureUnsupported:
+      return "operation not permitted when stream is capturing";
+    case cudaErrorStreamCaptureInvalidated:
+      return "operation failed due to a previous error during capture";
     default:
       return "invalid argument";
   }
@@ -109,6 +113,8 @@ cudaError_t cudaSetDevice(int device) {
   return runtime_call([&] {
     if (!exists(device)) return cudaErrorInvalidDevice;
     current_index = device;
+    leave_contexts();
+    current_context();
     return cudaSuccess;
   });
 }
@@ -148,8 +154,9 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
 
 cudaError_t cudaGetDriverEntryPointByVersion(const char* symbol, void** function, unsigned /*version*/,
                                              unsigned long long /*flags*/, cudaDriverEntryPointQueryResult* result) {
-  const bool found = std::string_view(symbol) == "cuTensorMapEncodeTiled";
-  *function = found ? reinterpret_cast<void*>(&encode_tensor_map) : nullptr;
+  const bool encodes = std::string_view(symbol) == "cuTensorMapEncodeTiled";
+  *function = encodes ? reinterpret_cast<void*>(&encode_tensor_map) : context_function(symbol);
+  const bool found = *function != nullptr;
   if (result != nullptr) *result = found ? cudaDriverEntryPointSuccess : cudaDriverEntryPointSymbolNotFound;
   return cudaSuccess;
 }

@@ -2,6 +2,7 @@
 #include <kukri/arch/target.h>
 
 #include <span>
+#include <utility>
 
 #include "machine.h"
 #include "runtime.h"
@@ -24,16 +25,19 @@ dim3 cluster_shape(const cudaLaunchConfig_t& config) {
   return {};
 }
 
+int shared_limit(const void* entry) {
+  const std::map<const void*, int>& limits = current_device().shared_limits;
+  return limits.contains(entry) ? limits.at(entry) : kDefaultSharedLimit;
+}
+
 cudaError_t validate(const cudaLaunchConfig_t& config, const void* entry) {
   const dim3 cluster = cluster_shape(config);
   if (!is_flat(config.gridDim) || !is_flat(config.blockDim) || !is_flat(cluster) || config.blockDim.x > kMostThreads ||
       config.blockDim.x % kLanes != 0 || cluster.x > kMostClusterBlocks || config.gridDim.x % cluster.x != 0) {
     return cudaErrorInvalidConfiguration;
   }
-  const DeviceState& state = current_device();
-  if (state.device.arch < 90 && config.numAttrs > 0) return cudaErrorNotSupported;
-  const std::size_t limit = state.shared_limits.contains(entry) ? state.shared_limits.at(entry) : kDefaultSharedLimit;
-  return config.dynamicSmemBytes > limit ? cudaErrorInvalidValue : cudaSuccess;
+  if (current_device().device.arch < 90 && config.numAttrs > 0) return cudaErrorNotSupported;
+  return std::cmp_greater(config.dynamicSmemBytes, shared_limit(entry)) ? cudaErrorInvalidValue : cudaSuccess;
 }
 
 void run(const Launch& launch) {
@@ -47,9 +51,10 @@ void run(const Launch& launch) {
 
 }  // namespace
 
-cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* /*entry*/) {
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* entry) {
   const std::scoped_lock lock(runtime().mutex);
   *attributes = {};
+  attributes->maxDynamicSharedSizeBytes = shared_limit(entry);
   attributes->ptxVersion = current_device().device.arch;
   attributes->maxThreadsPerBlock = kMostThreads;
   return cudaSuccess;
@@ -68,7 +73,7 @@ cudaError_t cudaOccupancyMaxActiveClusters(int* clusters, const void* entry, con
   return runtime_call([&] {
     const Device& device = current_device().device;
     const auto fit = static_cast<int>((shared_capacity(device) + 1024) / (config->dynamicSmemBytes + 1024));
-    *clusters = std::min(fit, 2048 / static_cast<int>(config->blockDim.x)) * device.sm_count /
+    *clusters = std::min(fit, 2048 / static_cast<int>(config->blockDim.x)) * current_context().sm_count /
                 static_cast<int>(cluster_shape(*config).x);
     return validate(*config, entry);
   });

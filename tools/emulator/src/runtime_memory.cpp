@@ -32,7 +32,7 @@ cudaError_t cudaFree(void* address) {
 // All pools are one, which keeps nothing.
 cudaError_t cudaMemPoolCreate(cudaMemPool_t* pool, const cudaMemPoolProps* /*properties*/) {
   *pool = reinterpret_cast<cudaMemPool_t>(&runtime());
-  return cudaSuccess;
+  return runtime_call([] { return risk_captures(); });
 }
 
 cudaError_t cudaMemPoolDestroy(cudaMemPool_t /*pool*/) { return cudaSuccess; }
@@ -41,13 +41,17 @@ cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t /*pool*/, cudaMemPoolAttr /*at
   return cudaSuccess;
 }
 
-cudaError_t cudaMallocFromPoolAsync(void** address, size_t bytes, cudaMemPool_t /*pool*/, cudaStream_t /*stream*/) {
-  return cudaMalloc(address, bytes);
+cudaError_t cudaMallocFromPoolAsync(void** address, size_t bytes, cudaMemPool_t /*pool*/, cudaStream_t stream) {
+  return runtime_call([&] {
+    if (const cudaError_t error = risk_captures(stream); error != cudaSuccess) return error;
+    return bytes > current_device().device.pool_bytes ? cudaErrorMemoryAllocation : cudaMalloc(address, bytes);
+  });
 }
 
 cudaError_t cudaFreeAsync(void* address, cudaStream_t stream) {
   return runtime_call([&] {
     if (!is_global(address, 0)) return cudaErrorInvalidValue;
+    if (const cudaError_t error = risk_captures(stream); error != cudaSuccess) return error;
     release(stream, [address] { free_global(address); });
     return cudaSuccess;
   });

@@ -1,9 +1,12 @@
 #include "tensor_map.h"
 
+#include <fmt/format.h>
+
 #include <cstdint>
 #include <cstring>
 
 #include "fault.h"
+#include "global_memory.h"
 
 namespace kukri::emulator {
 namespace {
@@ -51,6 +54,15 @@ TiledMap TiledMap::open(const char* instruction, const TensorMap& map) {
   TiledMap opened;
   std::memcpy(static_cast<void*>(&opened), &map, sizeof opened);
   if (opened.mark != kMark) fail("illegal tensor map: {} was given one that was never encoded", instruction);
+  // An H100 faults on a base that is not mapped, even if no box reaches it.
+  const s64 last = (opened.extents[2] - 1) * opened.strides[1] + (opened.extents[1] - 1) * opened.strides[0] +
+                   (opened.extents[0] - 1) * opened.element_bytes;
+  for (const char* const end : {opened.base, opened.base + last / 16 * 16}) {
+    if (!is_global(end, 1)) {
+      fail("illegal tensor map: {} was given one that {} at {}, which no device allocation holds", instruction,
+           end == opened.base ? "starts" : "ends", fmt::ptr(end));
+    }
+  }
   return opened;
 }
 

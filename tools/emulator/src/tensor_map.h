@@ -23,7 +23,7 @@ struct TiledMap {
   int line_bytes() const { return box[0] * element_bytes; }
   int box_bytes() const { return line_bytes() * box[1] * box[2]; }
 
-  /// Fails the kernel unless `encode_tensor_map()` made `map`.
+  /// Fails the kernel unless `encode_tensor_map()` made `map`, and its first and last elements are in device memory.
   static TiledMap open(const char* instruction, const TensorMap& map);
 };
 

@@ -45,6 +45,16 @@ void sync_warp() {
 
 void sync_block() { this_cluster().meet(this_thread().block->rendezvous, "sync_block"); }
 
+void sync_threads(int barrier, int threads) {
+  if (barrier < 1 || barrier > 15 || threads % kLanes != 0)
+    fail("illegal instruction: sync_threads of {} threads at barrier {}", threads, barrier);
+  Rendezvous& rendezvous = this_thread().block->numbered_rendezvous[barrier];
+  rendezvous.running = threads;
+  this_cluster().meet(rendezvous, "sync_threads");
+}
+
+void trap(const char* reason) { fail("trap: {}", reason); }
+
 void sync_cluster() {
   require_arch("sync_cluster", 90);
   this_cluster().meet(this_cluster().rendezvous(), "sync_cluster");

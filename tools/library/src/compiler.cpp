@@ -7,6 +7,9 @@ namespace kukri::library::internal {
 
 Status cached_image(const Compiler& compiler, const Source& source, int arch, Image& image) {
   static DiskCache cache = DiskCache::from_environment();
+  // Compilers take text up to the first NUL.
+  if (source.text.find('\0') != std::string::npos)
+    return {StatusCode::InvalidArgument, "the text of the epilogue has a NUL character in it"};
   const std::string key = digest(digest(compiler.identity(arch)) + digest(source.kernel) + source.text);
   if (const auto entry = cache.load(key)) {
     const std::size_t log_end = entry->find('\0');

@@ -42,9 +42,10 @@ Status with_call(const Operation& operation, const Options& options, Body body) 
   return guarded([&] {
     const Call call = operation.call();
     KUKRI_TRY(check_call(call, options));
-    if (call.empty() && !call.reduces()) return Status{};
+    if (call.empty() && !call.writes_if_empty()) return Status{};
     DeviceInfo device;
-    KUKRI_TRY(current_device(device));
+    KUKRI_TRY(current_device(device, options.stream));
+    const RelaxedCapture relaxed;
     return body(call, device);
   });
 }
@@ -53,19 +54,19 @@ Status with_call(const Operation& operation, const Options& options, Body body) 
 enum class Goal { Launch, Compile, Describe };
 
 Status run_on(KernelFamily& family, const Operation& operation, const Call& call, const Options& options,
-              const DeviceInfo& device, Goal goal, Plan* plan) {
+              const DeviceInfo& device, Workspace& workspace, Goal goal, Plan* plan) {
   KernelSet kernels;
   if (call.empty()) {
     if (goal != Goal::Launch) return {};
     KUKRI_TRY(family.kernels(0, operation, device, kernels));
-    return reduce_nothing(call, options, device, family.blueprint(0), kernels);
+    return finish_empty(call, options, device, family.blueprint(0), kernels);
   }
   const ChoiceMemo memo(&family, call, options, device);
   Choice choice;
   KUKRI_TRY(memo.recall(choice, [&] { return choose(family.candidates(), call, options, device, choice); }));
   if (goal != Goal::Describe) KUKRI_TRY(family.kernels(choice.index, operation, device, kernels));
   const Launch launch{call, options, device, family.blueprint(choice.index), choice};
-  if (goal == Goal::Launch) return launch.enqueue(kernels);
+  if (goal == Goal::Launch) return launch.enqueue(kernels, workspace);
   *plan = launch.describe();
   return {};
 }
@@ -78,20 +79,22 @@ bool may_serve(const Config& tuned, const Config& request, const Options& option
 
 Status run(const Operation& operation, const Options& options, const Config& request, Goal goal, Plan* plan = nullptr) {
   if (plan != nullptr) *plan = {.config = request, .explanation = "there is nothing to compute"};
-  const auto attempt = [&](const Config& config, const Call& call, const DeviceInfo& device) {
-    KernelFamily* family = nullptr;
-    KUKRI_TRY(KernelFamily::find(operation, config, Breadth::All, device, family));
-    return run_on(*family, operation, call, options, device, goal, plan);
-  };
   return with_call(operation, options, [&](const Call& call, const DeviceInfo& device) {
     const bool is_open = request == Config{.math = request.math};
     const std::optional<Config> tuned = is_open ? tuned_config(call, request.math, device) : std::nullopt;
-    if (tuned && may_serve(*tuned, request, options)) {
-      // A refusal has launched nothing.
-      const Status status = attempt(*tuned, call, device);
-      if (status.ok() || status.code() == StatusCode::CudaError) return status;
-    }
-    return attempt(request, call, device);
+    return with_workspace(call, options, [&](const Options& limited, Workspace& workspace) {
+      const auto attempt = [&](const Config& config) {
+        KernelFamily* family = nullptr;
+        KUKRI_TRY(KernelFamily::find(operation, config, Breadth::All, device, family));
+        return run_on(*family, operation, call, limited, device, workspace, goal, plan);
+      };
+      if (tuned && may_serve(*tuned, request, options)) {
+        // A refusal has launched nothing.
+        const Status status = attempt(*tuned);
+        if (status.ok() || status.code() == StatusCode::CudaError) return status;
+      }
+      return attempt(request);
+    });
   });
 }
 
@@ -147,7 +150,8 @@ Status pack_weights(const PlainWeights& plain, const AnyOperand& weights, const 
   return guarded([&] {
     KUKRI_TRY(check_packing(plain, weights));
     DeviceInfo device;
-    KUKRI_TRY(current_device(device));
+    KUKRI_TRY(current_device(device, options.stream));
+    const RelaxedCapture relaxed;
     KernelHandle* kernel = nullptr;
     KUKRI_TRY(find_kernel(pack_source(weights.view.type.element), PackJob::kThreads, 0, device.arch, kernel));
     return enqueue_packing(*kernel, plain, weights, options, device);

@@ -1,5 +1,6 @@
 #include "kernel_family.h"
 
+#include <kukri/core/clear_job.h>
 #include <kukri/core/combine_shape.h>
 #include <kukri/core/repack_job.h>
 
@@ -88,9 +89,11 @@ Status KernelFamily::kernels(int index, const Operation& operation, const Device
   for (int port = 0; port < blueprint.signature.port_count; ++port) {
     const PortType& type = blueprint.signature.ports[port];
     if (!type.reduces()) continue;
-    KUKRI_TRY(find_kernel(reduce_source(type.matrix.element), detail::ReduceJob::kThreads,
-                          detail::ReduceJob::kSharedBytes, device.arch, set.reduce[port]));
+    KUKRI_TRY(find_kernel(reduce_source(detail::reduction_type(blueprint.signature, port), type.matrix.element),
+                          detail::ReduceJob::kThreads, detail::ReduceJob::kSharedBytes, device.arch, set.reduce[port]));
   }
+  if (blueprint.signature.grouping() == Grouping::AlongM)
+    KUKRI_TRY(find_kernel(clear_source(), detail::ClearJob::kThreads, 0, device.arch, set.clear));
   loaded.set = set;
   return {};
 }

@@ -43,17 +43,13 @@ Operation make_operation(const AnyOperand& a, const AnyOperand& b, const AnyView
   detail::Call call(a, b);
   if (reads_c) call.add_port({PortKind::PerElement, c.type}, {c});
   call.add_port({PortKind::Store, d.type}, {d});
-  switch (d.type.element) {
-    case DataType::F64:
-      return scaled<f64>(call, alpha, beta);
-    case DataType::CF32:
-      return scaled<cf32>(call, alpha, beta);
-    case DataType::CF64:
-      return scaled<cf64>(call, alpha, beta);
-    default:
-      if (is_integer(d.type.element) && is_s32(alpha.x) && is_s32(beta.x)) return scaled<s32>(call, alpha, beta);
-      return d.type.element == DataType::S32 ? scaled<f64>(call, alpha, beta) : scaled<f32>(call, alpha, beta);
-  }
+  if (is_integer(d.type.element) && is_s32(alpha.x) && is_s32(beta.x)) return scaled<s32>(call, alpha, beta);
+  const auto has_doubles = [](const AnyView& view) {
+    return view.type.element == DataType::F64 || view.type.element == DataType::CF64;
+  };
+  if (has_doubles(a.view) || has_doubles(d) || (reads_c && has_doubles(c)) || d.type.element == DataType::S32)
+    return (complex ? scaled<cf64> : scaled<f64>)(call, alpha, beta);
+  return (complex ? scaled<cf32> : scaled<f32>)(call, alpha, beta);
 }
 
 }  // namespace kukri::library

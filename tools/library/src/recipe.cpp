@@ -84,7 +84,9 @@ class FunctorWriter {
 
     const std::string a_scale = argument(recipe_.a_scale);
     const auto product = [&](const char* sum, const std::optional<Input>& scale) {
-      const std::string scaled = step("Multiply", sum, recipe_.alpha.x != 1 ? "kukri_alpha" : "");
+      // An f32 scale would narrow an integer sum.
+      const bool widens = scalar == DataType::F64 && (scale || !a_scale.empty());
+      const std::string scaled = step("Multiply", sum, recipe_.alpha.x != 1 || widens ? "kukri_alpha" : "");
       return step("Multiply", step("Multiply", scaled, a_scale), argument(scale));
     };
     std::string gate = product("kukri_sum", recipe_.b_scale);
@@ -184,7 +186,8 @@ Status make_operation(const AnyOperand& a, const AnyOperand& b, const Recipe& re
   }
   KUKRI_TRY(check_recipe(a, b, recipe));
   const DataType d = recipe.d.type.element;
-  const bool wide = a.view.type.element == DataType::F64 || d == DataType::F64 || d == DataType::S32;
+  const bool wide = a.view.type.element == DataType::F64 || d == DataType::F64 || d == DataType::S32 ||
+                    (recipe.beta.x != 0 && recipe.c.type.element == DataType::F64);
   return (wide ? cook<f64> : cook<f32>)({a, b}, recipe, operation);
 }
 

@@ -64,9 +64,13 @@ Source repack_source(int element_bytes, bool split) {
           fmt::format("kukri::detail::repack_kernel<{}, {}>", element_bytes, split)};
 }
 
-Source reduce_source(DataType result) {
+Source reduce_source(DataType value, DataType result) {
   return {"#include <kukri/kernel/reduce.h>\n",
-          fmt::format("kukri::detail::reduce_kernel<kukri::{}>", name_of(result))};
+          fmt::format("kukri::detail::reduce_kernel<kukri::{}, kukri::{}>", name_of(value), name_of(result))};
+}
+
+Source clear_source() {
+  return {"#include <kukri/kernel/clear_rest.h>\n", "kukri::detail::clear_kernel<kukri::detail::ClearJob>"};
 }
 
 Source pack_source(DataType element) {

@@ -23,7 +23,8 @@ Source gemm_source(const Operation& operation, const Config& config);
 Source combine_source(Source gemm);
 
 Source repack_source(int element_bytes, bool split);
-Source reduce_source(DataType result);
+Source reduce_source(DataType value, DataType result);
+Source clear_source();
 Source pack_source(DataType element);
 
 struct Header {

@@ -9,6 +9,8 @@
 // Programs count on getting these from the GEMM classes' headers.
 #include <cmath>
 #include <iostream>
+#include <mutex>
+#include <set>
 #include <vector>
 
 /// Fields of a `kukri::Config` after `math`, which every kernel must have. With a tile, each class compiles one kernel
@@ -64,11 +66,30 @@ struct GemmTypes {
   static constexpr int kAlignmentC = Op::kCount;
 };
 
+/// The sizes that `get_workspace_size()` has given. A workspace comes with no size, and a program that sized it for
+/// another problem, or for CUTLASS's needs, may have less than Kukri would fill. So only these sizes are trusted.
+class QuotedSizes {
+ public:
+  void add(std::size_t bytes) {
+    const std::scoped_lock lock(mutex_);
+    sizes_.insert(bytes);
+  }
+
+  bool contains(std::size_t bytes) {
+    const std::scoped_lock lock(mutex_);
+    return sizes_.contains(bytes);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::set<std::size_t> sizes_;
+};
+
 /// `ArgumentsType` has the member `epilogue` and these functions:
 ///
 /// - `product()`;
 /// - `slices()`, the parts of K that are asked for, which are only a hint;
-/// - `needs_workspace()`, as CUTLASS would. Scratch memory comes from Kukri's pool, so the workspace is never touched.
+/// - `needs_workspace()`, as CUTLASS would. Otherwise a null workspace leaves scratch memory to Kukri's pool.
 template <class Types, class ArgumentsType>
 class DeviceGemm : public Types {
  public:
@@ -82,18 +103,30 @@ class DeviceGemm : public Types {
     return valid ? Status::kSuccess : Status::kErrorInvalidProblem;
   }
 
-  static std::size_t get_workspace_size(const Arguments& arguments) { return arguments.needs_workspace() ? 256 : 0; }
+  KUKRI_HIDDEN static std::size_t get_workspace_size(const Arguments& arguments) {
+    const std::size_t bytes = workspace_bytes(arguments);
+    quoted_sizes().add(bytes);
+    return bytes == 0 && arguments.needs_workspace() ? 256 : bytes;
+  }
 
   /// After a failure, `run()` fails too, and does not repeat an earlier GEMM.
-  Status initialize(const Arguments& arguments, void* workspace = nullptr, cudaStream_t /*stream*/ = nullptr) {
-    if (update(arguments) == Status::kSuccess && arguments.needs_workspace() && workspace == nullptr)
+  KUKRI_HIDDEN Status initialize(const Arguments& arguments, void* workspace = nullptr,
+                                 cudaStream_t /*stream*/ = nullptr) {
+    workspace_ = nullptr;
+    if (update(arguments, workspace) == Status::kSuccess && arguments.needs_workspace() && workspace == nullptr)
       status_ = Status::kErrorWorkspaceNull;
     return status_;
   }
 
-  Status update(const Arguments& arguments, void* /*workspace*/ = nullptr) {
+  /// With no workspace, the earlier one stays.
+  KUKRI_HIDDEN Status update(const Arguments& arguments, void* workspace = nullptr) {
     arguments_ = arguments;
     status_ = can_implement(arguments);
+    needed_bytes_ = workspace != nullptr || workspace_ != nullptr ? workspace_bytes(arguments) : 0;
+    if (workspace != nullptr) {
+      workspace_ = workspace;
+      known_bytes_ = quoted_sizes().contains(needed_bytes_) ? needed_bytes_ : 0;
+    }
     return status_;
   }
 
@@ -116,15 +149,36 @@ class DeviceGemm : public Types {
 
   /// @private
   KUKRI_HIDDEN Status launch(const Product& product, cudaStream_t stream) const {
-    constexpr kukri::Math kMath =
-        math_for<typename Types::ElementA, typename Types::OperatorClass, typename Types::Operator>();
-    const auto step = output_step<typename Types::EpilogueOutputOp>(arguments_.epilogue, product.c.data);
-    return translate(enqueue<Types, kukri::Config{.math = kMath, KUKRI_CUTLASS_CONFIG}>(product, step, stream));
+    const bool fits = workspace_ != nullptr && needed_bytes_ <= known_bytes_;
+    return translate(translated(arguments_, product)
+                         .enqueue({.stream = stream,
+                                   .workspace = fits ? workspace_ : nullptr,
+                                   .workspace_bytes = fits ? needed_bytes_ : 0}));
   }
 
  private:
+  KUKRI_HIDDEN static auto translated(const Arguments& arguments, const Product& product) {
+    constexpr kukri::Math kMath =
+        math_for<typename Types::ElementA, typename Types::OperatorClass, typename Types::Operator>();
+    return translation<Types, kukri::Config{.math = kMath, KUKRI_CUTLASS_CONFIG}>(
+        product, output_step<typename Types::EpilogueOutputOp>(arguments.epilogue, product.c.data));
+  }
+
+  KUKRI_HIDDEN static std::size_t workspace_bytes(const Arguments& arguments) {
+    return can_implement(arguments) == Status::kSuccess ? translated(arguments, arguments.product()).workspace_bytes()
+                                                        : 0;
+  }
+
+  static QuotedSizes& quoted_sizes() {
+    static QuotedSizes sizes;
+    return sizes;
+  }
+
   Arguments arguments_{};
   Status status_ = Status::kErrorInvalidProblem;
+  void* workspace_ = nullptr;
+  std::size_t known_bytes_ = 0;  ///< What it is known to have.
+  std::size_t needed_bytes_ = 0;
 };
 
 /// The arguments of a single GEMM.

@@ -69,29 +69,46 @@ struct Unpack {
   }
 };
 
-/// A or B. The H100 has no 4-bit tensor cores, so a GEMM with no terms first widens such an operand into `scratch`.
+/// A or B. The H100 has no 4-bit tensor cores, so a GEMM with no terms first widens such an operand.
 template <class Element, class Layout>
-KUKRI_HIDDEN kukri::Status operand_of(const Place& place, int rows, int columns, const Product& product,
-                                      cudaStream_t stream, kukri::detail::Workspace& scratch,
-                                      ViewOf<Element, Layout>& view) {
-  using namespace kukri;
-  view = view_of<Element, Layout>(place, rows, columns, product);
-  if constexpr (kIsNibble<Element>) {
-    const AnyView given = view;
-    if (given.empty()) return {};
-    KUKRI_TRY(kukri::detail::check_memory("a 4-bit operand", given));
-    view = {nullptr, rows, columns, kukri::detail::round_up<s64>(given.line_length(), 16), product.batch_count};
-    kukri::detail::DeviceInfo device;
-    KUKRI_TRY(kukri::detail::current_device(device));
-    KUKRI_TRY(scratch.reserve(view.batch_count * view.batch_stride, device));
-    view.data = reinterpret_cast<Native<Element>*>(scratch.take(0));
-    const Fused unpack{Unpack<Element, Layout>{place, product.indirect}, inputs(Coordinates{}), outputs(Store{view})};
-    return kukri::gemm<Config{.copy = Copy::Registers, .tile = {64, 64, 32}, .stages = 1}>(
-        MatrixView<const s8, RowMajor>{nullptr, rows, 0}, MatrixView<const s8, ColumnMajor>{nullptr, 0, columns},
-        unpack, {.stream = stream});
+class Factor {
+ public:
+  Factor(const Place& place, int rows, int columns, const Product& product)
+      : view(view_of<Element, Layout>(place, rows, columns, product)), given_(view), unpack_{place, product.indirect} {
+    if (kIsNibble<Element> && !given_.empty())
+      view = {nullptr, rows, columns, kukri::detail::round_up<kukri::s64>(given_.line_length(), 16),
+              product.batch_count};
   }
-  return {};
-}
+
+  /// Of the widened copy.
+  std::size_t scratch_bytes() const {
+    const bool widens = kIsNibble<Element> && !given_.empty();
+    return widens ? kukri::detail::round_up(view.batch_count * view.batch_stride, kukri::detail::kWorkspaceAlignment)
+                  : 0;
+  }
+
+  void place(kukri::detail::Scratch& scratch) {
+    if (scratch_bytes() > 0) view.data = reinterpret_cast<Native<Element>*>(scratch.take(scratch_bytes()));
+  }
+
+  KUKRI_HIDDEN kukri::Status widen(cudaStream_t stream) const {
+    using namespace kukri;
+    if constexpr (kIsNibble<Element>) {
+      KUKRI_TRY(kukri::detail::check_memory("a 4-bit operand", given_));
+      return kukri::gemm<Config{.copy = Copy::Registers, .tile = {64, 64, 32}, .stages = 1}>(
+          MatrixView<const s8, RowMajor>{nullptr, view.rows, 0},
+          MatrixView<const s8, ColumnMajor>{nullptr, 0, view.columns},
+          Fused{unpack_, inputs(Coordinates{}), outputs(Store{view})}, {.stream = stream});
+    }
+    return {};
+  }
+
+  ViewOf<Element, Layout> view;
+
+ private:
+  kukri::AnyView given_;
+  Unpack<Element, Layout> unpack_;
+};
 
 /// The least precise arithmetic that is no worse than the tags ask for.
 template <class Element, class OperatorClass, class Operator>
@@ -106,10 +123,10 @@ constexpr kukri::Math math_for() {
   return kukri::Math::Default;
 }
 
-/// Enqueues the product, with C as the last input of `step`. `Types` has the members `ElementA` to `LayoutC` and
-/// `ElementAccumulator`.
+/// A product, with C as the last input of `step`. `Types` has the members `ElementA` to `LayoutC` and
+/// `ElementAccumulator`. Its workspace holds the widened operands, and then the GEMM's own.
 template <class Types, kukri::Config kRequest, class Step>
-KUKRI_HIDDEN kukri::Status enqueue(const Product& product, const Step& step, cudaStream_t stream) {
+class Translation {
   using A = typename Types::ElementA;
   using B = typename Types::ElementB;
   using C = typename Types::ElementC;
@@ -118,18 +135,70 @@ KUKRI_HIDDEN kukri::Status enqueue(const Product& product, const Step& step, cud
   static_assert(!kIsNibble<C>, "kukri: the CUTLASS 2.x layer does not cover 4-bit outputs");
   static_assert(sizeof(typename Types::ElementAccumulator) <= sizeof(Wide<A>),
                 "kukri: the CUTLASS 2.x layer does not cover 64-bit sums of narrower operands");
-  const auto [m, n, k] = product.size.idx;
-  const kukri::Options options{.stream = stream};
-  kukri::detail::Workspace a_scratch(options);
-  kukri::detail::Workspace b_scratch(options);
-  ViewOf<A, typename Types::LayoutA> a;
-  ViewOf<B, typename Types::LayoutB> b;
-  KUKRI_TRY(operand_of<A, typename Types::LayoutA>(product.a, m, k, product, stream, a_scratch, a));
-  KUKRI_TRY(operand_of<B, typename Types::LayoutB>(product.b, k, n, product, stream, b_scratch, b));
-  const auto c = view_of<C, typename Types::LayoutC>(product.c, m, n, product);
-  const auto d = view_of<C, typename Types::LayoutC>(product.d, m, n, product);
-  const auto inputs = kukri::detail::join(step.inputs, kukri::inputs(kukri::PerElement{c}));
-  return kukri::gemm<kRequest>(a, b, kukri::Fused{step.functor, inputs, kukri::outputs(kukri::Store{d})}, options);
+
+ public:
+  Translation(const Product& product, const Step& step)
+      : product_(product),
+        step_(step),
+        a_(product.a, product.size.m(), product.size.k(), product),
+        b_(product.b, product.size.k(), product.size.n(), product) {}
+
+  /// 0 if the product would be refused.
+  KUKRI_HIDDEN std::size_t workspace_bytes() {
+    // The plan depends only on the alignment of the widened operands, and on their lying apart from D.
+    kukri::detail::Scratch nowhere{
+        reinterpret_cast<char*>(std::uintptr_t{1} << 60)};  // NOLINT(performance-no-int-to-ptr)
+    a_.place(nowhere);
+    b_.place(nowhere);
+    kukri::Plan plan;
+    return kukri::plan_gemm<kRequest>(a_.view, b_.view, epilogue(), {}, plan).ok()
+               ? widened_bytes() + plan.workspace_bytes
+               : 0;
+  }
+
+  /// A workspace in the options has `workspace_bytes()`.
+  KUKRI_HIDDEN kukri::Status enqueue(const kukri::Options& options) {
+    if (widened_bytes() == 0) return kukri::gemm<kRequest>(a_.view, b_.view, epilogue(), options);
+    kukri::detail::DeviceInfo device;
+    KUKRI_TRY(kukri::detail::current_device(device, options.stream));
+    kukri::detail::Workspace workspace(options);
+    kukri::detail::Scratch scratch;
+    KUKRI_TRY(workspace.reserve(widened_bytes(), device, scratch));
+    a_.place(scratch);
+    b_.place(scratch);
+    KUKRI_TRY(a_.widen(options.stream));
+    KUKRI_TRY(b_.widen(options.stream));
+    kukri::Options rest = options;
+    if (options.workspace != nullptr) {
+      rest.workspace = scratch.next;
+      rest.workspace_bytes -= widened_bytes();
+    }
+    return kukri::gemm<kRequest>(a_.view, b_.view, epilogue(), rest);
+  }
+
+ private:
+  /// With room to align their start.
+  std::size_t widened_bytes() const {
+    const std::size_t bytes = a_.scratch_bytes() + b_.scratch_bytes();
+    return bytes > 0 ? kukri::detail::kWorkspaceAlignment + bytes : 0;
+  }
+
+  auto epilogue() const {
+    const auto c = view_of<C, typename Types::LayoutC>(product_.c, product_.size.m(), product_.size.n(), product_);
+    const auto d = view_of<C, typename Types::LayoutC>(product_.d, product_.size.m(), product_.size.n(), product_);
+    const auto inputs = kukri::detail::join(step_.inputs, kukri::inputs(kukri::PerElement{c}));
+    return kukri::Fused{step_.functor, inputs, kukri::outputs(kukri::Store{d})};
+  }
+
+  Product product_;
+  Step step_;
+  Factor<A, typename Types::LayoutA> a_;
+  Factor<B, typename Types::LayoutB> b_;
+};
+
+template <class Types, kukri::Config kRequest, class Step>
+Translation<Types, kRequest, Step> translation(const Product& product, const Step& step) {
+  return {product, step};
 }
 
 inline kukri::Status& last_failure() {

@@ -20,7 +20,9 @@ u32 shuffle(u32 value, int source);
 bool elect_one();
 void sync_warp();
 void sync_block();
+void sync_threads(int barrier, int threads);
 void sync_cluster();
+void trap(const char* reason);
 inline void demand(u32 /*word*/) {}
 
 template <int kCount>

@@ -19,8 +19,9 @@ struct SimplestKernel {
                                     .stages = 1,
                                     .thread_tile = {2, 2},
                                     .unroll = 4};
-    const kukri::Status status = enqueue<Types, kConfig>({size, place_of(a), place_of(b), place_of(c), place_of(d)},
-                                                         kukri::detail::as_step(functor), nullptr);
+    const kukri::Status status = translation<Types, kConfig>({size, place_of(a), place_of(b), place_of(c), place_of(d)},
+                                                             kukri::detail::as_step(functor))
+                                     .enqueue({});
     if (!status.ok()) throw std::runtime_error(status.message());
   }
 };

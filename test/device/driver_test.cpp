@@ -1,10 +1,10 @@
 #include <cuda.h>
 #include <gtest/gtest.h>
-#include <kukri/device/tensor_map_encoder.h>
+#include <kukri/device/driver.h>
 
 #include <type_traits>
 
-namespace kukri::test::tensor_map_encoder_test {
+namespace kukri::test::driver_test {
 namespace {
 
 using namespace kukri::detail;
@@ -23,11 +23,18 @@ constexpr bool called_alike(Result (* /*ours*/)(Ours...), CUresult (* /*theirs*/
   return passed_alike<Result, CUresult>() && (passed_alike<Ours, Theirs>() && ...);
 }
 
-TEST(TensorMapEncoder, HasTheDriversParameters) {
-  EXPECT_TRUE(called_alike(static_cast<TensorMapEncoder*>(nullptr), decltype(&cuTensorMapEncodeTiled){}));
+TEST(Driver, IsDeclaredWithItsParameters) {
+  constexpr Driver kOurs{};
+  EXPECT_TRUE(called_alike(kOurs.encode_map, decltype(&cuTensorMapEncodeTiled){}));
+  EXPECT_TRUE(called_alike(kOurs.context_id, decltype(&cuCtxGetId){}));
+  EXPECT_TRUE(called_alike(kOurs.context_resource, decltype(&cuCtxGetDevResource){}));
+  EXPECT_TRUE(called_alike(kOurs.stream_context, decltype(&cuStreamGetCtx){}));
+  EXPECT_TRUE(called_alike(kOurs.push_context, decltype(&cuCtxPushCurrent){}));
+  EXPECT_TRUE(called_alike(kOurs.pop_context, decltype(&cuCtxPopCurrent){}));
+  EXPECT_EQ(offsetof(SmResource, count), offsetof(CUdevResource, sm.smCount));
 }
 
-TEST(TensorMapEncoder, HasTheDriversConstants) {
+TEST(Driver, IsDeclaredWithItsConstants) {
   EXPECT_EQ(static_cast<u32>(MapElement::U8), CU_TENSOR_MAP_DATA_TYPE_UINT8);
   EXPECT_EQ(static_cast<u32>(MapElement::U16), CU_TENSOR_MAP_DATA_TYPE_UINT16);
   EXPECT_EQ(static_cast<u32>(MapElement::U32), CU_TENSOR_MAP_DATA_TYPE_UINT32);
@@ -41,7 +48,8 @@ TEST(TensorMapEncoder, HasTheDriversConstants) {
   EXPECT_EQ(static_cast<u32>(MapPromotion::Bytes128), CU_TENSOR_MAP_L2_PROMOTION_L2_128B);
   EXPECT_EQ(static_cast<u32>(MapPromotion::Bytes256), CU_TENSOR_MAP_L2_PROMOTION_L2_256B);
   EXPECT_EQ(static_cast<u32>(MapFill::Zeros), CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+  EXPECT_EQ(static_cast<u32>(ResourceType::Sms), CU_DEV_RESOURCE_TYPE_SM);
 }
 
 }  // namespace
-}  // namespace kukri::test::tensor_map_encoder_test
+}  // namespace kukri::test::driver_test

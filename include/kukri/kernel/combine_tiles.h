@@ -1,0 +1,49 @@
+/// @file
+/// The kernel that finishes the tiles of a K partition for an epilogue of the user's own.
+#pragma once
+
+#include <kukri/core/combine_shape.h>
+#include <kukri/schedule/partials.h>
+#include <kukri/schedule/scheduler.h>
+
+namespace kukri::detail {
+
+template <class Kernel>
+inline constexpr int kTeamThreads = 32 * Kernel::Traits::kBlueprint.team_warps;
+
+/// Such an epilogue is written for whole tiles. So each block is one team, which adds up a tile's slices in order.
+template <class Kernel>
+KUKRI_HIDDEN __global__ void __launch_bounds__(kTeamThreads<Kernel>, 1)
+    combine_tiles_kernel(const __grid_constant__ CombineShape shape, const __grid_constant__ Schedule schedule,
+                         const __grid_constant__ typename Kernel::Scheduler::Swizzle swizzle,
+                         const __grid_constant__ typename Kernel::Epilogue::Ports ports,
+                         const __grid_constant__ typename Kernel::Epilogue::Functor functor) {
+  if constexpr (Kernel::Mainloop::kAvailable) {
+    using Slices = WorkspacePartials<typename Kernel::Traits>;
+    using Parts = typename Slices::Parts;
+    const typename Kernel::Epilogue epilogue(ports, functor, schedule.problem, arch::shared_base());
+    const TeamMember member{.warp = static_cast<int>(arch::shuffle(arch::thread_index() / 32, 0)),
+                            .lane = arch::thread_index() & 31};
+    auto backlog = epilogue.make_backlog();
+    arch::wait_for_earlier_kernels();
+    for (u32 tile = arch::block_index(); tile < shape.patches; tile += arch::block_count()) {
+      Work work;
+      if (!Slices::template find_tile<typename Kernel::Scheduler>(schedule, swizzle, tile, work)) continue;
+      epilogue.prefetch(work, member);
+      const char* partials = Slices::place(schedule, work.slice, static_cast<int>(tile % Slices::kLayerSize), member);
+      Sums<typename Kernel::Traits> sums{};
+      KUKRI_UNROLL_BY(1)
+      for (int slice = 0; slice < work.slice.count; ++slice, partials += Slices::kUnitBytes) {
+        KUKRI_UNROLL
+        for (int i = 0; i < Parts::kCount; ++i)
+          Parts::add(sums, i, arch::load_global<typename Parts::Packet>(partials + i * Parts::kStride));
+      }
+      epilogue.apply(work, sums, member, backlog);
+      while (backlog.store_one(member)) continue;
+      arch::sync_block();
+    }
+    epilogue.retire();
+  }
+}
+
+}  // namespace kukri::detail
