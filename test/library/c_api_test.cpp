@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "c_api/boundary.h"
 #include "support/graph.h"
 #include "support/matrix.h"
 
@@ -133,6 +134,35 @@ TEST(CApi, AcceptsALongerStructOnlyIfItsNewFieldsAreZero) {
   longer.later = 0;
   EXPECT_EQ(kukri_gemm(&longer.known), KUKRI_SUCCESS);
   EXPECT_TRUE(p.d.holds(product(p.a, p.b)));
+}
+
+/// Plays a later release, whose struct has one more field, against a caller of the first.
+template <class Args>
+void check_a_grown_struct(size_t first_size) {
+  struct Grown : Args {
+    s64 later;
+  };
+  Grown given;
+  Grown read;
+  std::memset(&given, 0x55, sizeof given);
+  std::memset(&read, 0x77, sizeof read);
+  for (const size_t size : {first_size - 8, first_size + 4}) {
+    given.size = size;
+    EXPECT_TRUE(refused(library::c_api::read_versioned(&given, read), StatusCode::InvalidArgument, "args->size"));
+  }
+  given.size = first_size;
+  ASSERT_TRUE(succeeded(library::c_api::read_versioned(&given, read)));
+  EXPECT_EQ(read.k, given.k);
+  EXPECT_EQ(read.later, 0);
+  read.k = 3;
+  library::c_api::write_versioned(read, &given);
+  EXPECT_EQ(given.k, 3);
+  EXPECT_EQ(given.later, 0x5555555555555555);
+}
+
+TEST(CApi, AStructOfAnEarlierReleaseGetsDefaultsAndIsNotOverrun) {
+  check_a_grown_struct<kukri_gemm_args>(904);
+  check_a_grown_struct<kukri_pack_args>(184);
 }
 
 TEST(CApi, PrepareAndFailuresWriteNothing) {

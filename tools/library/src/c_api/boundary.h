@@ -7,6 +7,8 @@
 #include <kukri/core/status.h>
 
 #include <algorithm>
+#include <cstddef>
+#include <cstring>
 #include <exception>
 
 namespace kukri::library::c_api {
@@ -24,18 +26,36 @@ kukri_status at_boundary(Body body) noexcept {
   }
 }
 
-/// Copies a struct that starts with its size. One from a later release is accepted if the fields that it adds are zero.
+/// The size that the struct had in the first release.
+constexpr size_t first_size(const kukri_gemm_args* /*args*/) {
+  return offsetof(kukri_gemm_args, d_scale) + sizeof(kukri_tensor);
+}
+constexpr size_t first_size(const kukri_pack_args* /*args*/) {
+  return offsetof(kukri_pack_args, stream) + sizeof(void*);
+}
+
+/// Copies a struct that starts with its size. The fields that an earlier release lacks become zero. One from a later
+/// release is accepted if the fields that it adds are zero.
 template <class Args>
 Status read_versioned(const Args* given, Args& args) {
   constexpr size_t kMostBytes = 1 << 16;
   if (given == nullptr) return {StatusCode::InvalidArgument, "args is null"};
-  if (given->size < sizeof args || given->size > kMostBytes)
-    return {StatusCode::InvalidArgument, "args->size is %zu; set it to the struct's size", given->size};
+  const size_t size = given->size;
+  const size_t known = std::min(size, sizeof args);
+  if (size < first_size(given) || size > kMostBytes || known % alignof(Args) != 0)
+    return {StatusCode::InvalidArgument, "args->size is %zu; set it to the struct's size", size};
   const char* const bytes = reinterpret_cast<const char*>(given);
-  if (std::any_of(bytes + sizeof args, bytes + given->size, [](char byte) { return byte != 0; }))
+  if (std::any_of(bytes + known, bytes + size, [](char byte) { return byte != 0; }))
     return {StatusCode::NotSupported, "args sets fields of a later release than this one, %s", kukri_version()};
-  args = *given;
+  args = {};
+  std::memcpy(&args, given, known);
   return {};
+}
+
+/// Copies back what `read_versioned()` gave, as far as the caller's struct reaches.
+template <class Args>
+void write_versioned(const Args& args, Args* given) {
+  std::memcpy(given, &args, std::min(given->size, sizeof args));
 }
 
 inline Status check_enum(const char* name, s64 value, s64 least, s64 most) {

@@ -41,17 +41,18 @@ Status count_bytes(const kukri_pack_args* given, size_t* bytes) {
   return {};
 }
 
-Status describe(const void* packed, size_t bytes, kukri_pack_args* args) {
-  kukri_pack_args checked;
-  KUKRI_TRY(read_versioned(args, checked));
+Status describe(const void* packed, size_t bytes, kukri_pack_args* given) {
+  kukri_pack_args args;
+  KUKRI_TRY(read_versioned(given, args));
   AnyOperand weights;
   KUKRI_TRY(describe_weights(packed, packed != nullptr ? bytes : 0, weights));
   const WeightFormat& format = weights.form.weights;
-  args->k = weights.view.rows;
-  args->n = weights.view.columns;
-  args->batch_count = weights.view.batch_count;
-  args->format = {static_cast<int>(format.type), format.group, format.zero_points};
-  args->scales.type = KUKRI_F16 + static_cast<int>(weights.view.type.element);
+  args.k = weights.view.rows;
+  args.n = weights.view.columns;
+  args.batch_count = weights.view.batch_count;
+  args.format = {static_cast<int>(format.type), format.group, format.zero_points};
+  args.scales.type = KUKRI_F16 + static_cast<int>(weights.view.type.element);
+  write_versioned(args, given);
   return {};
 }
 
