@@ -46,6 +46,23 @@ def test_lazy_conjugates_and_negations(randn):
     assert_near(kukri.matmul(negated, b.real), negated @ b.real)
 
 
+def test_a_call_goes_on_without_the_workspace_that_it_cannot_have(randn, monkeypatch):
+    a, b = randn(M, 4099), randn(4099, N)
+    refusals = []
+    new_empty = torch.Tensor.new_empty
+
+    def allocate(tensor, size, dtype=None):
+        if dtype != torch.uint8:
+            return new_empty(tensor, size, dtype=dtype)
+        refusals.append(size)
+        raise torch.OutOfMemoryError
+
+    monkeypatch.setattr(torch.Tensor, "new_empty", allocate)
+    for calls in (1, 2):
+        assert_near(kukri.matmul(a, b), a @ b)
+        assert len(refusals) == calls
+
+
 def test_autocast_and_pytorchs_tf32_switch(randn):
     a, b = randn(M, K), randn(N, K).T
     with torch.autocast(DEVICE, torch.bfloat16):
@@ -153,6 +170,10 @@ def test_fused_mm(randn):
         (lambda x: kukri.grouped_mm(x, x.T, x[0].long()), TypeError, "int32"),
         (lambda x: kukri.scaled_mm(x, x.T, x[:, :3], x[:1]), ValueError, "scales of shapes"),
         (lambda x: kukri.fused_mm(x, x.T, "x + y", {"y": x}), ValueError, "does not broadcast"),
+        (lambda x: kukri.fused_mm(x, x.T, "x\0 + 1"), ValueError, "NUL character in the expression"),
+        (lambda x: kukri.fused_mm(x.requires_grad_(), x.T, "x\0"), ValueError, "NUL character in the expression"),
+        (lambda x: kukri.fused_mm(x, x.T, "x", definitions="\0"), ValueError, "NUL character in the definitions"),
+        (lambda x: kukri.fused_mm(x, x.T, "x + y", {"y\0z": x[0, 0]}), ValueError, "not an identifier"),
     ],
 )
 def test_bad_arguments(randn, call, error, words):

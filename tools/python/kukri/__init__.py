@@ -7,7 +7,8 @@ from ._fused import fused_mm
 from ._grouped import grouped_mm
 from ._linear import linear
 from ._matmul import matmul
-from ._quantized import PackedWeight, pack_weight, quantized_linear
+from ._packed import PackedWeight, pack_weight
+from ._quantized import quantized_linear
 from ._scaled import scaled_mm
 
 __version__: str = _library.kukri_version().decode()

@@ -26,6 +26,25 @@ def type_of(name: str, dtype: torch.dtype) -> int:
     return TYPES[dtype]
 
 
+def layout_error(name: str, tensor: torch.Tensor) -> TypeError:
+    found = "is nested" if tensor.is_nested else f"has the layout {tensor.layout}"
+    return TypeError(f"kukri: {name} {found}; it must be an ordinary dense tensor")
+
+
+def check_layout(name: str, tensor: torch.Tensor) -> None:
+    if tensor.layout is not torch.strided or tensor.is_nested:
+        raise layout_error(name, tensor)
+
+
+def check_memory(name: str, tensor: torch.Tensor) -> None:
+    """For a tensor whose values the host reads."""
+    check_layout(name, tensor)
+    if type(tensor).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
+        raise TypeError(f"kukri: {name} is a {type(tensor).__name__}; it must be an ordinary tensor")
+    if tensor.is_meta or tensor._is_zerotensor():
+        raise ValueError(f"kukri: {name} is a {'meta' if tensor.is_meta else 'zero'} tensor, which has no memory")
+
+
 def _strides(tensor: torch.Tensor) -> list[int]:
     """Of the batch, the rows and the columns. One is 0 if its dimension is missing or has no second element."""
     strides = [stride if size > 1 else 0 for size, stride in zip(tensor.shape, tensor.stride(), strict=True)]

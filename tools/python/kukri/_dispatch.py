@@ -1,18 +1,46 @@
 """What each public function does before its custom op."""
 
+import inspect
+from collections.abc import Callable
 from typing import TypeVar
 
 import torch
 from torch import Tensor
+from torch._library.custom_ops import CustomOpDef
 from torch.autograd import forward_ad
 
-from ._launch import Settings
+from ._describe import layout_error
+from ._launch import Settings, device_error
 
 MaybeTensor = TypeVar("MaybeTensor", Tensor, Tensor | None)
 
 _PLAIN_TYPES = (Tensor, torch.nn.Parameter)
 _CASTABLE = (torch.float32, torch.float16, torch.bfloat16)
 _TF32: Settings = (("math", 1),)
+
+
+def define_op(name: str, run: Callable[..., object], empty: Callable[..., object]) -> CustomOpDef:
+    """Registers `run`, and `empty` for tensors with no data.
+
+    PyTorch 2.5 and 2.6 can infer a schema from `typing.Sequence`, but not from `list` or `collections.abc.Sequence`.
+    """
+    parameters = list(inspect.signature(run).parameters)
+
+    # One meta tensor brings a call here. If the others were real, the result would pass for real too.
+    def fake(*arguments: object) -> object:
+        tensors = {}
+        for parameter, argument in zip(parameters, arguments, strict=True):
+            if isinstance(argument, Tensor):
+                tensors[parameter] = argument
+            elif isinstance(argument, list):
+                tensors |= {f"{parameter}[{i}]": t for i, t in enumerate(argument) if isinstance(t, Tensor)}
+        if len({tensor.device for tensor in tensors.values()}) > 1:
+            raise device_error(tensors)
+        return empty(*arguments)
+
+    op = torch.library.custom_op(f"kukri::{name}", run, mutates_args=())
+    op.register_fake(fake)
+    return op
 
 
 def is_unobserved(*tensors: Tensor | None) -> bool:
@@ -22,23 +50,32 @@ def is_unobserved(*tensors: Tensor | None) -> bool:
     if forward_ad._current_level >= 0:
         raise NotImplementedError("kukri: forward-mode differentiation is not supported")
     records = torch.is_grad_enabled()
+    plain = True
     for tensor in tensors:
-        if tensor is not None and (
-            type(tensor) not in _PLAIN_TYPES or (records and tensor.requires_grad) or tensor.is_meta
-        ):
-            return False
-    return not (
+        if tensor is None:
+            continue
+        if type(tensor) not in _PLAIN_TYPES:
+            plain = False
+        elif tensor.layout is not torch.strided or tensor.is_nested:
+            raise layout_error("an argument", tensor)
+        elif (records and tensor.requires_grad) or tensor.is_meta or tensor._is_zerotensor():
+            plain = False
+    return plain and not (
         torch._C._len_torch_dispatch_stack()
         or torch._C._are_functorch_transforms_active()
         or torch._C._get_tracing_state()
     )
 
 
+def autocast_device(tensor: Tensor) -> str:
+    return "cuda" if tensor.is_cuda else "cpu"
+
+
 def autocast(tensor: MaybeTensor) -> MaybeTensor:
     """Casts as `torch.autocast` does the operands of a product."""
     if tensor is None or tensor.dtype not in _CASTABLE:
         return tensor
-    device = "cuda" if tensor.is_cuda else "cpu"
+    device = autocast_device(tensor)
     return tensor.to(torch.get_autocast_dtype(device)) if torch.is_autocast_enabled(device) else tensor
 
 

@@ -1,15 +1,23 @@
 """A product with an epilogue that is a C++ expression."""
 
+from typing import Sequence  # noqa: UP035 (see define_op)
+
 import torch
 from torch import Tensor
 
 from ._batches import launch_batches
-from ._dispatch import autocast, is_unobserved, precision
+from ._dispatch import autocast, define_op, is_unobserved, precision
 from ._matmul import empty_product
 
 
 def _empty(
-    a: Tensor, b: Tensor, inputs: list[Tensor], names: str, expression: str, definitions: str, dtype: torch.dtype | None
+    a: Tensor,
+    b: Tensor,
+    inputs: Sequence[Tensor],
+    names: str,
+    expression: str,
+    definitions: str,
+    dtype: torch.dtype | None,
 ) -> Tensor:
     d = empty_product(a, b, dtype)
     for name, tensor in zip(names.split(), inputs, strict=True):
@@ -22,8 +30,17 @@ def _empty(
 
 
 def _multiply(
-    a: Tensor, b: Tensor, inputs: list[Tensor], names: str, expression: str, definitions: str, dtype: torch.dtype | None
+    a: Tensor,
+    b: Tensor,
+    inputs: Sequence[Tensor],
+    names: str,
+    expression: str,
+    definitions: str,
+    dtype: torch.dtype | None,
 ) -> Tensor:
+    for what, text in (("expression", expression), ("definitions", definitions), ("names of the inputs", names)):
+        if "\0" in text:
+            raise ValueError(f"kukri: there is a NUL character in the {what}, at index {text.index(chr(0))}")
     d = _empty(a, b, inputs, names, expression, definitions, dtype)
     named = {f"input {name}": tensor for name, tensor in zip(names.split(), inputs, strict=True)}
     texts = (("expression", expression.encode()), ("definitions", definitions.encode()))
@@ -31,8 +48,7 @@ def _multiply(
     return d
 
 
-_op = torch.library.custom_op("kukri::fused_mm", _multiply, mutates_args=())
-_op.register_fake(_empty)
+_op = define_op("fused_mm", _multiply, _empty)
 
 
 def fused_mm(

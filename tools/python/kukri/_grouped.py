@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ._dispatch import autocast, is_unobserved, mismatch, precision, result_type
+from ._dispatch import autocast, define_op, is_unobserved, mismatch, precision, result_type
 from ._launch import launch
 
 ALONG_M, ALONG_K = 1, 2
@@ -50,8 +50,7 @@ def _backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
     return grad_a, grad_b, None, None, None
 
 
-_op = torch.library.custom_op("kukri::grouped_mm", _multiply, mutates_args=())
-_op.register_fake(empty_groups)
+_op = define_op("grouped_mm", _multiply, empty_groups)
 _op.register_autograd(_backward, setup_context=_save)
 
 

@@ -16,6 +16,8 @@ DEVICE_TYPE = "cuda"
 _Words = ctypes.c_uint64 * (ctypes.sizeof(c.GemmArgs) // 8)
 _STREAM = c.GemmArgs.stream.offset // 8
 _WORKSPACE = c.GemmArgs.workspace.offset // 8
+_WORKSPACE_BYTES = c.GemmArgs.workspace_bytes.offset // 8
+_MAX_WORKSPACE_BYTES = c.GemmArgs.max_workspace_bytes.offset // 8
 
 Tensors = dict[str, torch.Tensor]
 """By the names of the C API's fields. The inputs of an expression have "input " before theirs."""
@@ -33,11 +35,15 @@ class _Plan(NamedTuple):
 _plans: dict[tuple[object, ...], _Plan] = {}
 
 
+def device_error(tensors: Tensors) -> ValueError:
+    places = ", ".join(f"{name} is on {tensor.device}" for name, tensor in tensors.items())
+    return ValueError(f"kukri: the tensors must be on one GPU, but {places}")
+
+
 def check_devices(tensors: Tensors) -> None:
     devices = {tensor.device for tensor in tensors.values()}
     if len(devices) > 1 or devices.pop().type != DEVICE_TYPE:
-        places = ", ".join(f"{name} is on {tensor.device}" for name, tensor in tensors.items())
-        raise ValueError(f"kukri: the tensors must be on one GPU, but {places}")
+        raise device_error(tensors)
 
 
 def current_stream(device: int) -> int:
@@ -47,8 +53,6 @@ def current_stream(device: int) -> int:
 def _describe(name: str, tensor: torch.Tensor, settings: Settings) -> c.Tensor | None:
     if name in ("b", "up") and "weights" in dict(settings):
         return c.Tensor(tensor.data_ptr(), 0, c.COLUMN_MAJOR)
-    if tensor.is_neg() or (tensor.is_conj() and name not in ("a", "b")):
-        return None
     broadcasts = name in _EPILOGUE_INPUTS or name.startswith("input ")
     return (describe.epilogue_input if broadcasts else describe.matrix)(name, tensor)
 
@@ -61,6 +65,8 @@ def _in_one_layout(b: torch.Tensor, up: torch.Tensor) -> tuple[torch.Tensor, tor
 def arguments(tensors: Tensors, settings: Settings) -> c.GemmArgs:
     """Replaces the tensors that a view cannot describe by copies."""
     check_devices(tensors)
+    for name, tensor in tensors.items():
+        tensors[name] = (tensor if name in ("a", "b") else tensor.resolve_conj()).resolve_neg()
     a, d = tensors["a"], tensors["d"]
     if "up" in tensors and tensors["up"].stride() != tensors["b"].stride():
         tensors["b"], tensors["up"] = _in_one_layout(tensors["b"], tensors["up"])
@@ -111,7 +117,7 @@ def launch(tensors: Tensors, settings: Settings = ()) -> None:
 
     # Describing the tensors takes longer than the launch, so a call like an earlier one only fills in its addresses.
     given = list(tensors.values())
-    traits = [(t.shape, t.stride(), t.dtype, t.data_ptr() & 15, t.get_device(), t.is_conj(), t.is_neg()) for t in given]
+    traits = [(t.shape, t.stride(), t.dtype, t.data_ptr() & 15, t.device, t.is_conj(), t.is_neg()) for t in given]
     key = (settings, *tensors, *traits)
     plan = _plans.get(key)
     if plan is None:
@@ -126,6 +132,12 @@ def launch(tensors: Tensors, settings: Settings = ()) -> None:
         words[place] = tensor.data_ptr()
     words[_STREAM] = current_stream(device)
     if plan.workspace_bytes:
-        workspace = d.new_empty(plan.workspace_bytes, dtype=torch.uint8)
-        words[_WORKSPACE] = workspace.data_ptr()
+        try:
+            workspace = d.new_empty(plan.workspace_bytes, dtype=torch.uint8)
+            words[_WORKSPACE] = workspace.data_ptr()
+        except torch.OutOfMemoryError:
+            words[_WORKSPACE_BYTES] = words[_MAX_WORKSPACE_BYTES] = 0
+            # If every kernel needs one, the lack of memory is the cause.
+            if c.library.kukri_prepare(words, None):
+                raise
     return c.check(c.library.kukri_gemm(words))

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ._batches import launch_batches
-from ._dispatch import autocast, is_unobserved, mismatch, precision, result_type
+from ._dispatch import autocast, define_op, is_unobserved, mismatch, precision, result_type
 from ._layer import Activation, activation_number, empty_output, expand_residual, present
 from ._matmul import matmul
 
@@ -102,8 +102,7 @@ def _backward(ctx: Any, grad: Tensor | None, *higher: Tensor | None) -> tuple[Te
     return tuple(grads)
 
 
-_op = torch.library.custom_op("kukri::linear", _apply, mutates_args=())
-_op.register_fake(_empty)
+_op = define_op("linear", _apply, _empty)
 _op.register_autograd(_backward, setup_context=_save)
 
 

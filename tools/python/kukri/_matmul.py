@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from ._batches import launch_batches
-from ._dispatch import autocast, is_unobserved, mismatch, precision, result_type
+from ._dispatch import autocast, define_op, is_unobserved, mismatch, precision, result_type
 
 
 def empty_product(a: Tensor, b: Tensor, out_dtype: torch.dtype | None) -> Tensor:
@@ -42,8 +42,7 @@ def _backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
     return grad_a, grad_b, None
 
 
-_op = torch.library.custom_op("kukri::matmul", _multiply, mutates_args=())
-_op.register_fake(empty_product)
+_op = define_op("matmul", _multiply, empty_product)
 _op.register_autograd(_backward, setup_context=_save)
 
 

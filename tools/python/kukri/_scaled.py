@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from ._dispatch import is_unobserved, mismatch
+from ._dispatch import define_op, is_unobserved, mismatch
 from ._grouped import ALONG_M, empty_groups
 from ._launch import Settings, launch
 from ._layer import present
@@ -76,8 +76,7 @@ def _multiply(
     return d
 
 
-_op = torch.library.custom_op("kukri::scaled_mm", _multiply, mutates_args=())
-_op.register_fake(_empty)
+_op = define_op("scaled_mm", _multiply, _empty)
 
 
 def scaled_mm(
