@@ -35,8 +35,13 @@ target_link_libraries(kukri_tests_emulated PRIVATE kukri_test_support kukri_prof
                                                    kukri_sanitizers)
 
 # Tests of host code, and of the emulator itself.
-kukri_bundle(host host.cpp core/*.cpp device/*.cpp emulator/*.cpp schedule/*.cpp)
+kukri_bundle(host host.cpp core/*.cpp device/*.cpp emulator/*.cpp schedule/*.cpp released/*_test.cpp)
 target_sources(kukri_tests_emulated PRIVATE ${host})
+target_compile_definitions(kukri_tests_emulated PRIVATE KUKRI_RELEASED_DIR="${CMAKE_CURRENT_SOURCE_DIR}/released")
+
+# Writes the files that a release adds to released/.
+add_executable(kukri_write_released EXCLUDE_FROM_ALL released/write_files.cpp support/matrix.cpp)
+target_link_libraries(kukri_write_released PRIVATE kukri_library_emulated kukri_test_settings)
 
 # One source under each kind of architecture flags, for the GPU.
 foreach(build IN ITEMS ptx:80-virtual hopper:90a plain:90 fat:80-real,90a-real ada:89-real)
@@ -55,7 +60,6 @@ set(environment
     KUKRI_BROWSER=$<$<BOOL:${KUKRI_BROWSER}>:${KUKRI_BROWSER}>
     KUKRI_BUILD_DIR=${PROJECT_BINARY_DIR}
     KUKRI_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache
-    KUKRI_COMPILE_TIME_REPORT=${CMAKE_CURRENT_BINARY_DIR}/compile_time.txt
     KUKRI_CXX=${CMAKE_CXX_COMPILER}
     KUKRI_NVCC=${CMAKE_CUDA_COMPILER}
     KUKRI_NVDISASM=${KUKRI_NVDISASM}
@@ -77,5 +81,12 @@ foreach(script IN LISTS scripts)
   add_test(NAME ${script} COMMAND Python3::Interpreter -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/${script})
   set_tests_properties(${script} PROPERTIES ENVIRONMENT "${environment}")
 endforeach()
-# It compares compile times, which a neighbour on the same core skews.
-set_tests_properties(compile/test_builds.py PROPERTIES RUN_SERIAL ON)
+
+set(KUKRI_OLDEST_TORCH "" CACHE PATH "A folder of Python packages with the oldest PyTorch that pyproject.toml names")
+if(KUKRI_OLDEST_TORCH)
+  add_test(NAME oldest_torch COMMAND Python3::Interpreter -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python)
+  # It comes last, so that it finds its kernels in the cache.
+  list(FILTER scripts INCLUDE REGEX ^python/)
+  list(APPEND environment CUDA_VISIBLE_DEVICES= KUKRI_OLDEST_TORCH=1 PYTHONPATH=${KUKRI_OLDEST_TORCH})
+  set_tests_properties(oldest_torch PROPERTIES ENVIRONMENT "${environment}" DEPENDS "${scripts}")
+endif()

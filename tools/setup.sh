@@ -55,3 +55,18 @@ need_test_tools() {
   need_python_packages nvidia-cuda-nvdisasm==13.2.86
   ln -sf "$PWD"/.deps/venv/lib/python3*/site-packages/nvidia/cu13/bin/nvdisasm .deps/venv/bin/
 }
+
+# The oldest PyTorch that pyproject.toml names, in a folder that goes before .deps/venv on PYTHONPATH. It only runs on
+# the emulator, so it gets just the libraries that it links, and borrows the largest from the other PyTorch.
+need_oldest_torch() {
+  local folder=.deps/oldest-torch
+  local packages=(torch==2.5.0 sympy==1.13.1 nvidia-cublas-cu12==12.4.5.8 nvidia-cuda-cupti-cu12==12.4.127
+    nvidia-cuda-runtime-cu12==12.4.127 nvidia-cufft-cu12==11.2.1.3 nvidia-curand-cu12==10.3.5.147
+    nvidia-cusparse-cu12==12.3.1.170 nvidia-nvjitlink-cu12==12.4.127)
+  [[ -f $folder/installed && $(<$folder/installed) == "${packages[*]}" ]] && return 0
+  echo "Installing with pip into $folder: ${packages[*]}"
+  rm -rf $folder
+  pip install --quiet --disable-pip-version-check --no-deps --no-compile --target $folder "${packages[@]}"
+  ln -sr .deps/venv/lib/python3*/site-packages/nvidia/{cudnn,nccl} $folder/nvidia/
+  echo "${packages[*]}" >$folder/installed
+}

@@ -7,7 +7,8 @@ source tools/setup.sh
 
 need_build_tools
 need_test_tools
-cmake --preset default --log-level=WARNING -DKUKRI_BUILD_TESTS=ON -DPython3_EXECUTABLE="$PWD/.deps/venv/bin/python" "$@"
+need_oldest_torch
+cmake --preset default --log-level=WARNING -DKUKRI_BUILD_TESTS=ON -DPython3_EXECUTABLE="$PWD/.deps/venv/bin/python" \
+  -DKUKRI_OLDEST_TORCH="$PWD/.deps/oldest-torch" "$@"
 cmake --build --preset default
 ctest --preset default --parallel "$(nproc)"
-cat build/test/compile_time.txt

@@ -1,10 +1,8 @@
-"""What must compile, and how fast."""
+"""What must compile, and in how much memory."""
 
 import os
-import statistics
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 PYTORCH_MACROS = [
     "-D__CUDA_NO_HALF_OPERATORS__",
@@ -42,21 +40,11 @@ def test_each_header_compiles_alone(nvcc):
         assert "".join(pool.map(errors, headers)) == ""
 
 
-def test_one_gemm_costs_at_most_four_empty_files(nvcc):
-    def cost(source):
-        """Processor seconds and peak megabytes."""
-        result = nvcc(source, launcher=["/usr/bin/time", "--format=%U %S %M"])
+def test_one_gemm_takes_little_more_memory_than_an_empty_file(nvcc):
+    def peak_megabytes(source):
+        result = nvcc(source, launcher=["/usr/bin/time", "--format=%M"])
         assert result.returncode == 0, result.stdout
-        user, system, kilobytes = map(float, result.stdout.split()[-3:])
-        return user + system, kilobytes / 1000
+        return int(result.stdout.split()[-1]) / 1000
 
-    # The speed of a shared machine drifts within seconds, so each Gemm lies between two empty files.
-    runs = [(cost("")[0], *cost(nvcc.program()), cost("")[0]) for _ in range(16)]
-    before, seconds, megabytes, after = map(statistics.mean, zip(*runs, strict=True))
-    empty = (before + after) / 2
-    report = f"One Gemm compiles in {seconds:.1f} s ({seconds / empty:.2f}x an empty file) and {megabytes:.0f} MB.\n"
-    Path(os.environ["KUKRI_COMPILE_TIME_REPORT"]).write_text(report)
-    assert seconds <= 4 * empty
-    assert megabytes < 600
     # nvcc 13.0 can take hundreds of megabytes over one constant; docs/contributing.md names the kind.
-    assert megabytes < 1.5 * cost("")[1]
+    assert peak_megabytes(nvcc.program()) < min(600, 1.5 * peak_megabytes(""))

@@ -1,6 +1,7 @@
 """The functions under torch.compile, CUDA graphs, streams and torch.distributed."""
 
 import os
+import re
 import subprocess
 import sys
 
@@ -9,6 +10,12 @@ import torch
 from python_setup import DEVICE, ROOT, assert_near, assert_same_gradients, kukri
 
 needs_gpu = pytest.mark.skipif(DEVICE != "cuda", reason="there is no GPU")
+
+
+@pytest.mark.skipif("KUKRI_OLDEST_TORCH" not in os.environ, reason="this is not the run on the oldest PyTorch")
+def test_this_is_the_oldest_pytorch_that_the_package_names():
+    (oldest,) = re.findall(r'"torch>=([0-9.]+)"', (ROOT / "pyproject.toml").read_text())
+    assert torch.__version__.split("+")[0] in (oldest, f"{oldest}.0")
 
 
 def test_compiles_into_one_graph_with_its_backward_pass(randn):

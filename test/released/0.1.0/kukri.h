@@ -1,0 +1,281 @@
+/// @file
+/// The C API of the run-time library. Link libkukri.
+///
+/// Calls are thread-safe, enqueue their work on a stream of the current device, and can be captured in CUDA graphs.
+/// A call that fails has written nothing. Pointers to tensors are device pointers, and strides count elements.
+#ifndef KUKRI_H
+#define KUKRI_H
+
+// NOLINTBEGIN(modernize-*, readability-identifier-naming): this is C.
+#include <math.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define KUKRI_API __attribute__((visibility("default")))
+
+/// The toolkit's `cudaStream_t`.
+typedef struct CUstream_st* kukri_stream;
+
+/// What a call returns. `kukri_last_error()` tells more of a failure.
+typedef enum kukri_status {
+  KUKRI_SUCCESS = 0,
+  KUKRI_INVALID_ARGUMENT = 1,  ///< The arguments contradict each other or break a limit.
+  KUKRI_ILLEGAL_CONFIG = 2,    ///< No kernel has this Config for these types.
+  KUKRI_NOT_SUPPORTED = 3,     ///< A valid request that this release or GPU cannot serve.
+  KUKRI_COMPILE_ERROR = 4,     ///< NVRTC is missing, or rejects the epilogue.
+  KUKRI_CUDA_ERROR = 5         ///< The driver is missing, or a CUDA call failed.
+} kukri_status;
+
+/// Why the calling thread's last failed call failed. Valid until its next call.
+KUKRI_API const char* kukri_last_error(void);
+
+/// Such as "0.1.0".
+KUKRI_API const char* kukri_version(void);
+
+/// Element types.
+typedef enum kukri_type {
+  KUKRI_ABSENT = 0,  ///< Marks a tensor that is not given.
+  KUKRI_F16 = 1,
+  KUKRI_BF16 = 2,
+  KUKRI_F32 = 3,
+  KUKRI_F64 = 4,
+  KUKRI_E4M3 = 5,
+  KUKRI_E5M2 = 6,
+  KUKRI_S8 = 7,
+  KUKRI_U8 = 8,
+  KUKRI_S16 = 9,
+  KUKRI_S32 = 10,
+  KUKRI_CF32 = 11,
+  KUKRI_CF64 = 12
+} kukri_type;
+
+/// The first two have the values of CBLAS. The others are for inputs of an epilogue.
+typedef enum kukri_layout {
+  KUKRI_ROW_MAJOR = 101,
+  KUKRI_COLUMN_MAJOR = 102,
+  KUKRI_PER_MATRIX = 103,  ///< One value.
+  KUKRI_PER_ROW = 104,     ///< M adjacent values.
+  KUKRI_PER_COLUMN = 105   ///< N adjacent values.
+} kukri_layout;
+
+/// What a tensor is besides a strided matrix.
+typedef enum kukri_flag {
+  KUKRI_CONJUGATE = 1,      ///< For a complex A or B.
+  KUKRI_POINTER_ARRAY = 2,  ///< `data` points to the addresses of the batch's matrices.
+  KUKRI_REPEATED_LINE = 4   ///< An input's `ld` of 0 means 0: all of its rows or columns are the same one.
+} kukri_flag;
+
+/// A tensor, whose extents follow from its role. All zeros means that there is none.
+typedef struct kukri_tensor {
+  const void* data;
+  int32_t type;          ///< A `kukri_type`.
+  int32_t layout;        ///< A `kukri_layout`.
+  int64_t ld;            ///< From one row or column to the next. 0 means packed.
+  int64_t batch_stride;  ///< From one matrix or group to the next. With 0, an input serves them all.
+  int64_t flags;         ///< A sum of `kukri_flag`s.
+} kukri_tensor;
+
+/// An input of an expression, and the C++ identifier by which that knows it.
+typedef struct kukri_named_input {
+  const char* name;
+  kukri_tensor tensor;
+} kukri_named_input;
+
+/// See `kukri::Math`.
+typedef enum kukri_math {
+  KUKRI_MATH_DEFAULT = 0,
+  KUKRI_MATH_TF32 = 1,
+  KUKRI_MATH_SPLIT_F32 = 2,
+  KUKRI_MATH_F16_ACCUMULATION = 3,
+  KUKRI_MATH_FAST_ACCUMULATION = 4,
+  KUKRI_MATH_SATURATING = 5
+} kukri_math;
+
+/// The dimension that `groups` divide.
+typedef enum kukri_grouping {
+  KUKRI_NO_GROUPS = 0,
+  KUKRI_GROUPS_ALONG_M = 1,  ///< Each group of rows of A is multiplied by its own B into the same rows of D.
+  KUKRI_GROUPS_ALONG_K = 2   ///< Each group of columns of A is multiplied by the same rows of B into its own D.
+} kukri_grouping;
+
+/// See kukri/epilogue/activation.h.
+typedef enum kukri_activation {
+  KUKRI_NO_ACTIVATION = 0,
+  KUKRI_RELU = 1,
+  KUKRI_GELU = 2,
+  KUKRI_GELU_TANH = 3,
+  KUKRI_SILU = 4,
+  KUKRI_SIGMOID = 5
+} kukri_activation;
+
+/// See `kukri::WeightType`.
+typedef enum kukri_weight_type {
+  KUKRI_NO_WEIGHTS = 0,
+  KUKRI_WEIGHTS_S4 = 1,
+  KUKRI_WEIGHTS_U4 = 2,
+  KUKRI_WEIGHTS_S8 = 3,
+  KUKRI_WEIGHTS_U8 = 4,
+  KUKRI_WEIGHTS_E4M3 = 5,
+  KUKRI_WEIGHTS_E5M2 = 6
+} kukri_weight_type;
+
+/// See `kukri::WeightFormat`.
+typedef struct kukri_weight_format {
+  int32_t type;  ///< A `kukri_weight_type`.
+  int32_t group;
+  int32_t zero_points;
+} kukri_weight_format;
+
+/// The arguments of `kukri_gemm()`. Start from `kukri_gemm_defaults()`, and set at least the extents, `a`, `b` and `d`.
+/// Later releases add fields at the end, whose default is zero.
+typedef struct kukri_gemm_args {
+  size_t size;  ///< Of this struct, as the caller knows it.
+
+  int64_t m;
+  int64_t n;
+  int64_t k;
+  int64_t batch_count;  ///< Of matrices or groups.
+  kukri_tensor a;       ///< M x K.
+  kukri_tensor b;       ///< K x N.
+  kukri_tensor d;       ///< M x N.
+
+  // See `kukri::Options`.
+  kukri_stream stream;
+  void* workspace;
+  size_t workspace_bytes;
+  size_t max_workspace_bytes;
+  int32_t max_sms;
+  int32_t batch_invariant;
+
+  int32_t math;        ///< A `kukri_math`.
+  const char* config;  ///< Null, or fields that the kernel must have, as in "Config{.tile = {128, 256}}".
+
+  int32_t grouping;          ///< A `kukri_grouping`.
+  int32_t groups_are_sizes;  ///< If 0, they are the groups' ends.
+  const int32_t* groups;
+
+  kukri_tensor up;              ///< A second B, which makes the first a gate.
+  kukri_weight_format weights;  ///< If set, `b` and `up` are packed weights, and have the type of A.
+
+  /// f32 block scales of fp8 operands; see `kukri::Scaled`.
+  kukri_tensor a_block_scales;
+  kukri_tensor b_block_scales;
+  kukri_tensor up_block_scales;
+  int32_t a_block;  ///< The rows of A that share a scale. 0 means 1.
+  int32_t b_block;  ///< The columns of B that share one. 0 means 128.
+
+  // The epilogue; see `kukri::library::Recipe`.
+  double alpha[2];  ///< The real and the imaginary part.
+  double beta[2];
+  kukri_tensor c;
+  kukri_tensor a_scale;
+  kukri_tensor b_scale;
+  kukri_tensor up_scale;
+  kukri_tensor bias;
+  kukri_tensor up_bias;
+  kukri_tensor before_activation;
+  kukri_tensor up_before_activation;
+  int32_t activation;  ///< A `kukri_activation`.
+  int32_t input_count;
+  const kukri_named_input* inputs;
+  const char* expression;
+  const char* definitions;
+  double least;
+  double most;
+  kukri_tensor residual;
+  float* abs_max;
+  kukri_tensor d_scale;
+} kukri_gemm_args;
+
+/// One product, with no limits and no epilogue.
+static inline kukri_gemm_args kukri_gemm_defaults(void) {
+  kukri_gemm_args args;
+  memset(&args, 0, sizeof args);
+  args.size = sizeof args;
+  args.batch_count = 1;
+  args.max_workspace_bytes = SIZE_MAX;
+  args.alpha[0] = 1;
+  args.least = -HUGE_VAL;
+  args.most = HUGE_VAL;
+  return args;
+}
+
+/// Enqueues a GEMM. The first call of its kind compiles its kernel, unless that is in the cache on disk.
+KUKRI_API kukri_status kukri_gemm(const kukri_gemm_args* args);
+
+/// Compiles and loads what `kukri_gemm()` would run, and launches nothing. Only the alignment of the tensors matters.
+/// Unless it is null, `workspace_bytes` receives what the call needs.
+KUKRI_API kukri_status kukri_prepare(const kukri_gemm_args* args, size_t* workspace_bytes);
+
+/// Gives the Config of the kernel that comes `rank` places after the library's choice, as `config` takes it. The text
+/// is valid until the thread's next call.
+KUKRI_API kukri_status kukri_ranked_config(const kukri_gemm_args* args, int rank, const char** config);
+
+/// See `kukri::library::use_tuning_file()`. Null turns tuning off.
+KUKRI_API kukri_status kukri_use_tuning_file(const char* path);
+
+/// Quantised weights and their packed form; see `kukri::PlainWeights`.
+typedef struct kukri_pack_args {
+  size_t size;  ///< `sizeof(kukri_pack_args)`.
+  int64_t k;
+  int64_t n;
+  int64_t batch_count;
+  kukri_weight_format format;
+  kukri_tensor values;
+  kukri_tensor scales;  ///< Of the type of A.
+  kukri_tensor zero_points;
+  void* packed;
+  kukri_stream stream;
+} kukri_pack_args;
+
+/// Tells how large `packed` must be. It reads the extents, the format and the type of the scales.
+KUKRI_API kukri_status kukri_packed_bytes(const kukri_pack_args* args, size_t* bytes);
+
+/// Enqueues the kernel that fills `packed`.
+KUKRI_API kukri_status kukri_pack_weights(const kukri_pack_args* args);
+
+/// Checks packed weights of `bytes` bytes, and sets the extents, the format and the type of the scales in `args`.
+/// `packed` is a host copy of them, or of just their first 128 bytes.
+KUKRI_API kukri_status kukri_describe_weights(const void* packed, size_t bytes, kukri_pack_args* args);
+
+/// The values of CBLAS.
+typedef enum kukri_transpose { KUKRI_NO_TRANS = 111, KUKRI_TRANS = 112, KUKRI_CONJ_TRANS = 113 } kukri_transpose;
+
+/// Declares `kukri_NAME()` and `kukri_NAME_strided_batched()`, which compute C = alpha op(A) op(B) + beta C and check
+/// their arguments as reference BLAS does. `order` is `KUKRI_ROW_MAJOR` or `KUKRI_COLUMN_MAJOR`.
+#define KUKRI_BLAS_GEMM(name, Scalar, Element)                                                                    \
+  KUKRI_API kukri_status kukri_##name(int order, int trans_a, int trans_b, int64_t m, int64_t n, int64_t k,       \
+                                      Scalar alpha, const Element* a, int64_t lda, const Element* b, int64_t ldb, \
+                                      Scalar beta, Element* c, int64_t ldc, kukri_stream stream); /* NOLINT */    \
+  KUKRI_API kukri_status kukri_##name##_strided_batched(                                                          \
+      int order, int trans_a, int trans_b, int64_t m, int64_t n, int64_t k, Scalar alpha, const Element* a,       \
+      int64_t lda, int64_t stride_a, const Element* b, int64_t ldb, int64_t stride_b, Scalar beta,                \
+      Element* c, /* NOLINT */                                                                                    \
+      int64_t ldc, int64_t stride_c, int64_t batch_count, kukri_stream stream)
+
+/// True f32.
+KUKRI_BLAS_GEMM(sgemm, float, float);
+
+/// f64.
+KUKRI_BLAS_GEMM(dgemm, double, double);
+
+/// f16 matrices, with sums in f32.
+KUKRI_BLAS_GEMM(hgemm, float, void);
+
+/// The scalars are pairs of `float`, in host memory.
+KUKRI_BLAS_GEMM(cgemm, const void*, void);
+
+/// The scalars are pairs of `double`, in host memory.
+KUKRI_BLAS_GEMM(zgemm, const void*, void);
+
+#ifdef __cplusplus
+}
+#endif
+// NOLINTEND(modernize-*, readability-identifier-naming)
+
+#endif
