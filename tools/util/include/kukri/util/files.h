@@ -2,6 +2,8 @@
 /// Whole files as strings. Failures are thrown as `std::system_error`, which names the file.
 #pragma once
 
+#include <array>
+#include <cstdint>
 #include <filesystem>
 #include <fstream>
 #include <random>
@@ -11,13 +13,22 @@
 
 namespace kukri::util {
 
-inline std::string read_file(const std::filesystem::path& path) {
-  const std::ifstream file(path, std::ios::binary);
-  if (!file || std::filesystem::is_directory(path))
-    throw std::system_error(file ? EISDIR : errno, std::generic_category(), "cannot read " + path.string());
-  std::ostringstream contents;
-  contents << file.rdbuf();
-  return std::move(contents).str();
+/// A file, a pipe or a device that has more than `most_bytes` fails with `std::errc::file_too_large`.
+inline std::string read_file(const std::filesystem::path& path, std::uintmax_t most_bytes = UINTMAX_MAX) {
+  namespace fs = std::filesystem;
+  const auto failure = [&](int code) {
+    return std::system_error(code, std::generic_category(), "cannot read " + path.string());
+  };
+  std::ifstream file(path, std::ios::binary);
+  if (!file) throw failure(errno);
+  if (fs::is_regular_file(path) && fs::file_size(path) > most_bytes) throw failure(EFBIG);
+  std::string contents;
+  for (std::array<char, 1 << 14> piece{}; file;) {
+    if (file.read(piece.data(), piece.size()).bad()) throw failure(errno);
+    if (contents.size() + file.gcount() > most_bytes) throw failure(EFBIG);
+    contents.append(piece.data(), file.gcount());
+  }
+  return contents;
 }
 
 inline void write_file(const std::filesystem::path& path, std::string_view contents) {
@@ -27,10 +38,22 @@ inline void write_file(const std::filesystem::path& path, std::string_view conte
   if (file.fail()) throw std::system_error(errno, std::generic_category(), "cannot write " + path.string());
 }
 
+/// The absolute path, with no links, of the file that writing to `path` changes or makes.
+inline std::filesystem::path follow_links(const std::filesystem::path& path) {
+  namespace fs = std::filesystem;
+  fs::path target = fs::weakly_canonical(fs::absolute(path));
+  // What remains is a link to a file that does not exist yet.
+  for (int links = 0; fs::is_symlink(target); ++links) {
+    if (links == 40) throw std::system_error(ELOOP, std::generic_category(), "cannot follow " + path.string());
+    target = fs::weakly_canonical(target.parent_path() / fs::read_symlink(target));
+  }
+  return target;
+}
+
 /// Readers see the old file or the new one, never a part. A link is followed, and permissions are kept.
 inline void replace_file(const std::filesystem::path& path, std::string_view contents) {
   namespace fs = std::filesystem;
-  const fs::path target = fs::weakly_canonical(path);
+  const fs::path target = follow_links(path);
   const fs::file_status old = fs::status(target);
   if (fs::exists(old) && !fs::is_regular_file(old))
     throw std::system_error(EINVAL, std::generic_category(), path.string() + " is not an ordinary file");
