@@ -92,6 +92,20 @@ bool take(std::string_view& text, Enum& value) {
   return false;
 }
 
+/// Keeps the spaces that part two words or numbers, so that "1 28" is not read as 128.
+std::string without_spacing(std::string_view text) {
+  const auto is_word = [](unsigned char letter) { return std::isalnum(letter) || letter == '_'; };
+  std::string kept;
+  bool after_space = false;
+  for (const char letter : text) {
+    const bool is_space = std::isspace(static_cast<unsigned char>(letter)) != 0;
+    if (after_space && is_word(letter) && !kept.empty() && is_word(kept.back())) kept += ' ';
+    if (!is_space) kept += letter;
+    after_space = is_space;
+  }
+  return kept;
+}
+
 }  // namespace
 
 std::string to_string(const Config& config) {
@@ -104,16 +118,23 @@ std::string to_string(const Config& config) {
 }
 
 Status parse_config(std::string text, Config& config) {
-  std::erase_if(text, [](unsigned char letter) { return std::isspace(letter); });
+  if (text.find('\0') != std::string::npos) return {StatusCode::InvalidArgument, "a Config has a NUL character in it"};
+  text = without_spacing(text);
   std::string_view rest = text;
   std::string_view field = rest;
   Config parsed;
+  std::vector<std::string_view> seen;
   bool good = take_word(rest, "Config{");
   while (good && rest != "}") {
     field = rest;
+    const std::string_view head = rest.substr(0, rest.find('='));
+    if (std::ranges::count(seen, head) > 0)
+      return {StatusCode::InvalidArgument, "a Config sets %s twice", std::string(head).c_str()};
+    seen.push_back(head);
     good = false;
     for_each_field(parsed, [&](const char* name, auto& value) {
-      if (!good && take_word(rest, fmt::format(".{}=", name))) good = take(rest, value);
+      if (head.starts_with('.') && head.substr(1) == name)
+        good = take_word(rest, head) && take_word(rest, "=") && take(rest, value);
     });
     good = good && (rest == "}" || take_word(rest, ","));
   }
