@@ -3,6 +3,7 @@
 #include <kukri/library/gemm.h>
 #include <kukri/util/device_buffer.h>
 #include <kukri/util/files.h>
+#include <sys/stat.h>
 
 #include <regex>
 #include <thread>
@@ -39,6 +40,17 @@ class Tuning : public InTemporaryFolder {
     Plan plan;
     EXPECT_TRUE(succeeded(library::plan_gemm(planned, options, request, plan)));
     return plan.config.band == kSplit.band;
+  }
+
+  /// Puts a file in use that has one entry, edited. Returns what is printed by then and by two calls.
+  std::string use_edited(const char* from, const char* to, const Config& request = {}) const {
+    std::filesystem::remove(path);
+    tune(operation(), kSplit);
+    util::write_file(path, std::regex_replace(util::read_file(path), std::regex(from), to));
+    testing::internal::CaptureStderr();
+    EXPECT_TRUE(succeeded(library::use_tuning_file(path)));
+    for (int call = 0; call < 2; ++call) is_tuned(operation(), {}, request);
+    return testing::internal::GetCapturedStderr();
   }
 
   static constexpr Config kSplit{.tile = {64, 64}, .cluster = {2, 1}, .slices = 2, .band = 77};
@@ -87,10 +99,31 @@ TEST_F(Tuning, NamesAFileThatItCannotUseAndLeavesItAlone) {
   tune(operation(), kSplit);
   const std::string good = util::read_file(path);
   const auto edited = [&](const char* from, const char* to) { return std::regex_replace(good, std::regex(from), to); };
+  std::string wide = "{";
+  for (int i = 0; i < 1000; ++i) wide += fmt::format("\"{}\": 0,", i);
   for (const auto& [text, cause] : std::vector<std::pair<std::string, const char*>>{
            {good.substr(0, good.size() / 2), "is damaged"},
            {edited("\"m\": 64", "\"m\": null"), "is damaged"},
            {edited("\\.tile", ".tyle"), "is damaged"},
+           {edited("\"m\": 64", "\"m\": 64.5"), "is damaged: in entry 1, \"m\" is 64.5"},
+           {edited("\"n\": 512", "\"n\": -512"), "is damaged: in entry 1, \"n\" is -512"},
+           {edited("\"k\": 512", "\"k\": 1e30"), "is damaged: in entry 1, \"k\" is 1e+30"},
+           {edited("count\": 1,", "count\": true,"), "is damaged: in entry 1, \"batch_count\" is true"},
+           {edited("\"m\": 64", "\"M\": 64"), "is damaged: in entry 1, the field \"m\" is missing"},
+           {edited("\"m\": 64", "\"m\": 64, \"m\": 8"), "is damaged: an object has the field \"m\" twice"},
+           {edited("\"a\": \"f32", "\"a\": \"fp32"), "is damaged: in entry 1, \"a\" is \"fp32:row\""},
+           {edited("\"b\": \"f32:row", "\"b\": \"f32"), "is damaged: in entry 1, \"b\" is \"f32\""},
+           {edited("store:", "stor:"), "is damaged: in entry 1, \"ports\" is \"stor:"},
+           {edited("default", "default\\u0000x"), "is damaged: in entry 1, \"math\" is \"default\\u0000x\""},
+           {edited("77\\}", "77}\\u0000"), "is damaged: in entry 1, a Config has a NUL"},
+           {edited("77\\}", "77, .band = 1}"), "is damaged: in entry 1, a Config sets .band twice"},
+           {edited("77\\}", "7 7}"), "is damaged: in entry 1, a Config is written"},
+           {edited("\"version\": 1", "\"version\": 1.5"), "is damaged: \"version\" is 1.5"},
+           {good + '\0' + "more", "is damaged: it has a NUL byte"},
+           {std::string(200000, '['), "is damaged: it is nested"},
+           {"{\"note\": " + std::string(200000, '[') + std::string(200000, ']') + "," + good.substr(1),
+            "is damaged: it is nested"},
+           {wide + good.substr(1), "is damaged: an object has more than 100 fields"},
            {"[1, 2]", "is not one"},
            {edited("\"version\": 1", "\"version\": 2"), "has format version 2"},
            {edited("\"name\": \"", "\"name\": \"Other "), "is for another GPU"}}) {
@@ -100,6 +133,72 @@ TEST_F(Tuning, NamesAFileThatItCannotUseAndLeavesItAlone) {
     EXPECT_EQ(util::read_file(path), text);
   }
   EXPECT_TRUE(is_tuned(operation()));
+}
+
+TEST_F(Tuning, MatchesAnEntryHoweverItIsTyped) {
+  for (const auto& [from, to] :
+       {std::pair{"default", "Default"}, {"f32:row", "F32:Row "}, {"store", " STORE"}, {"\"m\": 64", "\"m\": 64.0"}}) {
+    EXPECT_EQ(use_edited(from, to), "");
+    EXPECT_TRUE(is_tuned(operation())) << to;
+    tune(operation(), {});
+    EXPECT_THAT(util::read_file(path), testing::Not(HasSubstr("77"))) << to;
+  }
+  EXPECT_EQ(use_edited("default", "TF32", {.math = Math::Tf32}), "");
+  EXPECT_TRUE(is_tuned(operation(), {}, {.math = Math::Tf32}));
+}
+
+TEST_F(Tuning, NamesOnceWhatHasNoEffect) {
+  for (const auto& [from, to, notice, serves] :
+       {std::tuple{"\"m\":", "\"beta\": 1, \"m\":", "the field \"beta\" of entry 1 is unknown", true},
+        {"\\.band", ".math = Math::Tf32, .band", "entry 1 is passed over: its \"math\" is default", false},
+        {"\\.band", ".stages = 99, .band", "entry 1 is passed over: stages must be", false},
+        {R"(\[([^]*)\])", "[$1, $1]", "entry 1 is passed over: entry 2 is for the same calls", true}}) {
+    const std::string printed = use_edited(from, to);
+    EXPECT_THAT(printed, HasSubstr(path + ", " + notice));
+    EXPECT_EQ(std::ranges::count(printed, '\n'), 1) << printed;
+    EXPECT_EQ(is_tuned(operation()), serves) << to;
+  }
+}
+
+TEST_F(Tuning, ReadsEveryWordThatItWrites) {
+  const library::Operation plain = operation();
+  detail::Call call = plain.call();
+  Signature& signature = call.signature;
+  signature.a = {DataType::CF64, ColumnMajor, true};
+  signature.a_form = {.grouping = Grouping::AlongK, .scaled = true};
+  signature.b_form = {
+      .grouping = Grouping::AlongM, .gated = true, .scaled = true, .weights = {WeightType::E5M2, 0, true}};
+  signature.port_count = 0;
+  const auto store = [&] {
+    return library::store_tuning(path, {call, plain.functor(), plain.functor_bytes()}, {.math = Math::F16Accumulation});
+  };
+  ASSERT_TRUE(succeeded(store()));
+  for (const PortKind kind : {PortKind::PerMatrix, PortKind::PerRow, PortKind::PerColumn}) {
+    for (const Reduce reduce : {Reduce::None, Reduce::Sum, Reduce::Max, Reduce::AbsMax})
+      signature.ports[signature.port_count++] = {kind, {DataType::BF16}, reduce};
+  }
+  for (const PortKind kind : {PortKind::PerElement, PortKind::Coordinates, PortKind::Seed, PortKind::Store})
+    signature.ports[signature.port_count++] = {kind, signature.a};
+  ASSERT_TRUE(succeeded(store()));
+  EXPECT_TRUE(succeeded(library::use_tuning_file(path)));
+  EXPECT_THAT(util::read_file(path), HasSubstr("f32:row grouped_along_m gated scaled:128 weights:e5m2:0:zeros"));
+}
+
+TEST_F(Tuning, ReadsAPipeWithinTheLimitAndStoresIntoNone) {
+  tune(operation(), kSplit);
+  ASSERT_TRUE(succeeded(library::use_tuning_file("")));
+  const std::string pipe = folder / "pipe";
+  ASSERT_EQ(mkfifo(pipe.c_str(), 0600), 0);
+  const std::jthread writer([&] { util::write_file(pipe, util::read_file(path)); });
+  EXPECT_TRUE(succeeded(library::use_tuning_file(pipe)));
+  EXPECT_TRUE(is_tuned(operation()));
+  EXPECT_THAT(library::check_tuning_file(pipe).message(), HasSubstr("is not an ordinary file"));
+  EXPECT_THAT(library::use_tuning_file("/dev/zero").message(), HasSubstr("exceeds the limit of 64 MiB"));
+}
+
+TEST_F(Tuning, RefusesANameWithANul) {
+  EXPECT_THAT(library::store_tuning(path + '\0' + "x", operation(), kSplit).message(), HasSubstr("NUL"));
+  EXPECT_FALSE(std::filesystem::exists(path));
 }
 
 TEST_F(Tuning, KeepsTheEntriesOfConcurrentWriters) {

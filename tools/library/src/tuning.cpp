@@ -1,143 +1,184 @@
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <kukri/device/check_view.h>
 #include <kukri/library/config_text.h>
 #include <kukri/library/tuning.h>
 #include <kukri/util/files.h>
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <map>
 #include <mutex>
-#include <nlohmann/json.hpp>
 
+#include "candidates.h"
+#include "tuning_json.h"
 #include "tuning_table.h"
+#include "tuning_words.h"
 
 namespace kukri::library {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using namespace internal::tuning;
 
 constexpr const char* kFormat = "kukri-tuning";
 constexpr int kFormatVersion = 1;
 constexpr std::uintmax_t kMostFileBytes = 64 << 20;
 
-// These words are stored, so they never change.
-
-std::string matrix_words(const MatrixType& type) {
-  return fmt::format("{}:{}{}", name_of(type.element), type.layout == RowMajor ? "row" : "column",
-                     type.conjugate ? " conjugate" : "");
-}
-
-std::string operand_words(const Signature& signature, Operand operand) {
-  constexpr std::array kGroupings{"", " grouped_along_m", " grouped_along_k"};
-  constexpr std::array kWeights{"", "s4", "u4", "s8", "u8", "e4m3", "e5m2"};
-  const OperandForm& form = operand == Operand::A ? signature.a_form : signature.b_form;
-  std::string words = matrix_words(operand == Operand::A ? signature.a : signature.b);
-  words += kGroupings.at(static_cast<int>(form.grouping));
-  if (form.gated) words += " gated";
-  if (form.scaled) words += fmt::format(" scaled:{}", signature.scale_block(operand));
-  if (const auto [type, group, zero_points] = form.weights; type != WeightType::None)
-    words += fmt::format(" weights:{}:{}{}", kWeights.at(static_cast<int>(type)), group, zero_points ? ":zeros" : "");
-  return words;
-}
-
-/// The functor is left out, so that an entry serves the same epilogue however it is written.
-std::string port_words(const Signature& signature) {
-  constexpr std::array kKinds{"per_matrix", "per_row", "per_column", "per_element", "", "seed", "store"};
-  constexpr std::array kReductions{"", "sum_", "max_", "abs_max_"};
-  std::vector<std::string> words;
-  for (const PortType& port : std::span(signature.ports, signature.port_count)) {
-    if (port.kind == PortKind::Coordinates) continue;
-    words.push_back(fmt::format("{}{}:{}", kReductions.at(static_cast<int>(port.reduce)),
-                                kKinds.at(static_cast<int>(port.kind)),
-                                port.is_matrix() ? matrix_words(port.matrix) : name_of(port.matrix.element)));
-  }
-  return fmt::format("{}", fmt::join(words, " "));
-}
-
 using Extents = std::array<s64, 4>;
-using Types = std::array<std::string, 4>;
 constexpr std::array kExtentNames{"m", "n", "k", "batch_count"};
-constexpr std::array kTypeNames{"a", "b", "ports", "math"};
 
 Extents extents_of(const detail::Call& call) {
   return {call.a.rows, call.b.columns, call.a.columns, call.batch_count()};
 }
 
-Types types_of(const Signature& signature, Math math) {
-  return {operand_words(signature, Operand::A), operand_words(signature, Operand::B), port_words(signature),
-          config_fields()[0].print({.math = math})};
+const Json& field_of(const Json& object, const char* name) {
+  if (!object.contains(name)) throw Damage("the field \"{}\" is missing", name);
+  return object[name];
 }
 
-template <class Values>
-Values read_fields(const Json& entry, const std::array<const char*, 4>& names) {
-  Values values;
-  for (std::size_t i = 0; i < names.size(); ++i) entry.at(names[i]).get_to(values[i]);
-  return values;
+s64 whole_field(const Json& object, const char* name) {
+  const Json& field = field_of(object, name);
+  if (field.is_string()) throw Damage("\"{}\" is {}; write a number, with no quotation marks", name, quote(field));
+  const double value = field.is_number() ? field.get<double>() : -1;
+  if (value < 0 || value > kMaxExtent || value != std::floor(value))
+    throw Damage("\"{}\" is {}, which is not a whole number from 0 to {}", name, quote(field), kMaxExtent);
+  return static_cast<s64>(value);
 }
+
+const std::string& text_field(const Json& object, const char* name) {
+  const Json& field = field_of(object, name);
+  if (!field.is_string()) throw Damage("\"{}\" is {}, which is not a string", name, quote(field));
+  return field.get_ref<const std::string&>();
+}
+
+void print_notice(const std::string& path, const std::string& notice) {
+  fmt::print(stderr, "kukri: in the tuning file {}, {}\n", path, notice);
+}
+
+struct Entry {
+  std::size_t number = 0;  ///< In its file, from 1.
+  Config config;
+  bool is_checked = false;  ///< Against the signature of a call.
+};
 
 struct Table {
   int arch = 0;
   int sm_count = 0;
-  std::map<Extents, std::map<Types, Config>> configs;
+  std::string path;
+  std::map<Extents, std::map<Types, Entry>> entries;
 };
 
 /// A file's contents, which are whole and for the current device.
-struct Document {
+class Document {
+ public:
   Json json;
   Table table;
+  std::vector<std::string> notices;  ///< About what has no effect.
 
-  /// A file that is empty, or that is missing and need not exist, has no entries.
-  Status read(const std::string& path, bool must_exist) {
+  /// A file that is empty, or that is missing and about to be written, has no entries.
+  Status read(const std::string& path, bool is_to_be_written) {
+    if (path.find('\0') != std::string::npos)
+      return {StatusCode::InvalidArgument, "the name of the tuning file has a NUL character after %s", path.c_str()};
     detail::DeviceInfo device;
     cudaDeviceProp properties{};
     KUKRI_TRY(detail::current_device(device));
     KUKRI_TRY(detail::cuda_status(cudaGetDeviceProperties(&properties, device.index), "query the GPU"));
-    table = {device.arch, device.sm_count};
-    const Json gpu{{"name", properties.name}, {"sm_count", device.sm_count}};
+    table = {device.arch, properties.multiProcessorCount, path};
+    const Json gpu{{"name", properties.name}, {"sm_count", table.sm_count}};
     json = {{"format", kFormat}, {"version", kFormatVersion}, {"gpu", gpu}, {"entries", Json::array()}};
     std::string fault;
     try {
-      if (!must_exist && !std::filesystem::exists(path)) return {};
-      if (std::filesystem::file_size(path) > kMostFileBytes) throw std::runtime_error("it exceeds the limit of 64 MiB");
-      if (const std::string text = util::read_file(path); !text.empty()) json = Json::parse(text);
+      if (is_to_be_written && !std::filesystem::exists(path)) return {};
+      if (is_to_be_written && !std::filesystem::is_regular_file(path))
+        return {StatusCode::InvalidArgument, "the tuning file %s is not an ordinary file", path.c_str()};
+      if (const std::string text = util::read_file(path, kMostFileBytes); !text.empty()) json = parse_json(text);
       fault = find_fault(gpu);
-    } catch (const Json::exception& error) {
+    } catch (const Damage& error) {
       fault = fmt::format("is damaged: {}", error.what());
     } catch (const std::system_error& error) {
-      fault = "cannot be read: " + error.code().message();
-    } catch (const std::runtime_error& error) {
-      fault = fmt::format("cannot be used: {}", error.what());
+      fault = error.code() == std::errc::file_too_large ? "cannot be used: it exceeds the limit of 64 MiB"
+                                                        : "cannot be read: " + error.code().message();
     }
     if (fault.empty()) return {};
     return {StatusCode::InvalidArgument, "the tuning file %s %s", path.c_str(), fault.c_str()};
   }
 
-  std::string find_fault(const Json& gpu) {
-    if (!json.is_object() || json.value("format", Json()) != kFormat) return "is not one: it lacks the format's name";
-    if (const int version = json.at("version"); version != kFormatVersion)
-      return fmt::format("has format version {}, but this release reads only version {}", version, kFormatVersion);
-    const Json& other = json.at("gpu");
-    if (other.at("name") != gpu["name"] || other.at("sm_count") != gpu["sm_count"])
-      return fmt::format("is for another GPU, {}, than this one, {}", other.dump(), gpu.dump());
-    for (const Json& entry : json.at("entries").get_ref<const Json::array_t&>()) {
-      Config& config = table.configs[read_fields<Extents>(entry, kExtentNames)][read_fields<Types>(entry, kTypeNames)];
-      if (const Status status = parse_config(entry.at("config"), config); !status.ok())
-        return fmt::format("is damaged: {}", status.message());
-    }
-    return {};
-  }
-
   void set(const Extents& extents, const Types& types, const Config& config) {
     Json& entries = json["entries"];
-    std::erase_if(entries.get_ref<Json::array_t&>(), [&](const Json& entry) {
-      return read_fields<Extents>(entry, kExtentNames) == extents && read_fields<Types>(entry, kTypeNames) == types;
-    });
+    std::erase_if(entries.get_ref<Json::array_t&>(),
+                  [&](const Json& entry) { return read_extents(entry) == extents && read_types(entry) == types; });
     Json& entry = entries.emplace_back();
     for (std::size_t i = 0; i < extents.size(); ++i) entry[kExtentNames[i]] = extents[i];
     for (std::size_t i = 0; i < types.size(); ++i) entry[kTypeNames[i]] = types[i];
     entry["config"] = to_string(config);
   }
+
+ private:
+  std::string find_fault(const Json& gpu) {
+    if (!json.contains("format") || json["format"] != kFormat) return "is not one: it lacks the format's name";
+    if (const s64 version = whole_field(json, "version"); version != kFormatVersion)
+      return fmt::format("has format version {}, but this release reads only version {}", version, kFormatVersion);
+    const Json& other = field_of(json, "gpu");
+    if (field_of(other, "name") != gpu["name"] || whole_field(other, "sm_count") != table.sm_count)
+      return fmt::format("is for another GPU, {}, than this one, {}", quote(other), gpu.dump());
+    const Json& entries = field_of(json, "entries");
+    if (!entries.is_array()) throw Damage("\"entries\" is not a list");
+    for (std::size_t number = 1; number <= entries.size(); ++number) {
+      try {
+        add_entry(entries[number - 1], number);
+      } catch (const Damage& error) {
+        throw Damage("in entry {}, {}", number, error.what());
+      }
+    }
+    return {};
+  }
+
+  static Extents read_extents(const Json& entry) {
+    Extents extents{};
+    for (std::size_t i = 0; i < extents.size(); ++i) extents[i] = whole_field(entry, kExtentNames[i]);
+    return extents;
+  }
+
+  Types read_types(const Json& entry) {
+    Types types;
+    for (std::size_t i = 0; i < types.size(); ++i) {
+      const std::string& text = text_field(entry, kTypeNames[i]);
+      std::optional<std::string>& words = spellings_[i][text];
+      if (!words) words = respell(i, text);
+      constexpr std::array kExamples{"bf16:row", "bf16:column", "per_column:f32 store:bf16:row", "default"};
+      if (!words)
+        throw Damage(R"("{}" is {}, which no call has; an example is "{}")", kTypeNames[i], quote(text), kExamples[i]);
+      types[i] = *words;
+    }
+    return types;
+  }
+
+  void add_entry(const Json& fields, std::size_t number) {
+    const Extents extents = read_extents(fields);
+    const Types types = read_types(fields);
+    Config config;
+    if (const Status status = parse_config(text_field(fields, "config"), config); !status.ok())
+      throw Damage("{}", status.message());
+    for (const auto& field : fields.items()) {
+      const std::string& name = field.key();
+      const bool is_known =
+          name == "config" || std::ranges::count(kExtentNames, name) > 0 || std::ranges::count(kTypeNames, name) > 0;
+      if (!is_known && unknown_fields_.insert(name).second)
+        notices.push_back(fmt::format("the field {} of entry {} is unknown and has no effect", quote(name), number));
+    }
+    const ConfigField& math = config_fields()[0];
+    if (config.math == Math::Default) math.parse(types.back(), config);
+    if (math.print(config) != types.back()) {
+      return notices.push_back(fmt::format("entry {} is passed over: its \"math\" is {}, but its Config's is {}",
+                                           number, types.back(), math.print(config)));
+    }
+    if (const Entry old = std::exchange(table.entries[extents][types], {number, config}); old.number != 0)
+      notices.push_back(fmt::format("entry {} is passed over: entry {} is for the same calls", old.number, number));
+  }
+
+  std::array<std::map<std::string, std::optional<std::string>>, 4> spellings_;  ///< Entries share a few.
+  std::set<std::string> unknown_fields_;
 };
 
 /// Files are replaced and not rewritten, so writers take turns by locking their folder.
@@ -152,8 +193,11 @@ class FolderLock {
   ~FolderLock() { close(folder_); }
 
   static std::filesystem::path folder_of(const std::filesystem::path& file) {
-    std::error_code unreadable;
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(file, unreadable), unreadable).parent_path();
+    try {
+      return util::follow_links(file).parent_path();
+    } catch (const std::system_error&) {
+      return file.parent_path();  // Reading or writing the file says what is wrong.
+    }
   }
 
  private:
@@ -165,7 +209,13 @@ std::optional<Table> table_in_use;  ///< Unset until the environment has been co
 
 Status load_table(const std::string& path) {
   Document document;
-  if (!path.empty()) KUKRI_TRY(document.read(path, true));
+  if (!path.empty()) KUKRI_TRY(document.read(path, false));
+  constexpr std::size_t kMostNotices = 20;
+  if (const std::size_t count = document.notices.size(); count > kMostNotices) {
+    document.notices.resize(kMostNotices);
+    document.notices.push_back(fmt::format("{} more entries or fields have no effect", count - kMostNotices));
+  }
+  for (const std::string& notice : document.notices) print_notice(path, notice);
   table_in_use = std::move(document.table);
   return {};
 }
@@ -181,16 +231,19 @@ Status check_tuning_file(const std::string& path) {
   if (access(FolderLock::folder_of(path).c_str(), W_OK) != 0)
     return {StatusCode::InvalidArgument, "the tuning file %s cannot be written: %s", path.c_str(),
             std::strerror(errno)};
-  return Document().read(path, false);
+  return Document().read(path, true);
 }
 
 Status store_tuning(const std::string& path, const Operation& operation, const Config& config) {
   const FolderLock lock(path);
   Document document;
-  KUKRI_TRY(document.read(path, false));
+  KUKRI_TRY(document.read(path, true));
   document.set(extents_of(operation.call()), types_of(operation.signature(), config.math), config);
+  const std::string text = document.json.dump(2) + "\n";
+  if (text.size() > kMostFileBytes)
+    return {StatusCode::InvalidArgument, "the tuning file %s would exceed the limit of 64 MiB", path.c_str()};
   try {
-    util::replace_file(path, document.json.dump(2) + "\n");
+    util::replace_file(path, text);
   } catch (const std::system_error& error) {
     return {StatusCode::InvalidArgument, "%s", error.what()};
   }
@@ -206,11 +259,18 @@ std::optional<Config> internal::tuned_config(const detail::Call& call, Math math
       fmt::print(stderr, "kukri: KUKRI_TUNING_FILE is ignored: {}\n", status.message());
   }
   if (table_in_use->arch != device.arch || table_in_use->sm_count != device.sm_count) return std::nullopt;
-  const auto sized = table_in_use->configs.find(extents_of(call));
-  if (sized == table_in_use->configs.end()) return std::nullopt;
+  const auto sized = table_in_use->entries.find(extents_of(call));
+  if (sized == table_in_use->entries.end()) return std::nullopt;
   const auto typed = sized->second.find(types_of(call.signature, math));
   if (typed == sized->second.end()) return std::nullopt;
-  return typed->second;
+  // Whether a Config is legal depends on a signature, which only a call brings.
+  if (Entry& entry = typed->second; !std::exchange(entry.is_checked, true)) {
+    std::vector<Config> candidates;
+    if (const Status status = list_candidates(entry.config, call.signature, Breadth::ShortList, candidates);
+        !status.ok())
+      print_notice(table_in_use->path, fmt::format("entry {} is passed over: {}", entry.number, status.message()));
+  }
+  return typed->second.config;
 }
 
 }  // namespace kukri::library
