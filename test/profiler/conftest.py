@@ -13,24 +13,25 @@ class Profiler:
         self.folder = folder
         self.environment = {**os.environ, "CUDA_VISIBLE_DEVICES": ""}
 
-    def start(self, *flags):
+    def start(self, *flags, stdin=None):
         return subprocess.Popen(
             [os.environ["KUKRI_PROFILER"], *flags],
             cwd=self.folder,
             env=self.environment,
+            stdin=stdin,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,
         )
 
-    def __call__(self, *flags, status=0):
-        process = self.start(*flags)
-        stdout, stderr = process.communicate(timeout=500)
+    def __call__(self, *flags, status=0, stdin=""):
+        process = self.start(*flags, stdin=subprocess.PIPE)
+        stdout, stderr = process.communicate(stdin, timeout=500)
         assert process.returncode == status, stdout + stderr
         return subprocess.CompletedProcess(flags, status, stdout, stderr)
 
-    def rows(self, *flags, status=0):
-        self(*flags, "--json=rows.json", status=status)
+    def rows(self, *flags, status=0, stdin=""):
+        self(*flags, "--json=rows.json", status=status, stdin=stdin)
         return json.loads((self.folder / "rows.json").read_text())["rows"]
 
     def plan(self, *flags, status=0):

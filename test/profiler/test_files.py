@@ -53,6 +53,13 @@ def test_a_table_reads_the_same_however_it_was_saved(profiler, tmp_path, text):
         (b"m,n,k\n1,2\n", "line 2: it ends before the column k"),
         (b'm,n,k\n1,2,3\n"1,2,3\n4,5,6\n', "line 3: a quotation mark"),
         (b"m,n,k,M\n1,2,3,4\n", "line 1: there are two columns for m"),
+        (b"m,n,k,B,zero_points\n8,8,8,s4,maybe\n", 'line 2: zero_points: "maybe" is none of true'),
+        (b"m,n,k,zero_points\n8,8,8,2\n", 'line 2: zero_points: "2" is none of true'),
+        (b"m,n,k,weight_group\n8,8,8,many\n", 'line 2: weight_group: "many"'),
+        (b"A,B,m,n,k\nf16,4,8,8,8\n", "call the column batch"),
+        (b"B,m,n,k,batch\n4,8,8,8,2\n", "call the column batch"),
+        (b"B,m,n,k\nf16,8,8,8\n4,8,8,8\n", "line 3: B is a type"),
+        (b"m,n,k\n\x1b[2J,8,8\n", 'm: " [2J"'),
         (b"m,n\n1,2\n", "no line has the headings m, n and k"),
         (b"m,n,k\n", "has no rows"),
         (TABLE.encode("utf-16"), "save it as UTF-8"),
@@ -62,6 +69,50 @@ def test_a_table_reads_the_same_however_it_was_saved(profiler, tmp_path, text):
 def test_a_bad_table_is_named_with_its_line(profiler, tmp_path, content, cause):
     (tmp_path / "t.csv").write_bytes(content)
     assert cause in profiler("--workloads=t.csv", status=2).stderr
+
+
+def test_a_switch_in_a_table_means_what_it_says(profiler):
+    words = ["no", "No", "N", "off", "FALSE", "0.0", "", "yes", "True", "1"]
+    table = "m,n,k,B,zero_points\n" + "".join(f"8,8,8,s4,{word}\n" for word in words)
+    # No kernel has so many stages, so none is compiled.
+    rows = profiler.rows("--workloads=/dev/stdin", "--stages=99", *TILE, stdin=table, status=1)
+    assert [row["zero_points"] for row in rows] == ["false"] * 7 + ["true"] * 3
+
+
+def test_each_unused_column_is_named_once_with_the_nearest_known_one(profiler):
+    nearest = {"dtype": "A", "outdtype": "D", "a_t": "A", "b_t": "B", "TransB": "B", "Batch Size": "batch"}
+    nearest |= {"epilog": "epilogue", "alhpa": "alpha"}
+    table = f",m,n,k,{','.join(nearest)},\n0,8,8,8{',x' * len(nearest)},\n"
+    warnings = profiler("--workloads=/dev/stdin", *TILE, stdin=table).stderr
+    assert re.findall(r'column "(.*)" is not used; the nearest known one is (\w+)', warnings) == list(nearest.items())
+    assert re.findall(r"column (\d+) has no heading", warnings) == ["1"]
+
+
+def test_a_kernel_of_a_row_that_matches_nothing_is_named(profiler):
+    table = "m,n,k,operation_name\n8,8,8,sgem_64\n8,8,8,\n"
+    assert 'no kernel matches "sgem_64"' in profiler("--workloads=/dev/stdin", *TILE, stdin=table).stderr
+
+
+def test_a_column_b_of_numbers_counts_the_batch(profiler):
+    rows = profiler.rows("--workloads=/dev/stdin", *TILE, stdin="B,M,N,K\n4,8,16,32\n1.0,8,8,8\n")
+    assert [(row["batch_count"], row["B"]) for row in rows] == [(4, "bf16:column"), (1, "bf16:column")]
+
+
+@pytest.mark.parametrize(
+    "footer",
+    [
+        "Total,,,16,32,64",
+        ",TOTAL:,,16,32,64",
+        "3,first,Grand total,16,32,64",
+        ",first Total,,,,",
+        "Subtotal (2 rows)",
+        ",,Average,8.5,16,32\n,,Max,9,16,32",
+    ],
+)
+def test_a_row_that_sums_up_is_passed_over_with_a_notice(profiler, tmp_path, footer):
+    (tmp_path / "t.csv").write_text(f"id,suite,name,m,n,k\n1,first,total_proj,8,16,32\n2,first,max,8,16,32\n{footer}\n")
+    assert "passed over: line 4" in profiler("--workloads=t.csv", "--output=r", *TILE).stderr
+    assert [row["Name"] for row in profiler.read_csv("r.gemm.csv")] == ["total_proj", "max"]
 
 
 def test_the_csv_block_has_cutlasss_columns(profiler):

@@ -84,6 +84,8 @@ struct Method {
   double floor = 1.0 / 256;
   Distribution distribution;
   Pace pace;
+
+  bool stores_tuning() const { return search && search->explores; }
 };
 
 enum class Verbosity { Silent, Brief, Full };

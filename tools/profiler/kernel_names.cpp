@@ -62,15 +62,23 @@ std::vector<Config> listed_tiles(const Family& family) {
   return tiles;
 }
 
-/// The numbers of each pattern in which an expression finds any.
-std::vector<std::vector<int>> numbers_in(const std::vector<std::string>& patterns, const char* expression) {
-  const std::regex regex(expression);
+template <class T>
+void add_new(std::vector<T>& values, const T& value) {
+  if (std::ranges::count(values, value) == 0) values.push_back(value);
+}
+
+/// The different numbers that an expression finds in the patterns.
+std::vector<std::vector<int>> numbers_in(const std::vector<std::string>& patterns, const std::regex& regex) {
+  constexpr std::size_t kMostSpelt = 200;  // Each is tried in every family against every pattern.
   std::vector<std::vector<int>> found;
   for (const std::string& pattern : patterns) {
     std::smatch match;
     if (!std::regex_search(pattern, match, regex)) continue;
-    found.emplace_back();
-    for (std::size_t i = 1; i < match.size(); ++i) found.back().push_back(std::stoi(match[i]));
+    std::vector<int> numbers;
+    for (std::size_t i = 1; i < match.size(); ++i) numbers.push_back(std::stoi(match[i]));
+    add_new(found, numbers);
+    if (found.size() > kMostSpelt)
+      throw UsageError("the kernel patterns spell out more than {} tiles, which is the limit", kMostSpelt);
   }
   return found;
 }
@@ -80,11 +88,6 @@ bool is_spelt_out(const Family& family, const NameFilter& filter) {
   for (const std::string& part : split(family.name, '_')) word = part.ends_with("gemm") ? part : word;
   return std::ranges::any_of(filter.wanted,
                              [&](const std::string& pattern) { return pattern.find(word) != std::string::npos; });
-}
-
-template <class T>
-void add_new(std::vector<T>& values, const T& value) {
-  if (std::ranges::count(values, value) == 0) values.push_back(value);
 }
 
 void add_kernels(const Family& family, Config config, int alignment, const NameFilter& filter,
@@ -103,8 +106,10 @@ void add_kernels(const Family& family, Config config, int alignment, const NameF
   }
 }
 
-bool matches(const std::string& pattern, std::string_view name) {
-  for (const std::string& part : split(pattern, '*')) {
+bool matches(std::string_view pattern, std::string_view name) {
+  while (!pattern.empty()) {
+    const std::string_view part = pattern.substr(0, pattern.find('*'));
+    pattern.remove_prefix(std::min(part.size() + 1, pattern.size()));
     const std::size_t at = name.find(part);
     if (at == std::string_view::npos) return false;
     name.remove_prefix(at + part.size());
@@ -120,8 +125,10 @@ bool NameFilter::admits(std::string_view name) const {
 }
 
 std::vector<NamedKernel> select_2x_kernels(const NameFilter& filter) {
-  const auto spelt_tiles = numbers_in(filter.wanted, R"((\d{1,4})x(\d{1,4})_(\d{1,4})x(\d{1,2}))");
-  const auto spelt_alignments = numbers_in(filter.wanted, R"(align(\d{1,2}))");
+  static const std::regex kTile(R"((\d{1,4})x(\d{1,4})_(\d{1,4})x(\d{1,2}))");
+  static const std::regex kAlignment(R"(align(\d{1,2}))");
+  const auto spelt_tiles = numbers_in(filter.wanted, kTile);
+  const auto spelt_alignments = numbers_in(filter.wanted, kAlignment);
   std::vector<NamedKernel> kernels;
   for (const Family& family : kFamilies) {
     if (!family.listed && !is_spelt_out(family, filter)) continue;

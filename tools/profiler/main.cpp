@@ -1,10 +1,12 @@
 #include <kukri.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <filesystem>
 #include <span>
 
 #include "input/command_line.h"
+#include "input/named_files.h"
 #include "input/words.h"
 #include "report/reporter.h"
 #include "run/supervisor.h"
@@ -17,6 +19,15 @@ namespace {
   const auto emulated = std::filesystem::read_symlink("/proc/self/exe").replace_filename("cutlass_profiler_emulated");
   execv(emulated.c_str(), arguments);
   throw std::system_error(errno, std::generic_category(), "no GPU was found, and there is no " + emulated.string());
+}
+
+bool finds_no_gpu() {
+  bool lacks_gpu = false;
+  const int signal = supervise({}, [&](const Message& message) { lacks_gpu = std::holds_alternative<NoGpu>(message); });
+  // Waiting for a pipe can be interrupted.
+  for (const int handled : {SIGINT, SIGTERM, SIGHUP}) std::signal(handled, SIG_DFL);
+  if (signal != 0) std::raise(signal);
+  return lacks_gpu;
 }
 
 /// The words as a shell reads them back.
@@ -68,19 +79,23 @@ int main(int count, char** arguments) {
   std::vector<std::string> warnings;
   try {
     const Flags flags(count, arguments);
-    if (flags.get("help") || flags.get("help-all") || flags.get("version")) {
+    if (flags.is_on("help") || flags.is_on("help-all") || flags.is_on("version")) {
       fmt::print("{}",
-                 flags.get("version") ? fmt::format("Kukri {}\n", kukri_version()) : help_text(!flags.get("help")));
+                 flags.is_on("version") ? fmt::format("Kukri {}\n", kukri_version()) : help_text(!flags.is_on("help")));
       return 0;
     }
     warnings = flags.warnings();
-    Job job = make_job(flags);
+    // Only the program that does the job may empty a pipe.
+    if (reads_a_pipe(flags) && finds_no_gpu()) become_emulated(arguments);
+    Job job = make_job(flags, warnings);
     job.command = quote_command({arguments, arguments + count});
     return run(job, warnings, arguments);
   } catch (const std::exception& error) {
     std::fflush(stdout);
     print_warnings(warnings);
-    std::fprintf(stderr, "cutlass_profiler: %s\n", error.what());
-    return dynamic_cast<const UsageError*>(&error) != nullptr ? 2 : 1;
+    // A usage error may quote a cell, and any other the lines of a compiler.
+    const bool is_usage_error = dynamic_cast<const UsageError*>(&error) != nullptr;
+    std::fprintf(stderr, "cutlass_profiler: %s\n", is_usage_error ? printable(error.what()).c_str() : error.what());
+    return is_usage_error ? 2 : 1;
   }
 }

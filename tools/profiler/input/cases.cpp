@@ -3,8 +3,10 @@
 #include <kukri/core/complete.h>
 #include <kukri/library/config_text.h>
 
-#include "input/table.h"
+#include <set>
+
 #include "input/words.h"
+#include "input/workloads.h"
 #include "kernel_names.h"
 
 namespace kukri::profiler {
@@ -32,6 +34,7 @@ std::vector<Settings> points_of(const Axes& axes) {
 struct KernelFlags {
   Config config;
   bool needs_tensor_cores = false;
+  bool is_contradictory = false;
   TileShape instruction;
 
   explicit KernelFlags(Settings settings) {
@@ -49,13 +52,13 @@ struct KernelFlags {
     if (!settings.contains("op_class")) return;
     needs_tensor_cores =
         parse_word("--op_class", settings["op_class"], std::vector<std::string>{"simt", "tensorop"}) == 1;
-    if (!needs_tensor_cores) config.instruction = Instruction::Fma;
+    if (!needs_tensor_cores) is_contradictory = !merge(config, {.instruction = Instruction::Fma});
   }
 
   /// Lays the flags over a request, unless they rule it out.
   bool apply(const Problem& problem, Config& request) const {
     request.math = problem.math;
-    if (!merge(request, config)) return false;
+    if (is_contradictory || !merge(request, config)) return false;
     if (!needs_tensor_cores && instruction == TileShape{}) return true;
     const Config completed = complete(request, Signature{problem.a, problem.b});
     if (completed.warps.m <= 0 || completed.warps.n <= 0) return true;
@@ -79,30 +82,36 @@ bool adopt_types(const Settings& types, Settings& settings) {
       settings[name] = name_of(type.element) + settings[name].substr(settings[name].find(':'));
   }
   if (TypeName("--accum", settings["accum"]).element.value_or(own.accumulator()) != own.accumulator()) return false;
-  return settings.try_emplace("math", types.at("math")).first->second == types.at("math");
+  return lower_case(settings.try_emplace("math", types.at("math")).first->second) == types.at("math");
 }
 
 class CaseLister {
  public:
-  explicit CaseLister(const Selection& selection) : selection_(selection) {
+  CaseLister(const Selection& selection, std::vector<std::string>& warnings)
+      : selection_(selection), warnings_(warnings) {
     require_few(count_points(selection.problem) * count_points(selection.kernel));
     for (const Settings& point : points_of(selection.kernel)) flags_.emplace_back(point);
-    if (!selection.names.wanted.empty()) named_ = select_2x_kernels(selection.names);
   }
 
   /// A row of a table may name its own kernel.
   void add_point(const Settings& settings, const std::string& prefix) {
-    ++number_;
+    require_few(static_cast<double>(++number_) * static_cast<double>(flags_.size()));
     const auto own = settings.find("kernel");
     const bool has_own = own != settings.end() && !own->second.empty();
-    const NameFilter names = has_own ? NameFilter{{own->second}, selection_.names.ignored} : selection_.names;
+    const NameFilter own_names = has_own ? NameFilter{{own->second}, selection_.names.ignored} : NameFilter{};
+    const NameFilter& names = has_own ? own_names : selection_.names;
     const auto is_ours = [](const std::string& pattern) { return pattern.starts_with("kukri"); };
     if (names.wanted.empty() || std::ranges::any_of(names.wanted, is_ours))
       add({number_, make_problem(settings, prefix), {}, !names.wanted.empty(), names}, {Request{}});
 
-    std::map<Settings, std::vector<Request>> by_types;
-    for (const NamedKernel& kernel : has_own ? select_2x_kernels(names) : named_)
+    if (names.wanted.empty()) return;
+    const auto [named, is_new] = named_.try_emplace(has_own ? own->second : "");
+    auto& by_types = named->second;
+    for (const NamedKernel& kernel : is_new ? select_2x_kernels(names) : std::vector<NamedKernel>{})
       by_types[kernel.types].push_back(kernel.request);
+    if (has_own && is_new && by_types.empty() && !is_ours(own->second))
+      warnings_.push_back(fmt::format("{}: no kernel matches \"{}\", so its rows are passed over", selection_.table,
+                                      excerpt(own->second)));
     for (const auto& [types, requests] : by_types) {
       if (Settings typed = settings; adopt_types(types, typed)) add({number_, make_problem(typed, prefix)}, requests);
     }
@@ -127,44 +136,37 @@ class CaseLister {
   }
 
   const Selection& selection_;
+  std::vector<std::string>& warnings_;
   std::vector<KernelFlags> flags_;
-  std::vector<NamedKernel> named_;
+  /// The 2.x kernels of each name in a table, by their types. Those of the flags have no name.
+  std::map<std::string, std::map<Settings, std::vector<Request>>> named_;
   std::vector<Case> cases_;
   int number_ = 0;
   double runs_ = 0;
 };
 
-void add_table(const Selection& selection, CaseLister& lister) {
-  const std::vector<Settings> points = points_of(selection.problem);
-  std::vector<std::string> unseen = selection.rows;
-  bool has_rows = false;
-  const auto name_of = [](const std::string& heading) {
-    return heading == "operation_name" ? "kernel" : problem_column(heading);
-  };
-  read_table(selection.table, name_of, [&](Settings row) {
-    has_rows = true;
-    const auto is_this = [&](const std::string& name) { return name == row["name"] || name == row["suite"]; };
-    if (!selection.rows.empty() && std::ranges::none_of(selection.rows, is_this)) return;
-    std::erase_if(unseen, is_this);
-    std::erase_if(row, [](const auto& cell) { return cell.second.empty(); });
-    std::vector<Settings> distinct;
-    for (Settings point : points) {
-      for (const auto& [name, text] : row) point[name] = text;
-      if (std::ranges::count(distinct, point) == 0) lister.add_point(distinct.emplace_back(point), "");
+void add_table(const Selection& selection, CaseLister& lister, std::vector<std::string>& warnings) {
+  read_workloads(selection.table, selection.rows, warnings, [&](const Settings& row) {
+    Axes open;
+    std::ranges::copy_if(selection.problem, std::back_inserter(open),
+                         [&](const auto& axis) { return !row.contains(axis.first); });
+    std::set<Settings> distinct;
+    for (Settings& point : points_of(open)) {
+      if (!distinct.insert(point).second) continue;
+      point.insert(row.begin(), row.end());
+      lister.add_point(point, "");
     }
   });
-  if (!has_rows) throw UsageError("{} has no rows below its header", selection.table);
-  if (!unseen.empty()) throw UsageError("--rows: the table has no row or suite named \"{}\"", unseen[0]);
 }
 
 }  // namespace
 
-std::vector<Case> list_cases(const Selection& selection) {
-  CaseLister lister(selection);
+std::vector<Case> list_cases(const Selection& selection, std::vector<std::string>& warnings) {
+  CaseLister lister(selection, warnings);
   if (selection.table.empty()) {
     for (const Settings& point : points_of(selection.problem)) lister.add_point(point, "--");
   } else {
-    add_table(selection, lister);
+    add_table(selection, lister, warnings);
   }
   return lister.take();
 }

@@ -19,8 +19,8 @@ struct Selection {
   std::shared_ptr<const UserFunctor> functor;
 };
 
-/// Throws `UsageError`.
-std::vector<Case> list_cases(const Selection& selection);
+/// Adds to `warnings` what it passes over in a table. Throws `UsageError`.
+std::vector<Case> list_cases(const Selection& selection, std::vector<std::string>& warnings);
 
 /// Sets the fields of `config` that only `other` sets. Returns false if they disagree about one.
 bool merge(Config& config, const Config& other);

@@ -3,6 +3,7 @@
 #include <kukri/library/config_text.h>
 
 #include "input/cases.h"
+#include "input/named_files.h"
 #include "input/words.h"
 
 namespace kukri::profiler {
@@ -26,6 +27,19 @@ Distribution parse_distribution(const std::string& text) {
           static_cast<int>(std::clamp(values[2], -1.0, 64.0))};
 }
 
+void read_patterns(const std::string& path, Names& patterns) {
+  constexpr std::size_t kMostBytes = 1 << 20;
+  constexpr std::size_t kMostPatterns = 10000;
+  const std::string text = read_text(path, kMostBytes);
+  for (std::string_view rest = text; !rest.empty();) {
+    const std::string_view line = trim(take_line(rest));
+    if (!line.empty() && line[0] != '#') patterns.emplace_back(line);
+    if (patterns.size() > kMostPatterns)
+      throw UsageError("--kernels-file: {} exceeds the limit of {} patterns", path, kMostPatterns);
+  }
+  if (patterns.empty()) throw UsageError("--kernels-file: {} names no kernel", path);
+}
+
 class FlagReader {
  public:
   explicit FlagReader(const Flags& flags) : flags_(flags) {}
@@ -39,11 +53,7 @@ class FlagReader {
       add_axis(selection.kernel, field.name, field.words.empty());
     for (const char* name : {"inst_m", "inst_n", "inst_k"}) add_axis(selection.kernel, name, true);
     add_axis(selection.kernel, "op_class", false);
-    if (const auto path = flags_.get("kernels-file")) {
-      std::ranges::copy_if(split(read_text(*path), '\n'), std::back_inserter(selection.names.wanted),
-                           [](const std::string& line) { return !line.empty() && line[0] != '#'; });
-      if (selection.names.wanted.empty()) throw UsageError("--kernels-file: {} names no kernel", *path);
-    }
+    if (const auto path = flags_.get("kernels-file")) read_patterns(*path, selection.names.wanted);
     require("inputs", flags_.get("functor").has_value(), "--functor");
     require("rows", !selection.table.empty(), "--workloads");
     if (const auto functor = flags_.get("functor"))
@@ -90,7 +100,7 @@ class FlagReader {
   }
 
   Outputs outputs() const {
-    const bool brief = is_on("brief", flags_.get("workloads") || search() || text("mode") == "enumerate");
+    const bool brief = is_on("brief", flags_.get("workloads") || search() || lower_case(text("mode")) == "enumerate");
     Outputs outputs{.verbosity = !is_on("verbose", true) ? Verbosity::Silent
                                  : brief                 ? Verbosity::Brief
                                                          : Verbosity::Full,
@@ -108,9 +118,9 @@ class FlagReader {
     return outputs;
   }
 
-  bool is_on(const char* name, bool unset = false) const { return parse_switch(text(name, unset ? "true" : "false")); }
-
  private:
+  bool is_on(const char* name, bool unset = false) const { return flags_.is_on(name, unset); }
+
   std::string text(const char* name, const char* unset = "") const { return flags_.get(name).value_or(unset); }
 
   Names words(const char* name) const {
@@ -154,9 +164,10 @@ class FlagReader {
 
   std::optional<Search> search() const {
     const bool explores = is_on("autotune");
+    const bool searches = is_on("search") || explores;
     for (const char* name : {"budget", "search-size", "search-finalists"})
-      require(name, explores || is_on("search"), "--autotune or --search");
-    if (!explores && !is_on("search")) return std::nullopt;
+      require(name, searches, "--autotune or --search");
+    if (!searches) return std::nullopt;
     return Search{explores, integer("search-size", explores ? Search{}.most_kernels : 64, 1),
                   real("budget", explores ? 40 : Search{}.seconds),
                   integer("search-finalists", explores ? 8 : 4, explores)};
@@ -167,11 +178,13 @@ class FlagReader {
 
 }  // namespace
 
-Job make_job(const Flags& flags) {
+Job make_job(const Flags& flags, std::vector<std::string>& warnings) {
   const FlagReader reader(flags);
-  Job job{.method = reader.method(), .outputs = reader.outputs(), .describes_device = reader.is_on("device-info")};
+  Job job{.method = reader.method(), .outputs = reader.outputs(), .describes_device = flags.is_on("device-info")};
   if (job.describes_device) return job;
-  job.cases = list_cases(reader.selection(job.selection));
+  check_outputs(flags, job);
+  job.method.tuning_file = rereadable(job.method.tuning_file);
+  job.cases = list_cases(reader.selection(job.selection), warnings);
   if (job.cases.empty()) throw UsageError("no kernel matches{}", job.selection);
   return job;
 }

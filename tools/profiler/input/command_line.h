@@ -7,7 +7,7 @@
 
 namespace kukri::profiler {
 
-/// Throws `UsageError`.
-Job make_job(const Flags& flags);
+/// Adds to `warnings` what it passes over in the files that it reads. Throws `UsageError`.
+Job make_job(const Flags& flags, std::vector<std::string>& warnings);
 
 }  // namespace kukri::profiler

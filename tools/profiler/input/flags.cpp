@@ -223,7 +223,7 @@ std::vector<std::string> Flags::normalize(std::vector<std::string> words) {
     const Flag& flag = *spellings().at(name);
     const bool is_followed = word + 1 != words.end() && !word[1].starts_with("--");
     std::string value = equals != std::string::npos ? word->substr(equals + 1) : flag.value.empty() ? "true" : "";
-    if (equals == std::string::npos && is_followed && (value.empty() || word[1] == "true" || !parse_switch(word[1])))
+    if (equals == std::string::npos && is_followed && (value.empty() || switch_value(word[1]).has_value()))
       value = *++word;
     if (value.empty()) {
       warnings_.push_back(fmt::format("{} has no value and is ignored; did you mean {}?", head, flag.usage()));
@@ -236,6 +236,11 @@ std::vector<std::string> Flags::normalize(std::vector<std::string> words) {
 
 std::optional<std::string> Flags::get(const std::string& name) const {
   return values_.contains(name) ? std::optional(values_.at(name).back()) : std::nullopt;
+}
+
+bool Flags::is_on(const std::string& name, bool unset) const {
+  const std::optional<std::string> value = get(name);
+  return value ? parse_switch("--" + name, *value) : unset;
 }
 
 std::optional<std::string> Flags::list(const std::string& name) const {

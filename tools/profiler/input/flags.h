@@ -18,6 +18,9 @@ class Flags {
   /// The last value of a flag. A bare switch has "true".
   std::optional<std::string> get(const std::string& name) const;
 
+  /// The last value of a switch. Throws `UsageError`.
+  bool is_on(const std::string& name, bool unset = false) const;
+
   /// The values of a flag, with commas between those of its repetitions.
   std::optional<std::string> list(const std::string& name) const;
 

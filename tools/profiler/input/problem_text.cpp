@@ -40,7 +40,7 @@ Steps parse_steps(const std::string& what, const std::string& text) {
     if (index >= std::ssize(kActivations)) {
       steps.*kSteps[index - kActivations.size()].second = true;
     } else if (std::exchange(steps.activation, static_cast<Activation>(index)) != Activation::None) {
-      throw UsageError("{}: \"{}\" has two activations", what, text);
+      throw UsageError("{}: \"{}\" has two activations", what, excerpt(text));
     }
   }
   return steps;
@@ -108,10 +108,11 @@ class SettingsReader {
     problem.a = type("A").over({b.element.value_or(unnamed), RowMajor});
     problem.b = b.over({problem.a.element, ColumnMajor});
     const DataType input = problem.a.element;
+    const WeightFormat weights{b.weights, static_cast<int>(integer("weight_group", 128, 0)),
+                               parse_switch(prefix_ + "zero_points", text("zero_points", "false"))};
     if (b.weights != WeightType::None && (!b.element || input == DataType::F16 || input == DataType::BF16)) {
       problem.b = {input, ColumnMajor};
-      problem.weights = {b.weights, static_cast<int>(integer("weight_group", 128, 0)),
-                         parse_switch(text("zero_points", "0"))};
+      problem.weights = weights;
     }
     const DataType usual = is_fp8(input) ? DataType::BF16 : is_integer(input) ? DataType::S32 : input;
     problem.d = type("D").over(type("C").over({usual, RowMajor}));
@@ -189,7 +190,7 @@ std::string print_field(const Problem& p, std::string_view name) {
 
 TypeName::TypeName(const std::string& what, const std::string& text) {
   Words parts = split(lower_case(text), ':');
-  if (parts.size() > 2) throw UsageError("{}: \"{}\" is not type[:layout]", what, text);
+  if (parts.size() > 2) throw UsageError("{}: \"{}\" is not type[:layout]", what, excerpt(text));
   parts.resize(2);
   std::string& name = parts[0];
   is_tf32 = name == "tf32";
@@ -199,7 +200,7 @@ TypeName::TypeName(const std::string& what, const std::string& text) {
   if (const auto found = std::ranges::find(kElements, is_tf32 ? "f32" : name); found != kElements.end())
     element = static_cast<DataType>(found - kElements.begin());
   if (!element && weights == WeightType::None && !name.empty() && name != "*" && name != "void")
-    throw UsageError("{}: \"{}\" is not a type; use {} or tf32", what, name, fmt::join(kElements, ", "));
+    throw UsageError("{}: \"{}\" is not a type; use {} or tf32", what, excerpt(name), fmt::join(kElements, ", "));
   if (parts[1].empty() || parts[1] == "*") return;
   const int index = parse_word(what + "'s layout", parts[1], Words{"row", "t", "h", "column", "col", "n", "c"});
   layout = index < 3 ? RowMajor : ColumnMajor;
@@ -211,15 +212,22 @@ MatrixType TypeName::over(const MatrixType& unnamed) const {
   return {type, layout.value_or(unnamed.layout), conjugate && is_complex(type)};
 }
 
-std::shared_ptr<const UserFunctor> read_functor(const std::string& functor, const std::string& inputs) {
+std::string functor_header(const std::string& functor) {
   const std::size_t colon = functor.find(':', functor.rfind('/') + 1);
   if (colon == std::string::npos || colon + 1 == functor.size())
     throw UsageError("--functor: \"{}\" is not FILE:NAME, as in epilogue.h:BiasRelu", functor);
-  UserFunctor user{{functor.substr(colon + 1), read_text(functor.substr(0, colon))}};
+  return functor.substr(0, colon);
+}
+
+std::shared_ptr<const UserFunctor> read_functor(const std::string& functor, const std::string& inputs) {
+  const std::string header = functor_header(functor);
+  UserFunctor user{{functor.substr(header.size() + 1), read_text(header)}};
   for (const std::string& input : inputs.empty() ? Words{} : split(inputs, ',')) {
     const std::size_t end = input.find(':');
     const auto kind = static_cast<PortKind>(parse_word("--inputs", input.substr(0, end), kInputKinds));
     const TypeName type("--inputs", end == std::string::npos ? "" : input.substr(end + 1));
+    if (!type.element && type.weights != WeightType::None)
+      throw UsageError("--inputs: 4-bit types are for quantised weights, which are B");
     user.inputs.push_back({kind, type.over({DataType::F32, RowMajor})});
   }
   return std::make_shared<const UserFunctor>(std::move(user));

@@ -39,6 +39,9 @@ struct TypeName {
   MatrixType over(const MatrixType& unnamed) const;
 };
 
+/// The FILE of "FILE:NAME". Throws `UsageError`.
+std::string functor_header(const std::string& functor);
+
 /// Reads "FILE.h:Name", and a comma list of "kind[:type[:layout]]". Throws `UsageError`.
 std::shared_ptr<const UserFunctor> read_functor(const std::string& functor, const std::string& inputs);
 

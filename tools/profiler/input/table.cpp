@@ -4,58 +4,82 @@
 #include <iconv.h>
 
 #include <algorithm>
+#include <set>
 
 #include "input/words.h"
 
 namespace kukri::profiler {
 namespace {
 
-struct TableRow {
-  int line = 1;  ///< On which it starts.
-  std::vector<std::string> cells;
-};
+constexpr std::size_t kMostRowBytes = 1 << 20;
+constexpr std::size_t kMostColumns = 1000;
+constexpr int kMostLines = 1 << 20;
 
-/// The rows of a text, up to the first quotation mark that is out of place.
-struct ParsedTable {
-  std::vector<TableRow> rows{1};
-  int line = 1;
-  bool broken = false;
-
-  ParsedTable(std::string_view text, char separator) {
-    const auto end_cell = [](void* cell, std::size_t size, void* self) {
-      auto& table = *static_cast<ParsedTable*>(self);
-      table.rows.back().cells.push_back(split({static_cast<const char*>(cell), size}, '\0')[0]);
-    };
-    const auto end_row = [](int /*ending*/, void* self) { static_cast<ParsedTable*>(self)->rows.emplace_back(); };
-    csv_parser parser{};
-    csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
-    csv_set_delim(&parser, separator);
-    csv_set_space_func(&parser, [](unsigned char letter) -> int { return letter == ' '; });
-    for (; !text.empty() && !broken; ++line) {
-      std::size_t size = std::min(text.find_first_of("\r\n"), text.size() - 1) + 1;
-      if (text.substr(size - 1).starts_with("\r\n")) ++size;
-      const std::size_t before = rows.size();
-      broken = csv_parse(&parser, text.data(), size, end_cell, end_row, this) != size;
-      if (rows.size() > before) rows.back().line = line + 1;
-      text.remove_prefix(size);
-    }
-    broken = broken || csv_fini(&parser, end_cell, end_row, this) != 0;
-    csv_free(&parser);
-    line = rows.back().line;
-    rows.pop_back();
-    std::erase_if(rows, [](const TableRow& row) { return std::ranges::all_of(row.cells, &std::string::empty); });
+/// Gives the rows of a text one by one, up to the first fault.
+class RowReader {
+ public:
+  RowReader(std::string_view text, char separator) : rest_(text) {
+    csv_init(&parser_, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
+    csv_set_delim(&parser_, separator);
+    csv_set_space_func(&parser_, [](unsigned char letter) -> int { return letter == ' '; });
   }
-};
+  RowReader(const RowReader&) = delete;
+  RowReader& operator=(const RowReader&) = delete;
+  ~RowReader() { csv_free(&parser_); }
 
-std::string plain_heading(const std::string& cell) {
-  std::string heading = lower_case(cell);
-  std::ranges::replace_if(heading, [](char letter) { return letter == ' ' || letter == '-'; }, '_');
-  return heading;
-}
+  /// Moves to the next row that is not blank. Returns false at the end, or at a fault.
+  bool next() {
+    while (!rest_.empty() && fault_.empty()) {
+      read_row();
+      if (fault_.empty() && !std::ranges::all_of(row_.cells, &std::string::empty)) return true;
+    }
+    return false;
+  }
+
+  const TableRow& row() const { return row_; }
+  const std::string& fault() const { return fault_; }
+  bool is_past_limit() const { return is_past_limit_; }
+  std::size_t bytes_left() const { return rest_.size(); }
+
+ private:
+  void read_row() {
+    const auto end_cell = [](void* cell, std::size_t size, void* self) {
+      std::string& text = static_cast<RowReader*>(self)->row_.cells.emplace_back();
+      if (size > 0) text = trim({static_cast<const char*>(cell), size});
+    };
+    const auto end_row = [](int /*ending*/, void* self) { static_cast<RowReader*>(self)->is_whole_ = true; };
+    row_.line = lines_ + 1;
+    row_.cells.clear();
+    is_whole_ = false;
+    for (std::size_t bytes = 0; !is_whole_ && fault_.empty();) {
+      const std::string_view line = take_line(rest_);
+      bytes += line.size();
+      ++lines_;
+      is_past_limit_ = bytes > kMostRowBytes || lines_ > kMostLines;
+      if (is_past_limit_) {
+        fault_ = lines_ > kMostLines   ? fmt::format("the table exceeds the limit of {} lines", kMostLines)
+                 : lines_ == row_.line ? "the row exceeds the limit of 1 MiB"
+                                       : "a quotation mark is not closed, or the row exceeds the limit of 1 MiB";
+      } else if (csv_parse(&parser_, line.data(), line.size(), end_cell, end_row, this) != line.size() ||
+                 (rest_.empty() && csv_fini(&parser_, end_cell, end_row, this) != 0)) {
+        fault_ = "a quotation mark is out of place or not closed";
+      }
+      if (rest_.empty()) return;
+    }
+  }
+
+  csv_parser parser_{};
+  std::string_view rest_;
+  TableRow row_;
+  int lines_ = 0;
+  bool is_whole_ = false;
+  bool is_past_limit_ = false;
+  std::string fault_;
+};
 
 bool is_header(const TableRow& row) {
   return std::ranges::all_of(std::array{"m", "n", "k"},
-                             [&](const char* name) { return std::ranges::count(row.cells, name, plain_heading) > 0; });
+                             [&](const char* name) { return std::ranges::count(row.cells, name, lower_case) > 0; });
 }
 
 bool is_utf8(std::string text) {
@@ -70,49 +94,80 @@ bool is_utf8(std::string text) {
   return left == 0;
 }
 
-Settings settings_of(const TableRow& row, const std::vector<std::string>& keys) {
+}  // namespace
+
+Table::Table(const std::string& path, const ColumnNamer& name_of) : path_(path), text_(read_text(path)) {
+  find_header();
+  std::set<std::string> taken;
+  for (std::size_t i = 0; i < header_.cells.size(); ++i) {
+    if (header_.cells[i].empty()) continue;
+    if (i >= kMostColumns)
+      throw UsageError("{}, line {}: the header exceeds the limit of {} columns", path, header_.line, kMostColumns);
+    const std::string key = name_of(plain_heading(header_.cells[i]));
+    if (key.empty()) continue;
+    if (!taken.insert(key).second) {
+      throw UsageError("{}, line {}: there are two columns for {}{}", path, header_.line, key,
+                       key == "B" ? "; call one batch if it counts the batch" : "");
+    }
+    keys_[i] = key;
+  }
+}
+
+void Table::find_header() {
+  std::string fault = fmt::format("{}: no line has the headings m, n and k, between commas, semicolons or tabs", path_);
+  if (text_.size() > kMostRowBytes) fault += ", within the limit of the first 1 MiB";
+  for (const char separator : {',', ';', '\t'}) {
+    RowReader reader(text_, separator);
+    while (text_.size() - reader.bytes_left() < kMostRowBytes && reader.next()) {
+      if (!is_header(reader.row())) continue;
+      separator_ = separator;
+      header_ = reader.row();
+      return;
+    }
+    if (reader.is_past_limit()) fault = fmt::format("{}, line {}: {}", path_, reader.row().line, reader.fault());
+  }
+  throw UsageError("{}", fault);
+}
+
+void Table::for_each_row(const std::function<void(const TableRow&)>& visit) const {
+  RowReader reader(text_, separator_);
+  try {
+    while (reader.next()) {
+      if (reader.row().line > header_.line && reader.row().cells != header_.cells) visit(reader.row());
+    }
+    if (!reader.fault().empty()) throw UsageError("{}", reader.fault());
+  } catch (const UsageError& error) {
+    throw UsageError("{}, line {}: {}", path_, reader.row().line, error.what());
+  }
+}
+
+Settings Table::settings_of(const TableRow& row) const {
+  for (std::size_t i = header_.cells.size(); i < row.cells.size(); ++i) {
+    if (!row.cells[i].empty())
+      throw UsageError("it has {} cells, but the header has {}", row.cells.size(), header_.cells.size());
+  }
   Settings settings;
-  for (std::size_t i = 0; i < std::max(keys.size(), row.cells.size()); ++i) {
-    if (i >= keys.size() && !row.cells[i].empty())
-      throw UsageError("it has {} cells, but the header has {}", row.cells.size(), keys.size());
-    if (i >= keys.size() || keys[i].empty()) continue;
-    if (i >= row.cells.size()) throw UsageError("it ends before the column {}", keys[i]);
-    if (!is_utf8(row.cells[i])) throw UsageError("its {} is not UTF-8; save the table as UTF-8", keys[i]);
-    if (row.cells[i].empty() && keys[i].size() == 1 && std::string_view("mnk").find(keys[i]) != std::string_view::npos)
-      throw UsageError("its {} is empty", keys[i]);
+  for (const auto& [index, key] : keys_) {
+    if (index >= row.cells.size()) throw UsageError("it ends before the column {}", key);
+    const std::string& cell = row.cells[index];
+    if (!is_utf8(cell)) throw UsageError("its {} is not UTF-8; save the table as UTF-8", key);
+    if (cell.empty() && (key == "m" || key == "n" || key == "k")) throw UsageError("its {} is empty", key);
     // Data frames write whole numbers so. Three zeros might be thousands.
-    settings[keys[i]] = row.cells[i].substr(
-        0, row.cells[i].size() - (keys[i] != "name" && keys[i] != "suite" && row.cells[i].ends_with(".0") ? 2 : 0));
+    settings[key] = cell.substr(0, cell.size() - (key != "name" && key != "suite" && cell.ends_with(".0") ? 2 : 0));
   }
   return settings;
 }
 
-}  // namespace
-
-void read_table(const std::string& path, const std::function<std::string(const std::string&)>& name_of,
+void read_table(const std::string& path, const ColumnNamer& name_of,
                 const std::function<void(const Settings&)>& visit) {
-  const std::string text = read_text(path);
-  for (const char separator : {',', ';', '\t'}) {
-    const ParsedTable table(text, separator);
-    const auto header = std::ranges::find_if(table.rows, is_header);
-    if (header == table.rows.end()) continue;
-    if (table.broken) throw UsageError("{}, line {}: a quotation mark is out of place or not closed", path, table.line);
-    std::vector<std::string> keys;
-    for (const std::string& cell : header->cells) {
-      const std::string& key = keys.emplace_back(name_of(plain_heading(cell)));
-      if (!key.empty() && std::ranges::count(keys, key) > 1)
-        throw UsageError("{}, line {}: there are two columns for {}", path, header->line, key);
-    }
-    for (const TableRow& row : std::span(header + 1, table.rows.end())) {
-      try {
-        if (row.cells != header->cells) visit(settings_of(row, keys));
-      } catch (const UsageError& error) {
-        throw UsageError("{}, line {}: {}", path, row.line, error.what());
-      }
-    }
-    return;
-  }
-  throw UsageError("{}: no line has the headings m, n and k, between commas, semicolons or tabs", path);
+  const Table table(path, name_of);
+  table.for_each_row([&](const TableRow& row) { visit(table.settings_of(row)); });
+}
+
+std::string plain_heading(const std::string& cell) {
+  std::string heading = lower_case(cell);
+  std::ranges::replace_if(heading, [](char letter) { return letter == ' ' || letter == '-'; }, '_');
+  return heading;
 }
 
 std::string problem_column(const std::string& heading) {

@@ -15,7 +15,8 @@ namespace {
 
 template <class T>
 bool read_number(std::string_view text, T& value) {
-  const auto [end, error] = std::from_chars(text.begin() + (text.starts_with('+') ? 1 : 0), text.end(), value);
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
   return error == std::errc{} && end == text.end();
 }
 
@@ -65,32 +66,59 @@ std::string printable(std::string text) {
   return text;
 }
 
+std::string excerpt(std::string_view text) {
+  std::string start = fmt::format("{:.60}", text);
+  return start.size() < text.size() ? start + "..." : start;
+}
+
+std::string_view trim(std::string_view text) {
+  constexpr const char* kSpaces = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(kSpaces), text.size()));
+  return text.substr(0, text.find_last_not_of(kSpaces) + 1);
+}
+
+std::string_view take_line(std::string_view& text) {
+  std::size_t size = std::min(text.find_first_of("\r\n"), text.size());
+  size += text.substr(size).starts_with("\r\n") ? 2 : 1;
+  const std::string_view line = text.substr(0, size);
+  text.remove_prefix(line.size());
+  return line;
+}
+
 std::vector<std::string> split(std::string_view text, char separator) {
   std::vector<std::string> parts(1);
   for (const char letter : text)
     letter == separator ? static_cast<void>(parts.emplace_back()) : parts.back().push_back(letter);
-  for (std::string& part : parts)
-    part.erase(part.find_last_not_of(" \t\r") + 1).erase(0, part.find_first_not_of(" \t"));
+  for (std::string& part : parts) part = std::string(trim(part));
   return parts;
 }
 
 s64 parse_integer(std::string_view what, std::string_view text, s64 least) {
   s64 value = 0;
   if (read_number(text, value) && value >= least && value <= kMaxExtent) return value;
-  throw UsageError("{}: \"{}\" is not a whole number from {} to {}", what, text, least, kMaxExtent);
+  throw UsageError("{}: \"{}\" is not a whole number from {} to {}", what, excerpt(text), least, kMaxExtent);
 }
 
 double parse_real(std::string_view what, std::string_view text) {
   double value = 0;
   if (read_number(text, value) && std::isfinite(value)) return value;
-  throw UsageError("{}: \"{}\" is not a finite number", what, text);
+  throw UsageError("{}: \"{}\" is not a finite number", what, excerpt(text));
 }
 
-bool parse_switch(const std::string& text) { return text != "0" && lower_case(text) != "false"; }
+std::optional<bool> switch_value(const std::string& text) {
+  constexpr std::array kPairs{"false", "true", "no", "yes", "off", "on", "0", "1", "f", "t", "n", "y"};
+  const auto* const found = std::ranges::find(kPairs, lower_case(text));
+  return found == kPairs.end() ? std::nullopt : std::optional((found - kPairs.begin()) % 2 == 1);
+}
+
+bool parse_switch(std::string_view what, const std::string& text) {
+  if (const std::optional<bool> value = switch_value(text)) return *value;
+  throw UsageError("{}: \"{}\" is none of true, false, yes, no, on, off, 1, 0", what, excerpt(text));
+}
 
 int parse_word(std::string_view what, const std::string& text, std::span<const std::string> words) {
   const auto found = std::ranges::find(words, lower_case(text));
-  if (found == words.end()) throw UsageError("{}: \"{}\" is none of {}", what, text, fmt::join(words, ", "));
+  if (found == words.end()) throw UsageError("{}: \"{}\" is none of {}", what, excerpt(text), fmt::join(words, ", "));
   return static_cast<int>(found - words.begin());
 }
 
@@ -114,23 +142,28 @@ std::vector<std::string> expand_ranges(std::string_view what, std::string_view t
 }
 
 std::string nearest(const std::string& text, std::span<const std::string> words) {
-  return std::ranges::min(words, {}, [&](const std::string& word) {
-    return std::pair(edit_distance(lower_case(text), lower_case(word)), edit_distance(text, word));
-  });
+  const std::string start = text.substr(0, 64);
+  const std::string plain = lower_case(start);
+  std::vector<std::pair<int, int>> distances;
+  distances.reserve(words.size());
+  for (const std::string& word : words)
+    distances.emplace_back(edit_distance(plain, lower_case(word)), edit_distance(start, word));
+  return words[std::ranges::min_element(distances) - distances.begin()];
 }
 
-std::string read_text(const std::string& path) {
-  constexpr std::uintmax_t kMostBytes = 64 << 20;
+std::string read_text(const std::string& path, std::size_t most_bytes) {
   std::string text;
   try {
-    if (std::filesystem::is_regular_file(path) && std::filesystem::file_size(path) > kMostBytes)
-      throw UsageError("{} exceeds the limit of 64 MiB", path);
-    text = util::read_file(path);
+    text = util::read_file(path, most_bytes);
   } catch (const std::system_error& error) {
+    if (error.code() == std::errc::file_too_large)
+      throw UsageError("{} exceeds the limit of {} MiB", path, most_bytes >> 20);
     throw UsageError("{}", error.what());
   }
-  if (text.find('\0') != std::string::npos)
-    throw UsageError("{} is not UTF-8 text; if it is UTF-16 or a workbook, save it as UTF-8 text or CSV", path);
+  if (const std::size_t nul = text.find('\0'); nul != std::string::npos) {
+    throw UsageError("{}, line {}: it has a NUL byte; if it is UTF-16 or a workbook, save it as UTF-8 text or CSV",
+                     path, std::ranges::count(std::string_view(text).substr(0, nul), '\n') + 1);
+  }
   return text.erase(0, text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
 }
 

@@ -27,10 +27,13 @@ CsvReport::CsvReport(const Outputs& outputs) : outputs_(outputs) {
   header_ = fmt::format("{}", fmt::join(cells, ","));
   opening_ = header_ + "\n";
 
+  if (!outputs.appends || !std::filesystem::is_regular_file(outputs.csv)) return;
   std::ifstream old(outputs.csv, std::ios::binary);
-  std::string first;
-  if (!outputs.appends || !std::getline(old, first)) return;
-  if (first.ends_with('\r')) first.pop_back();
+  // There is room for a byte order mark and a line's end.
+  std::string first(header_.size() + 5, '\0');
+  first.resize(old.read(first.data(), std::ssize(first)).gcount());
+  if (first.empty()) return;
+  first.resize(std::min(first.find_first_of("\r\n", header_.size()), first.size()));
   if (first != header_ && first != "\xEF\xBB\xBF" + header_)
     throw UsageError("--append: {} has other columns than this run; name another file, or give the same tags",
                      outputs.csv);

@@ -1,12 +1,5 @@
 #include "report/reporter.h"
 
-#include <unistd.h>
-
-#include <cstring>
-#include <filesystem>
-
-#include "input/words.h"
-
 namespace kukri::profiler {
 
 Reporter::Reporter(const Job& job, const Machine& machine)
@@ -15,15 +8,7 @@ Reporter::Reporter(const Job& job, const Machine& machine)
       csv_(job.outputs),
       console_(job, machine_),
       documents_(job, machine_),
-      summary_(job) {
-  namespace fs = std::filesystem;
-  for (const std::string& path : {job.outputs.csv, job.outputs.json, job.outputs.html, job.outputs.junit}) {
-    if (path.empty()) continue;
-    if (fs::is_directory(path)) throw UsageError("cannot write {}: it is a folder", path);
-    if (access((fs::exists(path) ? fs::path(path) : fs::absolute(path).parent_path()).c_str(), W_OK) != 0)
-      throw UsageError("cannot write {}: {}", path, std::strerror(errno));
-  }
-}
+      summary_(job) {}
 
 void Reporter::receive(const Message& message) {
   if (const auto* progress = std::get_if<SearchProgress>(&message)) console_.print(*progress);

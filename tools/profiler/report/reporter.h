@@ -12,7 +12,7 @@ namespace kukri::profiler {
 /// Failures are thrown.
 class Reporter {
  public:
-  /// Refuses files that cannot be written, before anything has run.
+  /// Refuses a file that cannot be appended to, before anything has run.
   Reporter(const Job& job, const Machine& machine);
 
   void receive(const Message& message);

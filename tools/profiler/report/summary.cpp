@@ -50,13 +50,14 @@ void Summary::print_suites() const {
     std::vector<double> logarithms;
   };
   std::vector<Suite> suites;
+  std::map<std::string_view, std::size_t> places;
   for (const auto& [index, outcome] : outcomes_) {
     const std::string& name = job_.cases[index].problem.suite;
     if (name.empty()) continue;
-    auto suite = std::ranges::find(suites, name, &Suite::name);
-    if (suite == suites.end()) suite = suites.insert(suite, {.name = name});
-    ++suite->problems;
-    if (outcome.ratio > 0) suite->logarithms.push_back(std::log(outcome.ratio));
+    const auto [place, is_new] = places.try_emplace(name, suites.size());
+    Suite& suite = is_new ? suites.emplace_back(name) : suites[place->second];
+    ++suite.problems;
+    if (outcome.ratio > 0) suite.logarithms.push_back(std::log(outcome.ratio));
   }
   if (std::ranges::all_of(suites, [](const Suite& suite) { return suite.logarithms.empty(); })) return;
   fmt::print("\n{:<12}{:>12}{:>16}{:>9}\n", "suite", "rows timed", "geometric mean", "lowest");

@@ -7,9 +7,8 @@ namespace {
 
 /// Says why the job cannot be done, if it cannot.
 Status prepare_method(Method& method, const Machine& machine) {
-  const bool stores = method.search && method.search->explores;
   if (!method.tuning_file.empty())
-    KUKRI_TRY((stores ? library::check_tuning_file : library::use_tuning_file)(method.tuning_file));
+    KUKRI_TRY((method.stores_tuning() ? library::check_tuning_file : library::use_tuning_file)(method.tuning_file));
   if (!machine.is_emulated()) return {};
   method.times = false;
   if (!method.search && method.runs_kukri) return {};
