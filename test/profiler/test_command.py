@@ -1,5 +1,6 @@
 """Flags, sweeps and kernel names."""
 
+import re
 import time
 
 import pytest
@@ -20,6 +21,33 @@ def test_the_help_starts_with_examples_and_is_short(profiler):
     assert lines[0] == "Examples:"
     assert len(lines) <= 60
     assert max(map(len, lines)) <= 120
+
+
+def test_it_describes_itself(profiler):
+    assert "  --nonzero-floor=REAL " in profiler("--help-all").stdout
+    assert re.fullmatch(r"Kukri \d+\.\d+\.\d+\n", profiler("--version").stdout)
+    assert profiler("--device-info", "--version=no", "--help=false").stdout.startswith("the emulator: sm_90")
+
+
+@pytest.mark.parametrize("flag", ["--op_class=tensorop", "--inst_m=64", "--inst_k=16"])
+def test_a_filter_on_the_instruction_runs_a_tensor_core_kernel(profiler, flag):
+    (row,) = profiler.rows(*SMALL, flag)
+    assert (row["op_class"], row["instruction"], row["Disposition"]) == ("tensorop", "wgmma", "passed")
+
+
+def test_op_class_needs_no_tile(profiler):
+    (row,) = profiler.plan("--m=4096", "--op_class=tensorop")
+    assert row["op_class"] == "tensorop"
+
+
+def test_the_flags_of_the_method_run_together(profiler):
+    flags = (
+        "--short-list --max-sms=2 --max-workspace=0 --batch-invariant --providers=cutlass --warmup-iterations=1 "
+        "--profiling-iterations=2 --workspace-count=1 --dist=identity --seed=1 --devices=0 --epsilon=0.01 "
+        "--nonzero-floor=1 --sort-results-flops-per-sec"
+    )
+    (row,) = profiler.rows(*SMALL, *flags.split())
+    assert (row["Disposition"], row["workspace_bytes"]) == ("passed", 0)
 
 
 def test_ranges_include_their_end_and_m_varies_fastest(profiler):
@@ -56,6 +84,7 @@ def test_a_mistyped_flag_warns_once_and_the_run_goes_on(profiler, word, suggesti
         ("--k=8:64:0", '--k: "0"'),
         ("--A=f17", '"f17" is not a type'),
         ("--A=s4", "4-bit types are for quantised weights"),
+        ("--alpha=+-1", "not a finite number"),
         ("--B=f16:diagonal", '"diagonal" is none of row'),
         ("--alpha=nan", "not a finite number"),
         ("--operation=conv2d", '"conv2d" is none of gemm'),
