@@ -81,7 +81,7 @@ TEST_P(BrokenGemm, StoreOutOfBounds) {
     arguments.d.ld += 8;
     return run(arguments);
   };
-  EXPECT_THAT(complaint(subject, GetParam()), HasSubstr("out of bounds: tma_store"));
+  EXPECT_THAT(complaint(subject, GetParam()), HasSubstr("which no device allocation holds"));
 }
 
 INSTANTIATE_TEST_SUITE_P(Seeds, BrokenGemm, testing::Values(1, 2, 3));

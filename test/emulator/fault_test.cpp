@@ -1,7 +1,6 @@
 #include <gmock/gmock.h>
 #include <kukri/emulator/settings.h>
 
-#include "support/graph.h"
 #include "support/launch.h"
 #include "support/subjects.h"
 
@@ -142,11 +141,14 @@ TEST(Devices, OlderOnesGetTheMultistageMainloopOrANamedRefusal) {
 }
 
 TEST(Capture, IsSpoiltByAnAllocationElsewhere) {
-  const auto allocate = [](cudaStream_t /*capturing*/) {
-    void* memory = nullptr;
-    EXPECT_EQ(cudaMallocFromPoolAsync(&memory, 8, nullptr, nullptr), cudaErrorStreamCaptureUnsupported);
-  };
-  EXPECT_THROW(Graph{allocate}, std::runtime_error);
+  cudaStream_t stream = nullptr;
+  ASSERT_EQ(cudaStreamCreate(&stream), cudaSuccess);
+  ASSERT_EQ(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), cudaSuccess);
+  void* memory = nullptr;
+  EXPECT_EQ(cudaMallocFromPoolAsync(&memory, 8, nullptr, nullptr), cudaErrorStreamCaptureUnsupported);
+  cudaGraph_t graph = nullptr;
+  EXPECT_EQ(cudaStreamEndCapture(stream, &graph), cudaErrorStreamCaptureInvalidated);
+  EXPECT_EQ(cudaStreamDestroy(stream), cudaSuccess);
 }
 
 }  // namespace

@@ -77,3 +77,29 @@ def test_the_tensor_parallel_example(tmp_path, ranks, backend):
     )
     assert result.returncode == 0, result.stderr
     assert result.stdout.count("agree") == ranks
+
+
+EXPERTS = """
+import torch
+from python_setup import assert_near, kukri
+
+torch.manual_seed(0)
+for ends in ([2048, 4000, 6000, 8192], [5, 5, 61, 8000], [0, 0, 0, 1], [1000, 3001, 8191, 8192]):
+    torch.cuda.empty_cache()
+    x = torch.randn(8192, 4096, device="cuda", dtype=torch.bfloat16, requires_grad=True)
+    w = torch.randn(4, 4096, 1024, device="cuda", dtype=torch.bfloat16, requires_grad=True)
+    grad = torch.randn(8192, 1024, device="cuda", dtype=torch.bfloat16)
+    ours = kukri.grouped_mm(x, w, torch.tensor(ends, device="cuda", dtype=torch.int32))
+    parts = [x[begin:end] @ matrix for begin, end, matrix in zip([0, *ends], ends, w)]
+    theirs = torch.cat([*parts, x.new_zeros(8192 - ends[-1], 1024)])
+    for got, wanted in zip(*(torch.autograd.grad(y, (x, w), grad) for y in (ours, theirs))):
+        assert_near(got, wanted, 2**-7)
+    del x, w, grad, ours, parts, theirs, got, wanted
+"""
+
+
+@needs_gpu
+@pytest.mark.parametrize("allocator", ["backend:native", "backend:cudaMallocAsync", "expandable_segments:True"])
+def test_the_backward_pass_of_experts_in_fresh_allocations(allocator):
+    environment = os.environ | {"PYTORCH_CUDA_ALLOC_CONF": allocator}
+    subprocess.run([sys.executable, "-c", EXPERTS], cwd=ROOT / "test" / "python", env=environment, check=True)

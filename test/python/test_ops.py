@@ -105,16 +105,34 @@ def test_a_gated_layer_with_everything_and_its_second_derivative(randn):
     assert_same_gradients(*layers(), leaves)
 
 
+@pytest.fixture
+def dirty_memory(monkeypatch):
+    """New tensors hold what an allocator might have left in them."""
+    new_empty = torch.Tensor.new_empty
+    monkeypatch.setattr(torch.Tensor, "new_empty", lambda *what, **how: new_empty(*what, **how).fill_(7))
+
+
+@pytest.mark.parametrize("ends", [[], [0], [4, 2], [3, 7]])
+def test_rows_after_the_last_group_are_zeros(randn, ends, dirty_memory):
+    offs = torch.tensor(ends, dtype=torch.int32, device=DEVICE)
+    a, b, one = randn(M, K), randn(len(ends), N, K).mT, randn().fill_(1)
+    plain = kukri.grouped_mm(a, b, offs)
+    scaled = kukri.scaled_mm(a.to(torch.int8), b.to(torch.int8), one, one, randn(N), offs=offs)
+    for result in (plain, scaled):
+        assert result[: max(ends, default=0)].ne(0).all()
+        assert result[max(ends, default=0) :].eq(0).all()
+
+
 @pytest.mark.parametrize("along_m", [True, False])
-def test_grouped_mm(randn, along_m):
+def test_grouped_mm(randn, along_m, dirty_memory):
     """One group is empty, and the last ends before the matrix does."""
     spans = [slice(0, 3), slice(3, 3), slice(3, 8)]
     offs = torch.tensor([span.stop for span in spans], dtype=torch.int32, device=DEVICE)
     a = randn(M, K, grad=True)
     if along_m:
         b = randn(3, N, K, grad=True)
-        ours = kukri.grouped_mm(a, b.mT, offs)[:8]
-        theirs = torch.cat([a[span] @ matrix.T for span, matrix in zip(spans, b, strict=True)])
+        ours = kukri.grouped_mm(a, b.mT, offs)
+        theirs = torch.cat([*(a[span] @ matrix.T for span, matrix in zip(spans, b, strict=True)), a.new_zeros(2, N)])
     else:
         b = randn(K, N, grad=True)
         ours, theirs = kukri.grouped_mm(a, b, offs), torch.stack([a[:, span] @ b[span] for span in spans])

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import torch
 from kukri import pack_weight
+from kukri._grouped import ALONG_M
 from kukri._launch import Settings, Tensors
 from torch.nn import functional
 
@@ -36,7 +37,7 @@ def experts(groups: int, tokens: int, n: int, k: int) -> Case:
     a, b = normal(tokens, k), normal(groups, n, k).mT
     peer = partial(torch._grouped_mm, a, b, ends)
     tensors = {"a": a, "b": b, "d": normal(tokens, n), "groups": ends}
-    return Case(tensors, (("grouping", 1),), {"_grouped_mm": peer}, peer)
+    return Case(tensors, ALONG_M, {"_grouped_mm": peer}, peer)
 
 
 def layer(m: int, n: int, k: int) -> tuple[Tensors, Peers]:

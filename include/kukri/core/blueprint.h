@@ -41,7 +41,7 @@ struct Blueprint {
   constexpr bool specialized() const { return config.mainloop == Loop::WarpSpecialized; }
 
   /// The tile of A or B in a stage.
-  constexpr const OperandTile& tile(Operand operand) const { return operand == Operand::A ? a : b; }
+  KUKRI_HOST_DEVICE constexpr const OperandTile& tile(Operand operand) const { return operand == Operand::A ? a : b; }
 
   /// Whether an operand is one matrix of elements, which an iterator reads with no adaptor.
   constexpr bool is_plain(Operand operand) const {

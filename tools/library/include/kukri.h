@@ -190,6 +190,8 @@ typedef struct kukri_gemm_args {
   kukri_tensor residual;
   float* abs_max;
   kukri_tensor d_scale;
+
+  int64_t zeroes_rest;  ///< Unless it is 0, the rows after the last group along M get zeros.
 } kukri_gemm_args;
 
 /// One product, with no limits and no epilogue.

@@ -60,6 +60,7 @@ class GemmArgs(Structure):
         ("residual", Tensor),
         ("abs_max", c_void_p),
         ("d_scale", Tensor),
+        ("zeroes_rest", c_int64),
     )
 
 

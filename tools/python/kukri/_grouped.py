@@ -6,12 +6,13 @@ import torch
 from torch import Tensor
 
 from ._dispatch import autocast, define_op, is_unobserved, mismatch, precision, result_type
-from ._launch import launch
+from ._launch import Settings, launch
 
-ALONG_M, ALONG_K = 1, 2
+ALONG_M: Settings = (("grouping", 1), ("zeroes_rest", 1))
+ALONG_K: Settings = (("grouping", 2),)
 
 
-def empty_groups(a: Tensor, b: Tensor, ends: Tensor, out_dtype: torch.dtype | None, clear: bool = False) -> Tensor:
+def empty_groups(a: Tensor, b: Tensor, ends: Tensor, out_dtype: torch.dtype | None) -> Tensor:
     if a.dim() != 2 or b.dim() not in (2, 3) or a.shape[1] != b.shape[-2]:
         raise mismatch(a, b)
     if ends.dtype != torch.int32 or ends.dim() != 1:
@@ -19,14 +20,13 @@ def empty_groups(a: Tensor, b: Tensor, ends: Tensor, out_dtype: torch.dtype | No
     if b.dim() == 3 and b.shape[0] != ends.shape[0]:
         raise ValueError(f"kukri: b has {b.shape[0]} matrices, but offs has {ends.shape[0]} groups")
     shape = (a.shape[0], b.shape[-1]) if b.dim() == 3 else (ends.shape[0], a.shape[0], b.shape[1])
-    return (a.new_zeros if clear and b.dim() == 3 else a.new_empty)(shape, dtype=result_type(a, b, out_dtype))
+    return a.new_empty(shape, dtype=result_type(a, b, out_dtype))
 
 
-def _multiply(a: Tensor, b: Tensor, ends: Tensor, out_dtype: torch.dtype | None, clear: bool) -> Tensor:
-    """With `clear`, the rows after the last group are zero, as a gradient's must be."""
-    d = empty_groups(a, b, ends, out_dtype, clear)
+def _multiply(a: Tensor, b: Tensor, ends: Tensor, out_dtype: torch.dtype | None) -> Tensor:
+    d = empty_groups(a, b, ends, out_dtype)
     grouping = ALONG_M if b.dim() == 3 else ALONG_K
-    launch({"a": a, "b": b, "d": d, "groups": ends.contiguous()}, (("grouping", grouping), *precision(a.dtype)))
+    launch({"a": a, "b": b, "d": d, "groups": ends.contiguous()}, (*grouping, *precision(a.dtype)))
     return d
 
 
@@ -39,7 +39,7 @@ def _backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
     grad = grad.to(a.dtype)
 
     def product(left: Tensor, right: Tensor) -> Tensor:
-        result: Tensor = _op(left, right, ends, None, True)
+        result: Tensor = _op(left, right, ends, None)
         return result
 
     grad_a = grad_b = None
@@ -47,7 +47,7 @@ def _backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
         grad_a = product(grad, b.mH) if b.dim() == 3 else product(b.conj(), grad.mT).T
     if ctx.needs_input_grad[1]:
         grad_b = product(grad.T, a.conj()).mT if b.dim() == 3 and b.stride(1) == 1 else product(a.mH, grad)
-    return grad_a, grad_b, None, None, None
+    return grad_a, grad_b, None, None
 
 
 _op = define_op("grouped_mm", _multiply, empty_groups)
@@ -58,7 +58,7 @@ def grouped_mm(a: Tensor, b: Tensor, offs: Tensor, *, out_dtype: torch.dtype | N
     """Multiplies groups that end at `offs`, an int32 vector on the device. They may be empty and need no padding.
 
     If b is G x K x N, group g of a's rows is multiplied by b[g] into the same rows of an M x N result. Rows after the
-    last group are not initialised. If b is K x N, the groups cut K, and the result is G x M x N.
+    last group are zeros. If b is K x N, the groups cut K, and the result is G x M x N.
     """
     a, b = autocast(a), autocast(b)
-    return (_multiply if is_unobserved(a, b, offs) else _op)(a, b, offs, out_dtype, False)
+    return (_multiply if is_unobserved(a, b, offs) else _op)(a, b, offs, out_dtype)

@@ -64,7 +64,7 @@ def _multiply(
 ) -> Tensor:
     d = _empty(a, b, scale_a, scale_b, bias, ends, out_dtype, fast)
     tensors = present(a=a, b=b, d=d, bias=bias, groups=None if ends is None else ends.contiguous())
-    settings: Settings = (("grouping", 0 if ends is None else ALONG_M),)
+    settings: Settings = () if ends is None else ALONG_M
     blocks = _block_sizes(a, b, scale_a, scale_b)
     if blocks is None:
         tensors |= {"a_scale": scale_a, "b_scale": scale_b}

@@ -52,7 +52,8 @@ class Translation {
     KUKRI_TRY(read_tensor("a", args_.a, {args_.m, args_.k, count}, Role::Input, a.view));
     a.form = {.grouping = static_cast<Grouping>(args_.grouping), .scaled = given(args_.a_block_scales)};
     if (args_.grouping != KUKRI_NO_GROUPS)
-      a.groups = {args_.groups, static_cast<int>(args_.batch_count), args_.groups_are_sizes != 0};
+      a.groups = {args_.groups, static_cast<int>(args_.batch_count), args_.groups_are_sizes != 0,
+                  args_.zeroes_rest != 0};
     if (!a.form.scaled) return {};
     KUKRI_TRY(check_enum("a_block", args_.a_block, 0, kScaleDepth));
     a.form.scale_block = std::max(1, args_.a_block);
