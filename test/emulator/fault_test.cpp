@@ -94,6 +94,25 @@ TEST_F(TmaFault, MissingProxyFence) {
   EXPECT_THAT(fault_of(body), HasSubstr("missing fence"));
 }
 
+TEST_F(TmaFault, AnotherThreadsCopyNeedsAFenceAfterItHasLanded) {
+  for (const bool fences_after : {false, true}) {
+    const auto body = [&] {
+      if (arch::thread_index() == 0) arch::fence_async_proxy();
+      arch::sync_warp();
+      if (arch::thread_index() == 1) arch::copy_async(arch::shared_base(), slot.data);
+      arch::copy_async_commit();
+      arch::copy_async_wait<0>();
+      arch::sync_warp();
+      if (arch::thread_index() > 0) return;
+      if (fences_after) arch::fence_async_proxy();
+      arch::tma_store(slot.map, 0, 0, 0, arch::shared_base());
+      arch::tma_store_commit();
+      arch::tma_store_wait<0>();
+    };
+    EXPECT_THAT(fault_of(body), fences_after ? testing::Matcher<std::string>("") : HasSubstr("missing fence"));
+  }
+}
+
 TEST_F(TmaFault, ExitBeforeAStoreIsRead) {
   EXPECT_THAT(fault_of([&] { arch::tma_store(slot.map, 0, 0, 0, arch::shared_base()); }), HasSubstr("early exit"));
 }

@@ -49,9 +49,7 @@ void copy_async(SharedAddress destination, const void* source, int bytes, bool i
   thread.copies.add([=, &shared, index = thread.index] {
     std::array<char, 16> data{};
     std::copy_n(static_cast<const char*>(source), inside ? bytes : 0, data.begin());
-    shared.end_write(destination, data.data(), bytes);
-    // To TMA and wgmma this is an ordinary write, which needs a fence.
-    shared.write("copy_async", destination, data.data(), bytes, index);
+    shared.land(destination, data.data(), bytes, index);
   });
 }
 

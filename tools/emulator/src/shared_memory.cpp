@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "fault.h"
+#include "machine.h"
 
 namespace kukri::emulator {
 
@@ -48,15 +49,22 @@ void SharedMemory::write(const char* instruction, SharedAddress address, const v
   check_writable(instruction, address, bytes);
   std::memcpy(&bytes_[address - kBase], value, bytes);
   for (std::size_t i = first_word(address); i < end_word(address, bytes); ++i) {
-    words_[i] = {.writer_fences = fences_[thread], .writer = static_cast<s16>(thread)};
+    words_[i] = {.written_at = fence_count_, .writer = static_cast<s16>(thread)};
   }
+}
+
+void SharedMemory::land(SharedAddress address, const void* value, int bytes, int thread) {
+  end_write(address, value, bytes);
+  write("copy_async", address, value, bytes, thread);
+  for (std::size_t i = first_word(address); i < end_word(address, bytes); ++i) words_[i].landed = 1;
 }
 
 void SharedMemory::begin_read(const char* instruction, SharedAddress address, int bytes) {
   check_readable(instruction, address, bytes);
   for (std::size_t i = first_word(address); i < end_word(address, bytes); ++i) {
     Word& word = words_[i];
-    if (word.writer >= 0 && word.writer_fences == fences_[word.writer]) {
+    const auto has_fenced = [&](int thread) { return fences_[thread] > word.written_at; };
+    if (word.writer >= 0 && !has_fenced(word.writer) && !(word.landed && has_fenced(this_thread().index))) {
       fail("missing fence: {} reads shared offset {}, which thread {} wrote with no fence_async_proxy() since",
            instruction, i * kWordBytes, word.writer);
     }

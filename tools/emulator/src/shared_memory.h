@@ -23,8 +23,12 @@ class SharedMemory {
   void read(const char* instruction, void* value, SharedAddress address, int bytes) const;
   void write(const char* instruction, SharedAddress address, const void* value, int bytes, int thread);
 
-  /// Makes the thread's writes so far visible to TMA and wgmma.
-  void fence(int thread) { ++fences_[thread]; }
+  /// The write of a `copy_async`, whose thread need not wait for it, and so cannot always fence it.
+  void land(SharedAddress address, const void* value, int bytes, int thread);
+
+  /// Makes the thread's writes so far visible to TMA and wgmma, and to its own instructions the copies that have
+  /// landed.
+  void fence(int thread) { fences_[thread] = ++fence_count_; }
 
   /// An asynchronous access holds its bytes from its beginning, and moves them at its end.
   void begin_read(const char* instruction, SharedAddress address, int bytes);
@@ -36,9 +40,10 @@ class SharedMemory {
   static constexpr int kWordBytes = 4;
 
   struct Word {
-    u32 writer_fences = 0;  ///< How many fences the last writer had made when it wrote.
-    s16 writer = -1;        ///< The thread, if the last write was an ordinary one.
-    u16 readers : 15 = 0;
+    u32 written_at = 0;  ///< How many fences the block had made by then.
+    s16 writer = -1;     ///< The thread, if the last write was an ordinary one.
+    u16 readers : 14 = 0;
+    u16 landed : 1 = 0;
     u16 arriving : 1 = 0;
   };
 
@@ -50,7 +55,8 @@ class SharedMemory {
 
   std::vector<std::byte> bytes_;
   std::vector<Word> words_;
-  std::vector<u32> fences_;
+  std::vector<u32> fences_;  ///< The number of each thread's last.
+  u32 fence_count_ = 0;
 };
 
 /// Where TMA and wgmma put the byte that would be at `address`, under a swizzle `width` bytes wide.
