@@ -1,7 +1,7 @@
 # Run as a script. Writes to OUTPUT a C++ function named FUNCTION that returns the headers under ROOT.
 file(GLOB_RECURSE headers RELATIVE ${ROOT} ${ROOT}/kukri/*.h)
 # Kernels do not depend on the host side, so a change there leaves the cache valid.
-list(FILTER headers EXCLUDE REGEX "^kukri/device/")
+list(FILTER headers EXCLUDE REGEX "^kukri/(choice|device)/")
 set(entries "")
 foreach(header IN LISTS headers)
   file(READ ${ROOT}/${header} text)

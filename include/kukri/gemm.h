@@ -8,9 +8,9 @@
 #if __cplusplus >= 202002L
 #include <kukri/epilogue/linear_combination.h>
 #include <kukri/epilogue/ops.h>
+#include <kukri/operand/all.h>
 // A functor's header may also be compiled at run time, where there is no host side.
-#ifndef KUKRI_RUN_TIME_COMPILATION
+#ifdef KUKRI_HOST_SIDE
 #include <kukri/device/gemm.h>
-#include <kukri/device/pack_weights.h>
 #endif
 #endif

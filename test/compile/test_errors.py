@@ -90,7 +90,7 @@ Status multiply(A a, B b, D d) {{ return Gemm<A, B, D, {config}, Kernel>{{}}(a, 
         ({"mainloop": "Hopper<Parts::IteratorA, Others::Mma>"}, "the iterators and the MMA must be made from"),
         ({"mainloop": "Hopper<Parts::IteratorB, Parts::Mma>"}, "is not the one for the Config"),
         ({"mainloop": "Hopper<Parts::IteratorA, MmaSync<Traits>>"}, "is not the one for the Config"),
-        ({"partition": ", SplitK"}, "K partition or problem set is not the one"),
+        ({"partition": ", SplitK"}, "K partition is not the"),
         ({"config": "kOther"}, "composed for another Config"),
     ],
 )
@@ -99,3 +99,69 @@ def test_parts_that_do_not_belong_together(nvcc, part, words):
     result = nvcc(COMPOSED.format(**sound | part))
     assert words in only_error(result)
     assert len(result.stdout.splitlines()) < 30
+
+
+OWN_PART = """
+#include <kukri/gemm.h>
+using namespace kukri;
+using A = MatrixView<const bf16, RowMajor>;
+using D = MatrixView<bf16, RowMajor>;
+using Traits = KernelTraits<A, A, D, Config{{.tile = {{64, 64}}}}>;
+struct Mine {{ {members} }};
+Status multiply(A a, D d) {{ return {call}; }}
+"""
+MADE = "__device__ Mine(const {}&) {{}}"
+TYPE = "static constexpr MatrixType kType{DataType::BF16};"
+STORE = "static constexpr PortType kType{PortKind::Store}; AnyPort any() const { return {}; }"
+
+
+def replacing(part):
+    return f"GemmFor<KernelFor<Traits>::With{part}<Mine>>{{}}(a, a, d)"
+
+
+@pytest.mark.parametrize(
+    ("call", "members", "missing"),
+    [
+        (replacing("IteratorA"), MADE.format("IteratorContext"), "an iterator needs seek("),
+        (replacing("IteratorB"), MADE.format("IteratorContext") + "void seek(const Work&);", "iterator needs start("),
+        (replacing("Mma"), MADE.format("TeamMember"), "an MMA needs a static constexpr int kStagesInFlight"),
+        (replacing("Mainloop"), "", "a mainloop needs its KernelTraits"),
+        (replacing("Epilogue"), "", "an epilogue needs a constructor"),
+        (replacing("Swizzle"), "", "a swizzle needs a const operator()"),
+        (replacing("Partition"), "", "a K partition needs a static constexpr Partition kPartition"),
+        (replacing("ProblemSet"), "static int count_units(const Schedule&);", "a problem set needs locate("),
+        ("gemm(Mine{}, a, d)", TYPE, "an operand needs a class template Iterator"),
+        ("Gemm<Mine, A, D>{}({}, a, d)", "", "an operand needs a static constexpr MatrixType kType"),
+        ("gemm(a, a, Fused{Identity{}, inputs(Mine{}), outputs(Store{d})})", "", "a port needs a static constexpr"),
+        (
+            "gemm(a, a, Fused{Identity{}, inputs(), outputs(Mine{})})",
+            STORE + "template <class> struct Device {};",
+            "Device needs a constructor",
+        ),
+        ("gemm(Gated{a, a}, a, d)", "", "only B can be gated"),
+    ],
+)
+def test_a_part_that_lacks_something(nvcc, call, members, missing):
+    result = nvcc(OWN_PART.format(call=call, members=members))
+    lines = result.stdout.splitlines()
+    assert missing in only_error(result)
+    assert missing in lines[0]
+    assert len(lines) < 30
+
+
+def test_an_own_mma_is_refused_scales_that_it_would_ignore(nvcc):
+    source = """
+    #include <kukri/gemm.h>
+    using namespace kukri;
+    using A = Scaled<MatrixView<const e4m3, RowMajor>>;
+    using D = MatrixView<bf16, RowMajor>;
+    using Traits = KernelTraits<A, A, D, Config{.tile = {64, 64}}>;
+    struct Mine {
+      static constexpr int kStagesInFlight = 0;
+      __device__ Mine(const TeamMember&);
+      template <class Meanwhile> __device__ void step(SharedAddress, bool, Meanwhile);
+      __device__ Sums<Traits> finish();
+    };
+    Status multiply(A a, D d) { return GemmFor<KernelFor<Traits>::WithMma<Mine>>{}(a, a, d); }
+    """
+    assert "hold plain elements" in only_error(nvcc(source))

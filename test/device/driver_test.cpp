@@ -14,6 +14,7 @@ constexpr bool passed_alike() {
   if constexpr (std::is_pointer_v<Ours> && std::is_pointer_v<Theirs> && !std::is_same_v<Ours, Theirs>) {
     return passed_alike<std::remove_pointer_t<Ours>, std::remove_pointer_t<Theirs>>();
   } else {
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): either may be a pointer.
     return sizeof(Ours) == sizeof(Theirs) && alignof(Ours) == alignof(Theirs);
   }
 }

@@ -1,5 +1,5 @@
 #include <gtest/gtest.h>
-#include <kukri/device/short_list.h>
+#include <kukri/choice/short_list.h>
 #include <kukri/epilogue/fused.h>
 
 #include "support/gemm_check.h"

@@ -7,6 +7,8 @@
 namespace kukri::test::broken_gemm_test {
 namespace {
 
+using detail::StagePipeline;
+
 using testing::HasSubstr;
 
 constexpr Config kConfig{.tile = {64, 64, 64}, .cluster = {2, 1}, .stages = 2};

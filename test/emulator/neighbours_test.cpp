@@ -1,6 +1,7 @@
 // Living with the rest of a program, on machines that only the emulator can set up at will.
 #include <gmock/gmock.h>
 #include <kukri/emulator/settings.h>
+#include <kukri/kernel/job_kernel.h>
 #include <kukri/kernel/repack.h>
 
 #include "support/subjects.h"
@@ -55,7 +56,9 @@ TEST_F(Neighbours, LoadingTheRepackKernelDoesNotLowerItsSharedMemory) {
   ASSERT_TRUE(succeeded(kernel(a.as<bf16, RowMajor>().block(0, 0, 9, 9), b.as<bf16, ColumnMajor>().block(0, 0, 9, 9),
                                d.as<bf16, RowMajor>().block(0, 0, 9, 9))));
   cudaFuncAttributes attributes{};
-  ASSERT_EQ(cudaFuncGetAttributes(&attributes, arch::kernel_entry<detail::repack_kernel<2, false>>()), cudaSuccess);
+  ASSERT_EQ(
+      cudaFuncGetAttributes(&attributes, arch::kernel_entry<detail::job_kernel<detail::RepackKernel<2, false>>>()),
+      cudaSuccess);
   EXPECT_EQ(attributes.maxDynamicSharedSizeBytes, 227 * 1024);
 }
 

@@ -50,7 +50,7 @@ TEST(Fuse, GatesTheHalvesOfOneMatrix) {
   EXPECT_TRUE(
       d.holds([&](s64 i, s64 j, s64) { return cf64{exact::gelu(sums(i, j, 0).x) * sums(i, j + 37, 0).x, 0}; }, 1e-5));
   EXPECT_TRUE(refused(run(a.as<bf16, RowMajor>(), gated_halves(both.block(0, 0, 40, 73)), epilogue),
-                      StatusCode::InvalidArgument, "has 37 columns but the gate has 36"));
+                      StatusCode::InvalidArgument, "has 37 columns but B's gate has 36"));
 }
 
 /// Lets the next kernel start, dawdles, and only then sets the scalar.

@@ -208,4 +208,32 @@ TEST(CApi, AForkedChildGetsAnError) {
   EXPECT_EQ(WEXITSTATUS(status), KUKRI_CUDA_ERROR);
 }
 
+TEST(CApi, APlanOutlivesItsArgumentsAndTakesNewAddresses) {
+  kukri_plan* plan = nullptr;
+  {
+    Product first;
+    std::string expression = "x + 2 * shift";
+    const kukri_named_input shift{"shift", tensor(first.d)};
+    first.args.expression = expression.c_str();
+    first.args.inputs = &shift;
+    first.args.input_count = 1;
+    ASSERT_EQ(kukri_plan_create(&first.args, &plan, nullptr), KUKRI_SUCCESS) << kukri_last_error();
+    expression.assign(expression.size(), '?');
+  }
+  Product second;
+  const Matrix shift({DataType::F32, RowMajor}, kM, kN, pattern_c);
+  const void* const inputs[] = {address(shift)};
+  kukri_launch_args at{.size = sizeof at, .a = address(second.a), .b = address(second.b), .d = address(second.d)};
+  EXPECT_EQ(kukri_plan_launch(plan, &at), KUKRI_INVALID_ARGUMENT);
+  EXPECT_THAT(kukri_last_error(), HasSubstr("their addresses are null"));
+  at.inputs = inputs;
+  ASSERT_EQ(kukri_plan_launch(plan, &at), KUKRI_SUCCESS) << kukri_last_error();
+  at.a = nullptr;
+  EXPECT_EQ(kukri_plan_launch(plan, &at), KUKRI_INVALID_ARGUMENT);
+  EXPECT_THAT(kukri_last_error(), HasSubstr("A is null"));
+  kukri_plan_destroy(plan);
+  EXPECT_TRUE(second.d.holds(
+      [&](s64 i, s64 j, s64) { return cf64{product(second.a, second.b)(i, j, 0).x + 2 * shift.at(i, j).x, 0}; }));
+}
+
 }  // namespace kukri::test::c_api

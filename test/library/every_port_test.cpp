@@ -12,7 +12,7 @@ namespace {
 
 struct Scenario {
   const char* name;
-  Signature operands;
+  Forms operands;
   Config config;
   int turn;  ///< Deals the three reductions out to rows, columns and the matrix.
 };
@@ -64,25 +64,26 @@ class Trial {
     a.groups.zeroes_rest = shape_.in_pieces;
     b.up = up_.operand().view;
     b.up_scales = up_.operand().scales;
-    detail::Call call(a, b);
+    detail::AnyEpilogue epilogue;
     const NoParams functor;
-    call.functor = &functor;
-    if (shape_.in_pieces) call.most_repacked_bytes = 0;
-    call.add_port(PerMatrix<int>::kType, PerMatrix{2}.any());
+    epilogue.functor = &functor;
+    epilogue.add_port(PerMatrix<int>::kType, PerMatrix{2}.any());
     const auto add = [&](PortKind kind, const Matrix& matrix, Reduce reduce = Reduce::None) {
       AnyView view = matrix.view();
       if (view.batch_count == 1) view.batch_stride = 0;
-      call.add_port({kind, view.type, reduce}, {view});
+      epilogue.add_port({kind, view.type, reduce}, {view});
     };
     add(PortKind::PerMatrix, offsets_);
     add(PortKind::PerRow, rows_);
     add(PortKind::PerColumn, columns_);
     add(PortKind::PerElement, c_);
-    call.add_port(Coordinates::kType, {});
+    epilogue.add_port(Coordinates::kType, {});
     add(PortKind::Store, d_);
     add(PortKind::Store, negated_);
     for (int i = 0; i < 3; ++i) add(kReduced[i], reduced_[i], reduction(i));
-    return library::gemm({call, kFunctor, sizeof functor}, {.max_sms = 8}, scenario_.config);
+    library::Operation operation(a, b, epilogue, kFunctor, sizeof functor);
+    if (shape_.in_pieces) operation.stored_call().most_repacked_bytes = 0;
+    return library::gemm(operation, {.max_sms = 8}, scenario_.config);
   }
 
   void check() {
@@ -125,7 +126,8 @@ class Trial {
     const s64 of_b = along_k_ ? 0 : batch;
     double sum = 0;
     for (s64 k = along_k_ && batch > 0 ? ends_[batch - 1] : 0; k < (along_k_ ? ends_[batch] : shape_.k); ++k) {
-      sum += a_.at(i, k, along_k_ ? 0 : matrix) * (b_.at(k, j, of_b) - (types_.gated() ? 2 * up_.at(k, j, of_b) : 0));
+      sum +=
+          a_.at(i, k, along_k_ ? 0 : matrix) * (b_.at(k, j, of_b) - (types_.b.form.gated ? 2 * up_.at(k, j, of_b) : 0));
     }
     return 2 * sum + offsets_.at(0, 0, batch).x + rows_.at(0, i, matrix).x * columns_.at(0, j, batch).x +
            c_.at(i, j, matrix).x + static_cast<double>(i - 2 * j + 5 * batch);
@@ -137,16 +139,16 @@ class Trial {
 
   const Scenario& scenario_;
   Case shape_;
-  const Signature& types_ = scenario_.operands;
-  bool along_m_ = types_.grouping() == Grouping::AlongM;
-  bool along_k_ = types_.grouping() == Grouping::AlongK;
+  const Forms& types_ = scenario_.operands;
+  bool along_m_ = types_.a.form.grouping == Grouping::AlongM;
+  bool along_k_ = types_.a.form.grouping == Grouping::AlongK;
   s64 matrices_ = along_m_ ? 1 : shape_.count;
   s64 vectors_ = shape_.joins_batch ? 1 : shape_.count;
   std::vector<int> ends_;
   util::DeviceBuffer<int> device_ends_;
-  Factor a_{Operand::A, types_, shape_.m, shape_.k, along_k_ ? 1 : matrices_, shape_.placement};
-  Factor b_{Operand::B, types_, shape_.k, shape_.n, along_k_ ? 1 : shape_.count, shape_.placement};
-  Factor up_{Operand::Up, types_, shape_.k, shape_.n, along_k_ ? 1 : shape_.count, kAligned};
+  Factor a_{0, types_, shape_.m, shape_.k, along_k_ ? 1 : matrices_, shape_.placement};
+  Factor b_{1, types_, shape_.k, shape_.n, along_k_ ? 1 : shape_.count, shape_.placement};
+  Factor up_{2, types_, shape_.k, shape_.n, along_k_ ? 1 : shape_.count, kAligned};
   Matrix offsets_ = vector(DataType::F16, 1, shape_.count);
   Matrix rows_ = vector(DataType::BF16, shape_.m, matrices_);
   Matrix columns_ = vector(DataType::S8, shape_.n, shape_.count);
@@ -177,7 +179,7 @@ TEST_P(EveryPort, GivesEveryOutput) {
 }
 
 template <class A, class B>
-constexpr Signature kOf{A::kType, B::kType, detail::kFormOf<A>, detail::kFormOf<B>};
+constexpr Forms kOf{A{}, B{}};
 
 template <class T, WeightType kType, int kGroup, bool kZeroPoints = false>
 using Packed = Quantized<T, WeightFormat{kType, kGroup, kZeroPoints}>;

@@ -1,4 +1,4 @@
-#include <kukri/core/rules.h>
+#include <kukri/config/rules.h>
 #include <kukri/library/gemm.h>
 
 #include "support/gemm_check.h"

@@ -1,5 +1,5 @@
 // Random kernels on random problems. RC_PARAMS overrides the seed and the number of trials.
-#include <kukri/core/complete.h>
+#include <kukri/config/complete.h>
 #include <kukri/library/gemm.h>
 #include <rapidcheck.h>
 
@@ -20,8 +20,8 @@ Signature any_signature() {
   using enum DataType;
   const DataType a = one_of(F16, BF16, F32, F64, E4M3, E5M2, S8, U8, S16, CF32, CF64);
   const DataType b = size_of(a) > 1 ? a : is_fp8(a) ? one_of(E4M3, E5M2) : one_of(S8, U8);
-  const DataType d =
-      is_complex(a) ? one_of(CF32, CF64) : one_of(sum_type(a), sum_type(a), BF16, is_integer(a) ? S8 : F64);
+  const DataType d = is_complex(a) ? one_of(CF32, CF64)
+                                   : one_of(detail::sum_type(a), detail::sum_type(a), BF16, is_integer(a) ? S8 : F64);
   const auto matrix = [](DataType type, bool operand) {
     return MatrixType{type, one_of(RowMajor, ColumnMajor), operand && is_complex(type) && one_of(false, true)};
   };

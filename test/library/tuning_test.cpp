@@ -27,7 +27,7 @@ class Tuning : public InTemporaryFolder {
     const auto view = [&](DataType element, int index, s64 rows) {
       return AnyView{{element}, memory.data() + index * 512 * 512, rows, 512, 512};
     };
-    return library::make_operation(view(type, 0, m), view(type, 1, 512), view(sum_type(type), 2, m));
+    return library::make_operation(view(type, 0, m), view(type, 1, 512), view(detail::sum_type(type), 2, m));
   }
 
   void tune(const library::Operation& tuned, const Config& config) const {
@@ -161,24 +161,23 @@ TEST_F(Tuning, NamesOnceWhatHasNoEffect) {
 }
 
 TEST_F(Tuning, ReadsEveryWordThatItWrites) {
-  const library::Operation plain = operation();
-  detail::Call call = plain.call();
-  Signature& signature = call.signature;
-  signature.a = {DataType::CF64, ColumnMajor, true};
-  signature.a_form = {.grouping = Grouping::AlongK, .scaled = true};
-  signature.b_form = {
-      .grouping = Grouping::AlongM, .gated = true, .scaled = true, .weights = {WeightType::E5M2, 0, true}};
-  signature.port_count = 0;
+  const MatrixType complex{DataType::CF64, ColumnMajor, true};
+  const AnyOperand left({complex}, {.grouping = Grouping::AlongK, .scaled = true});
+  const AnyOperand right(
+      {}, {.grouping = Grouping::AlongM, .gated = true, .scaled = true, .weights = {WeightType::E5M2, 0, true}});
+  const Identity functor;
+  detail::AnyEpilogue epilogue{.functor = &functor};
   const auto store = [&] {
-    return library::store_tuning(path, {call, plain.functor(), plain.functor_bytes()}, {.math = Math::F16Accumulation});
+    return library::store_tuning(path, {left, right, epilogue, {"Identity", ""}, sizeof functor},
+                                 {.math = Math::F16Accumulation});
   };
   ASSERT_TRUE(succeeded(store()));
   for (const PortKind kind : {PortKind::PerMatrix, PortKind::PerRow, PortKind::PerColumn}) {
     for (const Reduce reduce : {Reduce::None, Reduce::Sum, Reduce::Max, Reduce::AbsMax})
-      signature.ports[signature.port_count++] = {kind, {DataType::BF16}, reduce};
+      epilogue.add_port({kind, {DataType::BF16}, reduce}, {});
   }
   for (const PortKind kind : {PortKind::PerElement, PortKind::Coordinates, PortKind::Seed, PortKind::Store})
-    signature.ports[signature.port_count++] = {kind, signature.a};
+    epilogue.add_port({kind, complex}, {});
   ASSERT_TRUE(succeeded(store()));
   EXPECT_TRUE(succeeded(library::use_tuning_file(path)));
   EXPECT_THAT(util::read_file(path), HasSubstr("f32:row grouped_along_m gated scaled:128 weights:e5m2:0:zeros"));

@@ -2,7 +2,7 @@
 #include "run/explorer.h"
 
 #include <gtest/gtest.h>
-#include <kukri/core/complete.h>
+#include <kukri/config/complete.h>
 #include <kukri/library/config_text.h>
 
 namespace kukri::test::explorer_test {

@@ -18,11 +18,10 @@ class Verification : public testing::Test {
     settings.insert({{"m", "24"}, {"n", "40"}, {"k", "8192"}, {"A", "f16"}, {"D", "f32"}});
     operands.emplace(make_problem(settings), 1, distribution);
     verifier.emplace(*operands, Method{.distribution = distribution});
-    const library::Operation whole = operands->operation(0);
-    detail::Call call = whole.call();
-    call.a.columns = call.b.rows = call.up.rows = call.a.columns - missing;
-    ASSERT_TRUE(succeeded(library::gemm({call, whole.functor(), whole.functor_bytes()}, {},
-                                        {.math = operands->problem().math, .tile = {64, 64}})));
+    library::Operation shorter = operands->operation(0);
+    auto& tensors = shorter.stored_call().tensors;
+    tensors[1].view.rows = tensors[2].view.rows = tensors[0].view.columns -= missing;
+    ASSERT_TRUE(succeeded(library::gemm(shorter, {}, {.math = operands->problem().math, .tile = {64, 64}})));
   }
 
   std::string verdict() const { return verifier ? verifier->check().message() : ""; }

@@ -26,7 +26,7 @@ def test_learns_that_a_kernel_is_slower_than_it_thought(profiler):
 
     result = fit("8", path)
     assert "took 1.250x the best time before and takes 1.000x now" in result.stderr
-    header = Path(__file__).parents[2] / "include/kukri/device/cost_constants.h"
+    header = Path(__file__).parents[2] / "include/kukri/choice/cost_constants.h"
     constant = r"  X\((\w+), \d"
     assert re.findall(constant, result.stdout) == re.findall(constant, header.read_text())
 

@@ -210,3 +210,15 @@ def test_tensors_elsewhere_are_refused(monkeypatch):
     monkeypatch.setattr(kukri._launch, "DEVICE_TYPE", "cuda")
     with pytest.raises(ValueError, match="a is on cpu"):
         kukri.matmul(torch.ones(7, 7), torch.ones(7, 7))
+
+
+@pytest.mark.skipif(DEVICE != "cpu", reason="it makes its context on the emulator")
+def test_a_call_is_planned_again_in_another_context(randn):
+    a, b = randn(M, K), randn(K, N)
+    emulator = kukri._c_api.library
+    assert_near(kukri.matmul(a, b), a @ b)
+    emulator._ZN5kukri8emulator13enter_contextEi(2)
+    try:
+        assert_near(kukri.matmul(a, b), a @ b)
+    finally:
+        emulator.cudaSetDevice(0)

@@ -1,4 +1,4 @@
-"""A C program that was compiled against a release's kukri.h runs with the present library."""
+"""Programs that were written for a release run with the present headers and library."""
 
 import os
 import subprocess
@@ -20,3 +20,19 @@ def test_program(tmp_path, folder):
     result = subprocess.run(tmp_path / "program", env=environment, capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stderr
     assert f"serves a program of {folder.name}" in result.stdout
+
+
+@pytest.mark.parametrize("folder", FOLDERS, ids=[folder.name for folder in FOLDERS])
+def test_composed_kernel(tmp_path, folder):
+    root, libraries = Path(__file__).parents[2], Path(os.environ["KUKRI_BUILD_DIR"]) / "lib"
+    command = [
+        os.environ["KUKRI_CXX"],
+        "-xc++",
+        "-std=c++20",
+        folder / "composed_kernel.cu",
+        "-o",
+        tmp_path / "program",
+    ]
+    command += [f"-I{root}/tools/emulator/include", f"-I{root}/include", f"-I{os.environ['KUKRI_TOOLKIT_INCLUDE_DIR']}"]
+    subprocess.run([*command, f"-L{libraries}", f"-Wl,-rpath,{libraries}", "-lkukri_emulator"], check=True)
+    assert "The result is right" in subprocess.check_output(tmp_path / "program", text=True)

@@ -28,7 +28,7 @@ class AnyGroups : public testing::TestWithParam<GroupedSubject> {
   static testing::AssertionResult computes(const std::vector<int>& values, bool are_sizes, const std::vector<int>& ends,
                                            s64 total = 300) {
     const Signature& signature = GetParam().signature;
-    const bool along_m = signature.grouping() == Grouping::AlongM;
+    const bool along_m = signature.divided() == detail::Axis::M;
     const auto count = std::ssize(ends);
     const s64 m = along_m ? total : 72;
     const s64 k = along_m ? 72 : total;
@@ -105,7 +105,7 @@ const GroupedSubject kSubjects[] = {
 
 TEST(GroupsAlongK, SeeNothingOfEachOther) {
   for (const GroupedSubject& each : kSubjects) {
-    if (each.signature.grouping() == Grouping::AlongK) expect_isolated(each);
+    if (each.signature.divided() == detail::Axis::K) expect_isolated(each);
   }
 }
 

@@ -1,4 +1,5 @@
 #include <gtest/gtest.h>
+#include <kukri/operand/any_operand.h>
 #include <kukri/schedule/scheduler.h>
 
 #include <map>
@@ -50,7 +51,8 @@ void expect_each_step_once(Coverage coverage, const Schedule& schedule, Grouping
   expect_distinct_partials(coverage, schedule);
   const ProblemShape& problem = schedule.problem;
   for (int batch = 0; batch < problem.batch_count; ++batch) {
-    const std::pair group{batch == 0 ? 0 : schedule.groups.values[batch - 1], schedule.groups.values[batch]};
+    const std::pair group{batch == 0 ? 0 : schedule.params<Groups>().values[batch - 1],
+                          schedule.params<Groups>().values[batch]};
     const auto [row_begin, row_end] = grouping == Grouping::AlongM ? group : std::pair{0, problem.m};
     const auto [k_begin, k_end] = grouping == Grouping::AlongK ? group : std::pair{0, problem.k};
     for (int row = row_begin; row < row_end; row += schedule.tile.m) {
@@ -77,8 +79,10 @@ void try_random_problems(Partition partition, Grouping grouping) {
     std::vector<int> ends(problem.batch_count);
     for (int& end : ends) end = up_to(1 + (grouping == Grouping::AlongK ? problem.k : problem.m)) - 1;
     std::ranges::sort(ends);
-    Schedule schedule = Schedule::make(problem, config, grouping, up_to(20));
-    schedule.groups = group_ends(ends.data(), problem.batch_count);
+    Schedule schedule =
+        Schedule::in_tiles(problem, detail::ProblemParams::of(group_ends(ends.data(), problem.batch_count)), config);
+    schedule.units = static_cast<int>(ProblemSet::count_units(schedule));
+    schedule.share(partition, config.slices, up_to(20));
     const bool along_m = trial % 2 == 0;
     expect_each_step_once(
         walk<Scheduler<LinearSwizzle, KPartition, ProblemSet>>(schedule, {along_m}, up_to(20), config.cluster.k),
@@ -92,8 +96,8 @@ void try_random_problems(Partition partition, Grouping grouping) {
 template <class KPartition>
 void try_every_problem_set(Partition partition) {
   try_random_problems<KPartition, BatchSet>(partition, Grouping::None);
-  try_random_problems<KPartition, GroupSet<Grouping::AlongM>>(partition, Grouping::AlongM);
-  try_random_problems<KPartition, GroupSet<Grouping::AlongK>>(partition, Grouping::AlongK);
+  try_random_problems<KPartition, detail::GroupSet<detail::Axis::M>>(partition, Grouping::AlongM);
+  try_random_problems<KPartition, detail::GroupSet<detail::Axis::K>>(partition, Grouping::AlongK);
 }
 
 TEST(Scheduler, WholeKVisitsEachStepOnce) { try_every_problem_set<WholeK>(Partition::Whole); }

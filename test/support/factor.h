@@ -8,24 +8,32 @@
 
 namespace kukri::test {
 
+/// A and B with no memory behind them.
+struct Forms {
+  AnyOperand a;
+  AnyOperand b;
+};
+
 /// Its values keep every sum exact.
 class Factor {
  public:
-  Factor(Operand operand, const Signature& signature, s64 rows, s64 columns, s64 batch_count, Placement placement) {
-    const bool is_a = operand == Operand::A;
-    const int seed = static_cast<int>(operand);
-    const OperandForm& form = is_a ? signature.a_form : signature.b_form;
+  /// `seed` is 0 for A.
+  Factor(int seed, const Forms& forms, s64 rows, s64 columns, s64 batch_count, Placement placement) {
+    const bool is_a = seed == 0;
+    const OperandForm& form = (is_a ? forms.a : forms.b).form;
+    const MatrixType& type = (is_a ? forms.a : forms.b).view.type;
     if (form.weights.type != WeightType::None) {
-      weights_.emplace(signature.b.element, form.weights, rows, columns, batch_count, seed);
+      weights_.emplace(type.element, form.weights, rows, columns, batch_count, seed);
       EXPECT_TRUE(succeeded(weights_->pack()));
       operand_ = weights_->packed();
     } else {
       const Values values = [=](s64 i, s64 j, s64 batch) { return (is_a ? pattern_a : pattern_b)(i, j, batch + seed); };
-      matrix_.emplace(is_a ? signature.a : signature.b, rows, columns, values, placement, batch_count);
+      matrix_.emplace(type, rows, columns, values, placement, batch_count);
       operand_ = matrix_->view();
     }
     if (form.scaled) {
-      block_ = is_a ? GridShape{signature.scale_block(operand), 128} : GridShape{128, signature.scale_block(operand)};
+      const int block = detail::BlockScaling::block(form.scale_block, is_a ? Operand::A : Operand::B);
+      block_ = is_a ? GridShape{block, 128} : GridShape{128, block};
       const Values values = [=](s64 i, s64 j, s64 batch) {
         return cf64{static_cast<double>(1 + (i + 2 * j + batch + seed) % 5), 0};
       };

@@ -2,7 +2,7 @@
 /// Checks any kernel on any problem against the exact result.
 #pragma once
 
-#include <kukri/device/call.h>
+#include <kukri/device/options.h>
 
 #include <string>
 

@@ -1,5 +1,5 @@
 // Draws the manual's diagrams into a folder. The swizzles and the fragments come from the library's own functions.
-#include <kukri/core/complete.h>
+#include <kukri/config/complete.h>
 #include <kukri/schedule/swizzle.h>
 #include <kukri/util/files.h>
 

@@ -1,4 +1,4 @@
-// Fits the constants of kukri/device/cost_constants.h to measurements. docs/kernel-choice.md has the procedure.
+// Fits the constants of kukri/choice/cost_constants.h to measurements. docs/kernel-choice.md has the procedure.
 #include <fmt/format.h>
 
 #include "descent.h"

@@ -1,5 +1,6 @@
 #include "searches.h"
 
+#include <kukri/config/budget.h>
 #include <kukri/library/config_text.h>
 
 #include <utility>
@@ -16,7 +17,7 @@ void add_row(const profiler::Settings& row, Search& search) {
   for (const library::ConfigField& field : library::config_fields()) {
     if (!field.parse(row.at(field.name), config)) throw profiler::UsageError("a bad value of {}", field.name);
   }
-  Measurement& measurement = search.measurements.emplace_back(make_blueprint(config, search.call.signature));
+  Measurement& measurement = search.measurements.emplace_back(make_blueprint(config, *search.call.signature));
   const auto resident = static_cast<int>(profiler::parse_integer("resident_clusters", row.at("resident_clusters")));
   detail::make_plan(measurement.blueprint, config.slices, search.call, {}, resident, measurement.plan);
   measurement.microseconds = 1000 * profiler::parse_real("Screened_Runtime", row.at("screened_runtime"));

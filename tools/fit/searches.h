@@ -2,7 +2,7 @@
 /// The results of searches, as the cost model sees them.
 #pragma once
 
-#include <kukri/device/cost_model.h>
+#include <kukri/choice/cost_model.h>
 
 #include <string>
 #include <vector>

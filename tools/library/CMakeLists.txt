@@ -25,6 +25,7 @@ add_library(
   src/c_api/blas.cpp
   src/c_api/boundary.cpp
   src/c_api/gemm_args.cpp
+  src/c_api/plan.cpp
   src/c_api/weights.cpp
   src/candidates.cpp
   src/compiler.cpp

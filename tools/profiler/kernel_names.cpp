@@ -1,7 +1,7 @@
 #include "kernel_names.h"
 
+#include <kukri/config/tiling.h>
 #include <kukri/core/mma_operation.h>
-#include <kukri/core/tiling.h>
 #include <kukri/library/config_text.h>
 
 #include <regex>

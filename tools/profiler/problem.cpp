@@ -11,7 +11,9 @@ double volume(s64 rows, s64 columns, s64 count) {
 
 }  // namespace
 
-DataType Problem::accumulator() const { return math == Math::F16Accumulation ? DataType::F16 : sum_type(a.element); }
+DataType Problem::accumulator() const {
+  return math == Math::F16Accumulation ? DataType::F16 : detail::sum_type(a.element);
+}
 
 double Problem::flops() const {
   const double products = volume(m, n * parts(), count_of_a()) * static_cast<double>(k);

@@ -1,11 +1,11 @@
 /// @file
-/// Which instructions multiply which types, and in what they keep their sums.
+/// Which types can be multiplied, and in what their sums are kept.
 #pragma once
 
 #include <kukri/core/config.h>
 #include <kukri/core/types.h>
 
-namespace kukri {
+namespace kukri::detail {
 
 /// The type of the sums of products of `operand`s, as an epilogue sees them.
 KUKRI_HOST_DEVICE constexpr DataType sum_type(DataType operand) {
@@ -22,8 +22,6 @@ struct Arithmetic {
   bool rounds_to_tf32 = false;
   bool saturating = false;
 };
-
-namespace detail {
 
 constexpr bool can_pair(DataType a, DataType b) {
   if (size_of(a) == 1) return size_of(b) == 1 && is_fp8(a) == is_fp8(b);
@@ -47,14 +45,6 @@ constexpr bool applies_to(Math math, DataType operand) {
   return false;
 }
 
-constexpr bool can_multiply(Instruction instruction, DataType operand, Math math) {
-  if (instruction == Instruction::Fma) return true;
-  if (operand == DataType::S16 || operand == DataType::CF32) return false;
-  if (operand == DataType::F32)
-    return math == Math::Tf32 || (math == Math::SplitF32 && instruction == Instruction::Wgmma);
-  return instruction == Instruction::MmaSync || size_of(operand) <= 2;
-}
-
 constexpr Arithmetic arithmetic_of(const Config& config, DataType operand) {
   const bool tensor = config.instruction != Instruction::Fma;
   const bool split = tensor && config.math == Math::SplitF32;
@@ -66,5 +56,4 @@ constexpr Arithmetic arithmetic_of(const Config& config, DataType operand) {
           .saturating = config.math == Math::Saturating};
 }
 
-}  // namespace detail
-}  // namespace kukri
+}  // namespace kukri::detail

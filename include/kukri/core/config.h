@@ -58,6 +58,36 @@ enum class Swizzle {
 /// The direction in which consecutive tiles lie.
 enum class Raster { Auto, AlongM, AlongN };
 
+// Each of these calls `X(type, name, the profiler's flag, meaning)` for some fields of `Config`.
+// clang-format off
+
+/// The fields that a kernel is compiled for.
+#define KUKRI_KERNEL_FIELDS(X)                                                                                       \
+  X(Math, math, "math", "The arithmetic that is allowed")                                                            \
+  X(Loop, mainloop, "mainloop", "How the threads of a block divide loading and multiplying")                         \
+  X(Instruction, instruction, "instruction", "What multiplies")                                                      \
+  X(Copy, copy, "copy", "The way into shared memory")                                                                \
+  X(TileShape, tile, "cta", "The output that a team computes at once, and the depth of a pipeline stage")            \
+  X(TileShape, cluster, "cluster", "Blocks that share operand tiles along M and N, and split the sums along K")      \
+  X(int, stages, "stages", "Operand tiles held in shared memory")                                                    \
+  X(GridShape, warps, "warps", "The warps of one team")                                                              \
+  X(GridShape, thread_tile, "thread", "The outputs of one thread, for FMA")                                          \
+  X(int, unroll, "unroll", "Steps along K in one pass of the inner loop, for FMA")                                   \
+  X(int, teams, "teams", "1 is cooperative; with 2 (ping-pong), one multiplies while the other stores")              \
+  X(Toggle, swap, "swap", "Gives B to the instruction as its first operand, so that a tile may have few rows")       \
+  X(Transpose, transpose, "transpose", "The operands that are transposed into the workspace first")                  \
+  X(int, blocks_per_sm, "blocks_per_sm", "Blocks among which an SM's registers and shared memory are divided")       \
+  X(Partition, partition, "partition", "How the sums of a tile are divided among clusters")                          \
+  X(Swizzle, swizzle, "swizzle", "The order of the tiles")
+
+/// The fields that are arguments of a kernel. Left unset, they are chosen per problem.
+#define KUKRI_LAUNCH_FIELDS(X)                                                                                       \
+  X(int, slices, "split_k_slices", "The parts of the K partition")                                                   \
+  X(Raster, raster, "raster_order", "The direction of the tile order")                                               \
+  X(int, band, "swizzle_size", "Tiles across a band of the banded order")                                            \
+  X(Toggle, early_start, "early_start", "Lets the kernel set itself up while the one before it finishes")
+// clang-format on
+
 /// Names a kernel. A field left at zero or `Auto` is derived by `complete()`, and `check()` tells whether the result
 /// is legal. Set fields by name: later releases add more.
 ///
@@ -65,32 +95,54 @@ enum class Raster { Auto, AlongM, AlongN };
 /// constexpr Config config{.tile = {128, 256, 64}, .cluster = {2, 1}};
 /// @endcode
 struct Config {
-  Math math = Math::Default;
-  Loop mainloop = Loop::Auto;
-  Instruction instruction = Instruction::Auto;
-  Copy copy = Copy::Auto;
-  TileShape tile{};  ///< The output that a team computes at once, and the depth of a pipeline stage.
-  /// Blocks that run together. Along M and N they share operand tiles by multicast; along K they split the sums, and
-  /// add them up through shared memory.
-  TileShape cluster{};
-  int stages = 0;              ///< Operand tiles held in shared memory.
-  GridShape warps{};           ///< The warps of one team.
-  GridShape thread_tile{};     ///< The outputs of one thread, for `Instruction::Fma`.
-  int unroll = 0;              ///< Steps along K in one pass of the inner loop, for `Instruction::Fma`.
-  int teams = 0;               ///< 1 is cooperative; with 2 (ping-pong), one multiplies while the other stores.
-  Toggle swap = Toggle::Auto;  ///< Gives B to the instruction as its first operand, so that tile.m may be small.
-  Transpose transpose = Transpose::Auto;
-  int blocks_per_sm = 0;  ///< Blocks among which an SM's registers and shared memory are divided.
-  Partition partition = Partition::Auto;
-  Swizzle swizzle = Swizzle::Auto;
-
-  // The rest are arguments of the kernel. Left unset, they are chosen per problem.
-  int slices = 0;  ///< See `Partition`.
-  Raster raster = Raster::Auto;
-  int band = 0;                       ///< Tiles across a band of `Swizzle::Banded`.
-  Toggle early_start = Toggle::Auto;  ///< Lets the kernel set itself up while the one before it finishes.
+#define KUKRI_X(Type, name, flag, meaning) Type name{};
+  KUKRI_KERNEL_FIELDS(KUKRI_X)
+  KUKRI_LAUNCH_FIELDS(KUKRI_X)
+#undef KUKRI_X
 
   bool operator==(const Config&) const = default;
 };
 
+namespace detail {
+
+template <class T>
+constexpr void set_default(T& field, T value) {
+  if (field == T{}) field = value;
+}
+
+constexpr void set_default(TileShape& field, TileShape value) {
+  set_default(field.m, value.m);
+  set_default(field.n, value.n);
+  set_default(field.k, value.k);
+}
+
+/// Gives the unset fields of `config` those of `preset`.
+constexpr Config laid_over(Config config, const Config& preset) {
+#define KUKRI_X(Type, name, flag, meaning) set_default(config.name, preset.name);
+  KUKRI_KERNEL_FIELDS(KUKRI_X)
+  KUKRI_LAUNCH_FIELDS(KUKRI_X)
+#undef KUKRI_X
+  return config;
+}
+
+/// In the instruction's orientation, or back.
+template <class Shape>
+constexpr GridShape oriented(const Shape& shape, Toggle swap) {
+  return swap == Toggle::On ? GridShape{shape.n, shape.m} : GridShape{shape.m, shape.n};
+}
+
+/// The operand that supplies the instruction's rows, and the one that supplies its columns.
+constexpr Operand first_operand(Toggle swap) { return swap == Toggle::On ? Operand::B : Operand::A; }
+constexpr Operand second_operand(Toggle swap) { return swap == Toggle::On ? Operand::A : Operand::B; }
+
+constexpr bool includes(Transpose transpose, Operand operand) {
+  return transpose == Transpose::Both || transpose == (operand == Operand::A ? Transpose::A : Transpose::B);
+}
+
+constexpr Transpose transposing(bool a, bool b) {
+  if (a) return b ? Transpose::Both : Transpose::A;
+  return b ? Transpose::B : Transpose::None;
+}
+
+}  // namespace detail
 }  // namespace kukri

@@ -96,12 +96,9 @@ KUKRI_HOST_DEVICE T add_product(T factor, X x, T term) {
   }
 }
 
-}  // namespace detail
-
 /// Converts `kCount` consecutive values, two per instruction where there is one.
 template <class To, int kCount, class From>
 KUKRI_HOST_DEVICE Vector<To, kCount> convert_run(const From* values) {
-  using namespace detail;
   constexpr bool kPair = kCount == 2 && kSame<From, f32>;
   if constexpr (kPair && kSame<To, f16>) {
     return reinterpret_bits<Vector<To, 2>>(__floats2half2_rn(values[0], values[1]));
@@ -118,4 +115,5 @@ KUKRI_HOST_DEVICE Vector<To, kCount> convert_run(const From* values) {
   }
 }
 
+}  // namespace detail
 }  // namespace kukri

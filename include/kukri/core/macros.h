@@ -18,6 +18,11 @@
 #define KUKRI_DEVICE inline
 #endif
 
+// Planning and launching are left out where only a kernel is compiled.
+#if !defined(__CUDACC_RTC__) && !defined(KUKRI_RUN_TIME_COMPILATION)
+#define KUKRI_HOST_SIDE
+#endif
+
 #define KUKRI_PRAGMA(text) _Pragma(#text)
 
 #ifdef __CUDA_ARCH__

@@ -73,6 +73,7 @@ struct AnyView {
 template <class T, Layout kLayout>
 struct MatrixView {
   using Element = detail::Mutable<T>;
+  using Kind = MatrixView<const T, kLayout>;  ///< Operands of one kind share their kernels.
   static constexpr MatrixType kType{kDataTypeOf<T>, kLayout};
 
   T* data = nullptr;
@@ -131,5 +132,17 @@ struct MatrixView {
     return view;
   }
 };
+
+/// A batch of matrices at unrelated addresses. It can be any operand, input or output.
+///
+/// @code
+/// auto a = pointer_array<RowMajor>(addresses, m, k, lda, count);   // `addresses` is in device memory
+/// @endcode
+template <Layout kLayout, class T>
+KUKRI_HOST_DEVICE MatrixView<T, kLayout> pointer_array(T* const* addresses, s64 rows, s64 columns, s64 ld, s64 count) {
+  MatrixView<T, kLayout> view{reinterpret_cast<T*>(const_cast<T**>(addresses)), rows, columns, ld, count, 0};
+  view.indirect = true;
+  return view;
+}
 
 }  // namespace kukri

@@ -29,7 +29,14 @@ struct Coord {
   bool operator==(const Coord&) const = default;
 };
 
-/// A factor of a product. If B is `Gated`, `B` is its gate and `Up` its other matrix.
-enum class Operand { A, B, Up };
+/// A factor of a product.
+enum class Operand { A, B };
+
+namespace detail {
+
+/// A dimension of a product.
+enum class Axis { None, M, N, K };
+
+}  // namespace detail
 
 }  // namespace kukri

@@ -3,8 +3,7 @@
 #pragma once
 
 #include <kukri/core/matrix_view.h>
-#include <kukri/core/shape.h>
-#include <kukri/core/weight_format.h>
+#include <kukri/core/needs.h>
 
 namespace kukri {
 
@@ -14,14 +13,12 @@ enum class PortKind { PerMatrix, PerRow, PerColumn, PerElement, Coordinates, See
 /// How an output folds many results into one. A NaN among them gives NaN.
 enum class Reduce { None, Sum, Max, AbsMax };
 
-/// The dimension that groups divide.
-enum class Grouping { None, AlongM, AlongK };
-
 /// What a kernel must know about a port at compile time.
 struct PortType {
   PortKind kind = PortKind::Store;
   MatrixType matrix{};
   Reduce reduce = Reduce::None;
+  bool own = false;  ///< Whether a class of the user's moves its data. `Fused` sets it.
 
   /// Whether it is a `Reduction`.
   KUKRI_HOST_DEVICE constexpr bool reduces() const { return reduce != Reduce::None; }
@@ -30,66 +27,68 @@ struct PortType {
   KUKRI_HOST_DEVICE constexpr bool is_output() const { return kind == PortKind::Store || reduces(); }
 
   /// Whether its tensor has the extents of the product.
-  KUKRI_HOST_DEVICE constexpr bool is_matrix() const { return is_staged() || kind == PortKind::Seed; }
+  KUKRI_HOST_DEVICE constexpr bool is_matrix() const { return kind == PortKind::PerElement || kind >= PortKind::Seed; }
 
   /// Whether it moves through shared memory.
-  KUKRI_HOST_DEVICE constexpr bool is_staged() const { return kind == PortKind::PerElement || kind == PortKind::Store; }
+  KUKRI_HOST_DEVICE constexpr bool is_staged() const { return is_matrix() && kind != PortKind::Seed && !own; }
 
   bool operator==(const PortType&) const = default;
 };
 
+namespace detail {
+
 /// The most inputs and outputs, together, that an epilogue can have.
 inline constexpr int kMaxPorts = 16;
 
-/// The elements along K that share a scale of a `Scaled` operand.
-inline constexpr int kScaleDepth = 128;
+/// The most matrices of A and B together. A's is number 0.
+inline constexpr int kMaxMatrices = 3;
 
-/// What an operand is besides a matrix; see kukri/core/operand.h.
-struct OperandForm {
-  Grouping grouping = Grouping::None;
-  bool gated = false;
-  bool scaled = false;
-  int scale_block = 0;  ///< The rows of A or columns of B that share a scale. 0 stands for 1 in A and for 128 in B.
-  WeightFormat weights{};
-
-  bool operator==(const OperandForm&) const = default;
-};
+}  // namespace detail
 
 /// Everything besides the Config and the functor that a kernel is compiled for.
 struct Signature {
   MatrixType a{};
-  MatrixType b{};  ///< Quantised weights count as column-major, with the type that they stand for.
-  OperandForm a_form{};
-  OperandForm b_form{};
+  MatrixType b{};
+  OperandNeeds a_needs{};
+  OperandNeeds b_needs{};
   int port_count = 0;
-  PortType ports[kMaxPorts]{};  ///< The epilogue's inputs, then its outputs.
+  PortType ports[detail::kMaxPorts]{};  ///< The epilogue's inputs, then its outputs.
 
-  /// The dimension that groups divide.
-  KUKRI_HOST_DEVICE constexpr Grouping grouping() const { return a_form.grouping; }
+  /// What A or B asks of a kernel.
+  KUKRI_HOST_DEVICE constexpr const OperandNeeds& needs(Operand operand) const {
+    return operand == Operand::A ? a_needs : b_needs;
+  }
 
-  /// Whether B is `Gated`.
-  KUKRI_HOST_DEVICE constexpr bool gated() const { return b_form.gated; }
+  /// Whether the lines of the caller's operand run along K.
+  constexpr bool k_major(Operand operand) const {
+    return operand == Operand::A ? a.layout == RowMajor : b.layout == ColumnMajor;
+  }
 
-  /// Whether the operands are `Scaled`.
-  KUKRI_HOST_DEVICE constexpr bool scaled() const { return a_form.scaled; }
-
-  /// Whether B is `Quantized`.
-  KUKRI_HOST_DEVICE constexpr bool quantized() const { return b_form.weights.type != WeightType::None; }
+  /// The dimension that the problems of the set divide among them, at places that only the device knows.
+  KUKRI_HOST_DEVICE constexpr detail::Axis divided() const { return a_needs.divided; }
 
   /// The matrices of B, which is the number of sums that the functor takes.
-  KUKRI_HOST_DEVICE constexpr int parts() const { return gated() ? 2 : 1; }
-
-  /// The rows of A or columns of B that share a scale.
-  KUKRI_HOST_DEVICE constexpr int scale_block(Operand operand) const {
-    const int block = (operand == Operand::A ? a_form : b_form).scale_block;
-    return block != 0 ? block : operand == Operand::A ? 1 : 128;
-  }
+  KUKRI_HOST_DEVICE constexpr int sums() const { return b_needs.matrices; }
 
   /// The index of the last port of a kind, or -1.
   KUKRI_HOST_DEVICE constexpr int find(PortKind kind) const {
     int port = port_count - 1;
     while (port >= 0 && ports[port].kind != kind) --port;
     return port;
+  }
+
+  /// Whether any output is a `Reduction` of the library's.
+  constexpr bool reduces() const {
+    bool any = false;
+    for (int i = 0; i < port_count; ++i) any = any || (ports[i].reduces() && !ports[i].own);
+    return any;
+  }
+
+  /// Whether any input moves through shared memory.
+  constexpr bool stages_inputs() const {
+    bool any = false;
+    for (const PortType& port : ports) any = any || (port.is_staged() && !port.is_output());
+    return any;
   }
 
   /// The type of the last `Store`, for which the kernel's defaults are chosen.

@@ -18,8 +18,7 @@ struct Slot {
   s64 line_stride;      ///< In bytes.
   s64 batch_stride;     ///< In bytes. 0 if one matrix serves the whole batch.
   s64 matrix_bytes;     ///< From a matrix's first element to the end of its last.
-  s64 scale_stride;     ///< For block scales, the bytes from one to the next along K. Their lines run that way.
-  Array<u64, 2> value;  ///< A scalar that is passed by value, a piece's origin, or an operand's number of matrices.
+  Array<u64, 2> value;  ///< Sixteen bytes that belong to the tensor's part, such as a scalar that is passed by value.
   bool indirect;        ///< Whether `data` holds the addresses of the matrices instead of the matrices.
   bool streams;         ///< Whether keeping the data in L2 would only push out what is still needed.
   bool mapped;          ///< Whether `map` is valid.
@@ -34,7 +33,14 @@ struct Slot {
   KUKRI_HOST_DEVICE int map_batch(int batch) const { return batch_stride != 0 ? batch : 0; }
 };
 
-/// The extents of a problem. If it is grouped, the groups are its batch, and together they span `m` or `k`.
+/// Where an element is. It always lies inside the output, so a functor may index arrays of its own with it.
+struct ElementIndex {
+  int row;  ///< It runs on from one problem to the next, if they divide M.
+  int column;
+  int batch;  ///< The problem's number.
+};
+
+/// The extents of a set of problems. If they divide M or K, together they span it.
 struct ProblemShape {
   int m = 0;
   int n = 0;
@@ -56,7 +62,7 @@ struct Work {
   int row = 0;  ///< The first element of the tile. A tile that only completes its cluster lies outside the matrix.
   int column = 0;
   int batch = 0;
-  int row_end = 0;  ///< Of the matrix or the group.
+  int row_end = 0;  ///< Of the problem.
   int k_begin = 0;  ///< In elements.
   int k_end = 0;
   /// In pipeline stages. An empty range takes one step, of zeros: a second way to define the accumulators would make

@@ -73,7 +73,8 @@ struct OperandTile {
   bool k_major = true;  ///< Whether lines run along K.
   int sharers = 1;      ///< Blocks of a cluster that need the same tile. Each fetches a share of the lines for all.
   int stage_offset = 0;
-  int run = 0;  ///< If B is gated, its two matrices take turns to fill this much of the extent.
+  int matrices = 1;
+  int run = 0;  ///< Several matrices take turns to fill this much of the extent.
   /// Whether TMA loads the matrix's last lines with a shorter box, and leaves the rest of the tile as it was.
   bool trimmed = false;
 
@@ -83,14 +84,11 @@ struct OperandTile {
   /// Its elements along K.
   KUKRI_HOST_DEVICE constexpr int depth() const { return k_major ? layout.length : layout.lines; }
 
-  /// The matrices that fill it.
-  KUKRI_HOST_DEVICE constexpr int parts() const { return run > 0 ? 2 : 1; }
-
   /// What the tile holds of one matrix.
-  KUKRI_HOST_DEVICE constexpr int part_lines() const { return layout.lines / (k_major ? parts() : 1); }
+  KUKRI_HOST_DEVICE constexpr int part_lines() const { return layout.lines / (k_major ? matrices : 1); }
 
   /// The same along a line.
-  KUKRI_HOST_DEVICE constexpr int part_length() const { return layout.length / (k_major ? 1 : parts()); }
+  KUKRI_HOST_DEVICE constexpr int part_length() const { return layout.length / (k_major ? 1 : matrices); }
 
   /// The lines of one matrix that each block fetches.
   KUKRI_HOST_DEVICE constexpr int lines_per_sharer() const { return part_lines() / sharers; }
@@ -104,9 +102,9 @@ struct OperandTile {
   KUKRI_HOST_DEVICE constexpr int box_extent() const { return k_major ? box_lines() : layout.panel_length(); }
 
   /// Where in the tile a line, and a position within it, of one matrix's part are.
-  KUKRI_HOST_DEVICE constexpr Coord place(Operand operand, u32 line, u32 position) const {
+  KUKRI_HOST_DEVICE constexpr Coord place(int matrix, u32 line, u32 position) const {
     u32& index = k_major ? line : position;
-    if (run > 0) index += (index / run + (operand == Operand::Up ? 1 : 0)) * run;
+    if (run > 0) index += (index / run * (matrices - 1) + matrix) * run;
     return {static_cast<int>(line), static_cast<int>(position)};
   }
 
@@ -119,13 +117,6 @@ struct OperandTile {
   KUKRI_HOST_DEVICE constexpr u32 offset(u32 index, u32 k) const {
     return k_major ? layout.offset(index, k) : layout.offset(k, index);
   }
-};
-
-/// The block scales of one matrix in one pipeline stage: an f32 for each `run` rows of A or columns of B.
-struct ScaleTile {
-  int run = 1;
-  int count = 0;
-  int stage_offset = 0;
 };
 
 namespace detail {

@@ -1,38 +1,84 @@
 /// @file
-/// One call of a GEMM with its types erased, as the planner sees it.
+/// One call of a GEMM with its types erased: a table of tensors, each of which brings its own planning.
 #pragma once
 
-#include <kukri/core/slot.h>
-#include <kukri/device/options.h>
-#include <kukri/epilogue/linear_combination.h>
+#include <kukri/core/status.h>
+#include <kukri/schedule/problem_set.h>
 
 namespace kukri::detail {
 
-/// The records of packed weights as a matrix of words, with a column for each line.
-inline AnyView packed_words(const AnyView& weights, const WeightFormat& format) {
-  const WeightRecord record(format);
-  const s64 words = ceil_div<s64>(weights.rows, record.depth) * record.words();
-  const s64 lines = ceil_div<s64>(weights.columns, WeightRecord::kColumns);
-  const char* const start = static_cast<const char*>(weights.data);
+struct Binding;
+struct Call;
+struct Tensor;
+
+/// What a kind of tensor does for itself on the host. Any member may be null.
+struct TensorPlanner {
+  /// Precedes the checks that all tensors get.
+  Status (*check)(const Call& call, const Tensor& tensor, const char* name) = nullptr;
+  /// For a port, which then finds its memory in `Binding::scratch`.
+  s64 (*workspace_bytes)(const Call& call, int index, const Blueprint& blueprint) = nullptr;
+  /// Fills in the slot of `call.tensors[index]`, which otherwise holds just its view and its value.
+  Status (*bind)(Binding& binding, int index, Slot& slot) = nullptr;
+};
+
+/// The same for a problem set.
+struct ProblemPlanner {
+  double (*count_units)(const Schedule& schedule);
+  ExpectedWork (*expect)(const Schedule& schedule) = nullptr;
+  Status (*check)(const Call& call) = nullptr;
+  const char* owner = "D";  ///< As in "D has 3 matrices".
+  const char* noun = "matrices";
+};
+
+inline constexpr ProblemPlanner kBatchPlanner{BatchSet::count_units};
+
+struct Tensor {
+  const TensorPlanner* planner = nullptr;  ///< Null if the call has no such tensor.
+  const char* prefix = "";                 ///< Of an operand's name.
+  const char* name = "";
+  AnyView view{};          ///< A vector or a scalar is one row, for each problem.
+  Axis down = Axis::None;  ///< What its rows stand for.
+  Axis across = Axis::None;
+  GridShape block{1, 1};  ///< How many of them one element serves.
+  bool touched = true;    ///< If false, it counts as zero.
+  Array<u64, 2> value{};
+  const void* owner = nullptr;  ///< An operand of the user's own, whose view has only extents.
+
+  bool spans(Axis axis) const { return axis != Axis::None && (down == axis || across == axis); }
+};
+
+/// One of the matrices of A and B.
+struct Place {
+  int index;
+  const char* name;
+
+  constexpr Operand operand() const { return index == 0 ? Operand::A : Operand::B; }
+};
+
+/// The records of an encoded B as a matrix of words, with a column for each line.
+inline AnyView records_of(const AnyView& view, const Encoding& record) {
+  const s64 words = ceil_div<s64>(view.rows, record.depth) * (record.bytes / Encoding::kWordBytes);
+  const s64 lines = ceil_div<s64>(view.columns, record.extent);
+  const char* const start = static_cast<const char*>(view.data);
   return {{DataType::F64, ColumnMajor},
-          start != nullptr ? start + kWeightHeaderBytes : nullptr,
+          start != nullptr ? start + record.header_bytes : nullptr,
           words,
           lines,
           words,
-          weights.batch_count,
+          view.batch_count,
           words * lines};
 }
 
 struct Call {
-  Signature signature{};
-  AnyView a{};
-  AnyView b{};
-  AnyView up{};
-  AnyView scales[3]{};  ///< In the order of `Operand`.
-  Groups groups{};
-  AnyPort ports[kMaxPorts]{};
-  bool reads_operands = true;  ///< If false, the product counts as zero.
-  bool reads_inputs = true;    ///< If false, per-element inputs count as zero.
+  static constexpr int kFirstPort = 2 * kMaxMatrices;
+
+  const Signature* signature = nullptr;
+  /// The matrices of the operands, a further tensor for each of them, and the ports.
+  Tensor tensors[kFirstPort + kMaxPorts]{};
+  s64 batch_count = 1;  ///< Of problems.
+  const ProblemPlanner* problems = &kBatchPlanner;
+  ProblemParams problem_params{};
+  bool fills_outputs = false;  ///< Whether a pass writes to each `Store`, even if the product has no elements.
   int functor_cost = 0;        ///< In instructions per element.
 
   /// Past this, the product is computed in pieces. Repacking so much takes long enough to hide one more launch.
@@ -44,102 +90,51 @@ struct Call {
 
   // Kernel parameters that the planner passes on without knowing their types.
   const void* functor = nullptr;
-  const void* iterators = nullptr;  ///< Null for the library's iterators, which have none.
-  const void* swizzle = nullptr;    ///< Null for the library's swizzles, which the planner sets up.
+  const void* mainloop = nullptr;  ///< Null if its parts have none.
+  const void* swizzle = nullptr;   ///< Null for the library's swizzles, which the planner sets up.
 
-  Call() = default;
-
-  /// A call with no ports yet.
-  Call(const AnyOperand& a, const AnyOperand& b)
-      : signature{a.view.type, b.view.type, a.form, b.form},
-        a(a.view),
-        b(b.view),
-        up(b.up),
-        scales{a.scales, b.scales, b.up_scales},
-        groups(a.groups) {}
-
-  /// Inputs come before outputs.
-  void add_port(const PortType& type, const AnyPort& port) {
-    ports[signature.port_count] = port;
-    signature.ports[signature.port_count++] = type;
+  Tensor& add_operand(Place place, const AnyView& view, const TensorPlanner& planner, int level = 0) {
+    const bool is_a = place.operand() == Operand::A;
+    return tensors[level * kMaxMatrices + place.index] = {.planner = &planner,
+                                                          .name = place.name,
+                                                          .view = view,
+                                                          .down = is_a ? Axis::M : Axis::K,
+                                                          .across = is_a ? Axis::K : Axis::N};
   }
 
-  /// The first this many values of `Operand` exist.
-  int operand_count() const { return 1 + signature.parts(); }
-  const AnyView& operand(Operand which) const { return which == Operand::A ? a : which == Operand::B ? b : up; }
-
-  /// An operand as it lies in memory.
-  AnyView stored(Operand which) const {
-    return which != Operand::A && signature.quantized() ? packed_words(operand(which), signature.b_form.weights)
-                                                        : operand(which);
+  template <class Params>
+  void set_problems(const ProblemPlanner& planner, const Params& params) {
+    problems = &planner;
+    problem_params = ProblemParams::of(params);
   }
 
-  bool grouped() const { return signature.grouping() != Grouping::None; }
+  int tensor_count() const { return kFirstPort + signature->port_count; }
+  int matrix_count() const { return 1 + signature->sums(); }
+  const Tensor& port(int number) const { return tensors[kFirstPort + number]; }
 
-  s64 batch_count() const {
-    if (grouped()) return groups.count;
-    const int d = signature.find(PortKind::Store);
-    return d >= 0 ? ports[d].view.batch_count : a.batch_count != 1 ? a.batch_count : b.batch_count;
+  /// A tensor as it lies in memory.
+  AnyView stored(int index) const {
+    const OperandNeeds& needs = signature->needs(Place{index, ""}.operand());
+    return index < kMaxMatrices && needs.encoded() ? records_of(tensors[index].view, needs.encoding)
+                                                   : tensors[index].view;
+  }
+
+  s64 extent(Axis axis) const {
+    if (axis == Axis::None) return 1;
+    return axis == Axis::M ? tensors[0].view.rows : tensors[axis == Axis::K ? 0 : 1].view.columns;
   }
 
   /// Whether the product has no elements.
-  bool empty() const { return a.rows == 0 || b.columns == 0 || batch_count() == 0; }
+  bool empty() const { return extent(Axis::M) == 0 || extent(Axis::N) == 0 || batch_count == 0; }
 
-  bool reduces() const {
-    for (int port = 0; port < signature.port_count; ++port) {
-      if (signature.ports[port].reduces()) return true;
-    }
-    return false;
-  }
-
-  bool zeroes_rest() const { return groups.zeroes_rest && signature.grouping() == Grouping::AlongM; }
-
-  /// Whether anything is written though the product has no elements.
-  bool writes_if_empty() const { return reduces() || zeroes_rest(); }
+  /// Whether nothing at all is written.
+  bool idle() const { return empty() && !signature->reduces() && !fills_outputs; }
 
   /// Valid once `check_call()` has passed.
   ProblemShape shape() const {
-    return {static_cast<int>(a.rows), static_cast<int>(b.columns), reads_operands ? static_cast<int>(a.columns) : 0,
-            static_cast<int>(batch_count())};
+    return {static_cast<int>(extent(Axis::M)), static_cast<int>(extent(Axis::N)),
+            tensors[0].touched ? static_cast<int>(extent(Axis::K)) : 0, static_cast<int>(batch_count)};
   }
-
-  /// A port's tensor with its extents filled in: a vector or a scalar is one row, for each matrix of the batch.
-  AnyView port_view(int port) const {
-    AnyView view = ports[port].view;
-    const PortType& type = signature.ports[port];
-    if (type.is_matrix()) return view;
-    view.rows = type.kind == PortKind::Coordinates || ports[port].by_value ? 0 : 1;
-    view.columns = type.kind == PortKind::PerRow ? a.rows : type.kind == PortKind::PerColumn ? b.columns : 1;
-    const bool divided = type.kind == PortKind::PerRow && signature.grouping() == Grouping::AlongM;
-    view.batch_count = type.reduces() && (view.batch_stride == 0 || divided) ? 1 : batch_count();
-    return view;
-  }
-
-  bool is_unread(int port) const { return signature.ports[port].kind == PortKind::PerElement && !reads_inputs; }
 };
-
-/// Applies the BLAS rules. With K = 0 alpha is cleared too, so that an infinite one does not turn beta C into NaN.
-template <class Scalar, class Least>
-void skip_unused_operands(LinearCombination<Scalar, Least>& functor, Call& call) {
-  if (call.a.columns == 0) functor.alpha = {};
-  call.reads_operands = !is_zero(functor.alpha);
-  call.reads_inputs = !is_zero(functor.beta);
-}
-
-template <class Functor>
-void skip_unused_operands(Functor& /*functor*/, Call& /*call*/) {}
-
-/// The call refers to `epilogue`'s functor, which it may adjust.
-template <class Fused>
-Call make_call(const AnyOperand& a, const AnyOperand& b, Fused& epilogue) {
-  Call call(a, b);
-  call.signature = SignatureOf<Fused>::with(a.view.type, b.view.type, a.form, b.form);
-  for (int i = 0; i < Fused::kInputs; ++i) call.ports[i] = epilogue.inputs.ports[i];
-  for (int i = 0; i < Fused::kOutputs; ++i) call.ports[Fused::kInputs + i] = epilogue.outputs.ports[i];
-  call.functor = &epilogue.functor;
-  call.functor_cost = kCostOf<typename Fused::Functor>;
-  skip_unused_operands(epilogue.functor, call);
-  return call;
-}
 
 }  // namespace kukri::detail

@@ -10,10 +10,10 @@ namespace kukri {
 /// The largest M, N, K or batch count. Coordinates are 32-bit, and the last cluster's tiles may overhang the matrix.
 inline constexpr s64 kMaxExtent = (s64{1} << 31) - (s64{1} << 13);
 
+namespace detail {
+
 /// The most bytes that one operand may span.
 inline constexpr s64 kMaxSpanBytes = s64{1} << 40;
-
-namespace detail {
 
 /// Elements from the first of a non-empty view to just past its last. Extents and strides are not negative.
 inline __int128 span(const AnyView& view) {

@@ -2,16 +2,11 @@
 /// Serves a call with one of the kernels that were compiled into the program for it.
 #pragma once
 
-#include <kukri/device/choice_memo.h>
+#include <kukri/choice/choice_memo.h>
+#include <kukri/choice/short_list.h>
 #include <kukri/device/launch.h>
-#include <kukri/device/short_list.h>
 
 namespace kukri::detail {
-
-struct CompiledKernel {
-  Blueprint blueprint;
-  KernelSet set;
-};
 
 /// It lives as long as the program.
 struct CompiledList {
@@ -22,34 +17,42 @@ struct CompiledList {
   /// Checks a call and launches it on the fastest kernel.
   KUKRI_HIDDEN Status run(const Call& call, const Options& options) const {
     KUKRI_TRY(check_call(call, options));
-    if (call.empty() && !call.writes_if_empty()) return {};
+    if (call.idle()) return {};
     DeviceInfo device;
     KUKRI_TRY(current_device(device, options.stream));
     return with_workspace(call, options, [&](const Options& limited, Workspace& workspace) {
-      if (call.empty()) return finish_empty(call, limited, device, kernels[0]->blueprint, kernels[0]->set);
       Choice choice;
       KUKRI_TRY(pick(call, limited, device, choice));
       const CompiledKernel& kernel = *kernels[choice.index];
-      return Launch{call, limited, device, kernel.blueprint, choice}.enqueue(kernel.set, workspace);
+      return Launch{call, limited, device, kernel.blueprint, choice}.enqueue(kernel, workspace);
     });
   }
 
   /// Tells what `run()` would do.
   KUKRI_HIDDEN Status describe(const Call& call, const Options& options, Plan& plan) const {
     KUKRI_TRY(check_call(call, options));
-    plan = {.config = kernels[0]->blueprint.config, .explanation = "there is nothing to compute"};
-    if (call.empty()) return {};
     DeviceInfo device;
-    KUKRI_TRY(current_device(device, options.stream));
+    if (!call.idle()) KUKRI_TRY(current_device(device, options.stream));
     const RelaxedCapture relaxed;
     Choice choice;
     KUKRI_TRY(pick(call, options, device, choice));
-    plan = Launch{call, options, device, kernels[choice.index]->blueprint, choice}.describe();
+    plan = Launch{call, options, device, kernels[choice.index]->blueprint, choice}.describe(this);
     return {};
+  }
+
+  /// Does what `describe()` told.
+  KUKRI_HIDDEN Status run(const Plan& plan, const Call& call, const Options& options) const {
+    if (plan.pinned.list != this)
+      return {StatusCode::InvalidArgument, "the plan was not made for these types and this Config"};
+    return launch_pinned(plan.pinned, call, options, [&](const DeviceInfo& /*device*/, const CompiledKernel*& kernel) {
+      kernel = kernels[plan.pinned.choice.index];
+      return Status{};
+    });
   }
 
  private:
   KUKRI_HIDDEN Status pick(const Call& call, const Options& options, const DeviceInfo& device, Choice& choice) const {
+    if (call.empty()) return {};
     const ChoiceMemo memo(this, call, options, device);
     return memo.recall(choice, [&] { return choose_runnable(call, options, device, choice); });
   }
@@ -61,13 +64,14 @@ struct CompiledList {
     Status refusal;
     bool any = false;
     for (int i = 0; i < count; ++i) {
-      refusal = prepare_kernel(*kernels[i]->set.gemm, kernels[i]->blueprint, device);
+      refusal = prepare_kernel(*kernels[i]->gemm, kernels[i]->blueprint, device);
       if (refusal.code() == StatusCode::CudaError) return refusal;
       if (refusal.ok()) blueprints[i] = &kernels[i]->blueprint;
       any = any || refusal.ok();
     }
     // The last kernel asks the least of a GPU, so its reason is the telling one.
-    return any ? choose({blueprints, count, *kernels[0]->set.repack, timer}, call, options, device, choice) : refusal;
+    return any ? choose({blueprints, count, *kernels[0]->passes[0].kernel, timer}, call, options, device, choice)
+               : refusal;
   }
 };
 

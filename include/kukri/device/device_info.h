@@ -9,6 +9,9 @@ namespace kukri::detail {
 
 inline constexpr int kMaxDevices = 64;
 
+/// Adds a word to a hash, whose high bits are the better ones.
+constexpr u64 mix(u64 hash, u64 word) { return (hash ^ hash >> 32 ^ word) * 0x9E3779B97F4A7C15ULL; }
+
 /// A value per device that is worked out on first use; zero means not yet.
 template <class T>
 class PerDevice {

@@ -140,15 +140,9 @@ struct Launcher {
   }
 };
 
-/// The kernels of one Config, in the order in which they run. Most calls need only the second.
-struct KernelSet {
-  KernelHandle* repack = nullptr;
-  KernelHandle* gemm = nullptr;
-  KernelHandle* combine = nullptr;    ///< Null if the Config keeps K whole.
-  KernelHandle* reduce[kMaxPorts]{};  ///< For each port that reduces.
-  KernelHandle* clear = nullptr;      ///< Null unless there are groups along M.
-  bool combines_tiles = false;        ///< Whether `combine` takes whole tiles, and not patches.
-};
+/// The handle of `job_kernel<Body>`, in a program that nvcc compiles.
+template <class Body>
+KUKRI_HIDDEN KernelHandle& job_handle();
 
 /// Readies a GEMM kernel on the current device, or says why it cannot run there.
 inline Status prepare_kernel(KernelHandle& kernel, const Blueprint& blueprint, const DeviceInfo& device) {

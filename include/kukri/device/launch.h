@@ -1,11 +1,11 @@
 /// @file
-/// Launches one call on the kernel chosen for it. Nothing here is a template, so the run-time library shares it.
+/// Launches one call on the kernel chosen for it. The run-time library shares it.
 #pragma once
 
-#include <kukri/device/bind.h>
-#include <kukri/device/choose.h>
-#include <kukri/device/clear_rest.h>
-#include <kukri/device/weight_check.h>
+#include <kukri/choice/choose.h>
+#include <kukri/device/binding.h>
+#include <kukri/device/check_call.h>
+#include <kukri/device/workspace.h>
 #include <kukri/schedule/swizzle.h>
 
 namespace kukri::detail {
@@ -25,20 +25,6 @@ inline Config settle(Config config, const Choice& choice, const ProblemShape& pr
   return config;
 }
 
-/// Readies the kernels that follow the product.
-inline Status load_finishers(const Call& call, const KernelSet& kernels, const DeviceInfo& device) {
-  if (call.zeroes_rest()) KUKRI_TRY(load_portable(*kernels.clear, device));
-  return load_reductions(call, kernels, device);
-}
-
-/// All there is to do for an empty product.
-inline Status finish_empty(const Call& call, const Options& options, const DeviceInfo& device,
-                           const Blueprint& blueprint, const KernelSet& kernels) {
-  KUKRI_TRY(load_finishers(call, kernels, device));
-  KUKRI_TRY(finish_reductions(call, blueprint, {}, kernels, {device, options}));
-  return clear_rest(call, kernels, {device, options});
-}
-
 /// A call and the kernel that was chosen for it.
 struct Launch {
   const Call& call;
@@ -46,11 +32,23 @@ struct Launch {
   const DeviceInfo& device;
   const Blueprint& blueprint;
   Choice choice;
-  Pieces pieces{call, blueprint};
 
-  Plan describe() const {
+  /// `list` stands for the kernels that were chosen among.
+  Plan describe(const void* list) const {
+    const Pinned pinned{list,
+                        nullptr,
+                        choice,
+                        call.shape(),
+                        static_cast<int>(call.extent(Axis::K)),
+                        call.idle() ? 0 : device.context->id,
+                        options.max_sms,
+                        options.batch_invariant};
+    if (call.empty())
+      return {.config = blueprint.config, .explanation = "there is nothing to compute", .pinned = pinned};
+    const Pieces pieces(call, blueprint);
     const Call first = pieces.piece(0);
-    const LaunchPlan planned = plan(first, choice.slices);
+    LaunchPlan planned;
+    plan(first, choice.slices, planned);
     const Schedule& schedule = planned.schedule;
     const Estimate estimate = Estimator({}, blueprint, planned, first, device).estimate();
     Plan plan{settle(blueprint.config, choice, call.shape()), planned.workspace_bytes(), choice.resident};
@@ -63,81 +61,127 @@ struct Launch {
     std::snprintf(plan.explanation, sizeof plan.explanation,
                   "%dx%dx%d tiles in %.2f waves, K in %.3g part%s%s%s%s: about %.1f us, limited by %s", m, n, k,
                   count * schedule.items() / choice.resident, parts, parts == 1 ? "" : "s",
-                  planned.a.packed_bytes > 0 ? ", A repacked" : "",
-                  planned.packed_bytes() > planned.a.packed_bytes ? ", B repacked" : "", cut,
+                  planned.of(Operand::A).packed_bytes > 0 ? ", A repacked" : "",
+                  planned.packed_bytes() > planned.of(Operand::A).packed_bytes ? ", B repacked" : "", cut,
                   count * estimate.microseconds, estimate.limit);
+    plan.pinned = pinned;
     return plan;
   }
 
   /// The GEMM kernel is ready on the device.
-  KUKRI_HIDDEN Status enqueue(const KernelSet& kernels, Workspace& workspace) const {
-    const bool is_cut = pieces.count() > 1;
-    const LaunchPlan largest = is_cut ? plan(pieces.piece(0), choice.slices) : plan(call, choice.slices);
+  KUKRI_HIDDEN Status enqueue(const CompiledKernel& kernel, Workspace& workspace) const {
+    KUKRI_TRY(kernel.load_passes(device));
     const Config config = settle(blueprint.config, choice, call.shape());
-
-    // Whatever can fail does so before anything is written.
-    KUKRI_TRY(check_weight_headers(call, options.stream));
-    if (largest.repacks()) KUKRI_TRY(load_portable(*kernels.repack, device));
-    if (choice.slices > 1) KUKRI_TRY(load_portable(*kernels.combine, device));
-    KUKRI_TRY(load_finishers(call, kernels, device));
-    Scratch scratch;
-    KUKRI_TRY(workspace.reserve(largest.workspace_bytes(), device, scratch));
-    char* reductions[kMaxPorts]{};
-    for (int port = 0; port < call.signature.port_count; ++port) {
-      if (call.signature.ports[port].reduces())
-        reductions[port] =
-            scratch.take(round_up(ReductionPlan(call, port, blueprint.epilogue).bytes(), kWorkspaceAlignment));
-    }
-
-    const Launcher launch{device, options, config.early_start == Toggle::On};
-    if (!is_cut) KUKRI_TRY(enqueue_piece(call, largest, config, scratch, reductions, kernels, launch));
-    for (s64 number = 0; is_cut && number < pieces.count(); ++number) {
-      const Call piece = pieces.piece(number);
-      LaunchPlan planned = plan(piece, choice.slices);
-      // Stream-K may share more tiles of a smaller piece.
-      if (planned.workspace_bytes() > largest.workspace_bytes()) planned = plan(piece, 1);
-      KUKRI_TRY(enqueue_piece(piece, planned, config, scratch, reductions, kernels, launch));
-    }
-    KUKRI_TRY(finish_reductions(call, blueprint, reductions, kernels, launch));
-    return clear_rest(call, kernels, launch);
+    const Launcher launch{device, options, !call.empty() && config.early_start == Toggle::On};
+    Binding whole{call, blueprint, launch};
+    if (!call.empty()) KUKRI_TRY(enqueue_product(whole, config, kernel, workspace));
+    return kernel.run_passes(Phase::Last, whole);
   }
 
  private:
-  LaunchPlan plan(const Call& piece, int slices) const {
-    LaunchPlan plan;
-    make_plan(blueprint, slices, piece, options, choice.resident, plan);
-    return plan;
+  bool plan(const Call& piece, int slices, LaunchPlan& planned) const {
+    return make_plan(blueprint, slices, piece, options, choice.resident, planned);
   }
 
-  KUKRI_HIDDEN Status enqueue_piece(const Call& piece, LaunchPlan planned, const Config& config, Scratch scratch,
-                                    char* const* reductions, const KernelSet& kernels, const Launcher& launch) const {
-    const RepackParams repack{{place_operand(planned.a, piece.a, scratch), place_operand(planned.b, piece.b, scratch),
-                               place_operand(planned.up, piece.up, scratch)}};
-    planned.schedule.partials = scratch.take(planned.partial_bytes);
+  /// Whatever can fail does so before anything is written.
+  KUKRI_HIDDEN Status enqueue_product(Binding& whole, const Config& config, const CompiledKernel& kernel,
+                                      Workspace& workspace) const {
+    const Pieces pieces(call, blueprint);
+    const bool is_cut = pieces.count() > 1;
+    if (!(is_cut ? plan(pieces.piece(0), choice.slices, whole.plan) : plan(call, choice.slices, whole.plan)))
+      return {StatusCode::NotSupported, "the problem has more than %lld pieces of work", kMaxExtent};
+    const size_t bytes = whole.plan.workspace_bytes();
+    if (bytes > allowed_workspace(options)) {
+      return {StatusCode::InvalidArgument,
+              "the workspace has room for %zu bytes, but with operands of this alignment the planned kernel needs %zu",
+              allowed_workspace(options), bytes};
+    }
+    Scratch scratch;
+    KUKRI_TRY(workspace.reserve(bytes, device, scratch));
+    for (int port = 0; port < call.signature->port_count; ++port)
+      whole.scratch[port] = scratch.take(port_bytes(call, port, blueprint));
+    if (!is_cut) return enqueue_piece(whole, config, scratch, kernel);
+    for (s64 number = 0; number < pieces.count(); ++number) {
+      const Call piece = pieces.piece(number);
+      Binding binding{piece, blueprint, whole.launch, whole.scratch};
+      plan(piece, choice.slices, binding.plan);
+      // Stream-K may share more tiles of a smaller piece.
+      if (binding.plan.workspace_bytes() > bytes) plan(piece, 1, binding.plan);
+      KUKRI_TRY(enqueue_piece(binding, config, scratch, kernel));
+    }
+    return {};
+  }
 
-    Slot operands[SlotOrder::kMost]{};
-    for (int i = 0; i < piece.operand_count(); ++i)
-      KUKRI_TRY(bind_operand(operands, static_cast<Operand>(i), planned, blueprint, piece, device));
-    Slot ports[kMaxPorts]{};
-    for (int port = 0; port < piece.signature.port_count; ++port)
-      KUKRI_TRY(bind_port(ports[port], port, blueprint, piece, device, reductions[port]));
+  KUKRI_HIDDEN static Status bind_tensors(Binding& binding) {
+    const Call& piece = binding.call;
+    for (int index = 0; index < piece.tensor_count(); ++index) {
+      const Tensor& tensor = piece.tensors[index];
+      if (tensor.planner == nullptr) continue;
+      Slot& slot = index >= Call::kFirstPort
+                       ? binding.ports[index - Call::kFirstPort]
+                       : binding.operands[index / kMaxMatrices * piece.matrix_count() + index % kMaxMatrices];
+      if (tensor.touched && !tensor.view.empty()) slot = make_slot(tensor.view);
+      slot.value = tensor.value;
+      if (tensor.planner->bind != nullptr) KUKRI_TRY(tensor.planner->bind(binding, index, slot));
+    }
+    return {};
+  }
+
+  KUKRI_HIDDEN Status enqueue_piece(Binding& binding, const Config& config, Scratch scratch,
+                                    const CompiledKernel& kernel) const {
+    LaunchPlan& planned = binding.plan;
+    for (OperandPlan& matrix : planned.matrices) {
+      if (matrix.packed_bytes > 0) matrix.view.data = scratch.take(matrix.packed_bytes);
+    }
+    planned.schedule.partials = scratch.take(planned.partial_bytes);
+    KUKRI_TRY(bind_tensors(binding));
 
     const bool along_m = config.raster == Raster::AlongM;
     const BandedSwizzle banded{along_m, larger(1, config.band / (along_m ? config.cluster.m : config.cluster.n))};
     const LinearSwizzle linear{along_m};
-    const void* swizzle = config.swizzle == Swizzle::Linear ? static_cast<const void*>(&linear) : &banded;
-    if (call.swizzle != nullptr) swizzle = call.swizzle;
-    const Array<NoParams, 2> no_params{};
-    const void* const iterators = call.iterators != nullptr ? call.iterators : &no_params;
+    binding.swizzle = config.swizzle == Swizzle::Linear ? static_cast<const void*>(&linear) : &banded;
+    if (call.swizzle != nullptr) binding.swizzle = call.swizzle;
+    const MainloopParams<NoParams, NoParams> no_params;
 
-    if (planned.repacks()) KUKRI_TRY(launch(*kernels.repack, repack.tiles(), 1, &repack));
-    KUKRI_TRY(launch(*kernels.gemm, s64{planned.clusters} * blueprint.cluster_size, blueprint.cluster_size,
-                     &operands[0], iterators, &planned.schedule, swizzle, &ports[0], call.functor));
-    if (!planned.combines()) return {};
-    const CombineShape shape = plan_combine(blueprint, planned.schedule, kernels.combines_tiles);
-    return launch(*kernels.combine, ceil_div<s64>(shape.patches, shape.per_block), 1, &shape, &planned.schedule,
-                  swizzle, &ports[0], call.functor);
+    KUKRI_TRY(kernel.run_passes(Phase::BeforePiece, binding));
+    KUKRI_TRY(binding.launch(*kernel.gemm, s64{planned.clusters} * blueprint.cluster_size, blueprint.cluster_size,
+                             &binding.operands[0], call.mainloop != nullptr ? call.mainloop : &no_params,
+                             &planned.schedule, binding.swizzle, &binding.ports[0], call.functor));
+    return kernel.run_passes(Phase::AfterPiece, binding);
   }
 };
+
+/// Checks a call of the plan's types, and launches it on the kernel that `find(device, kernel)` gives.
+template <class Find>
+KUKRI_HIDDEN Status launch_pinned(const Pinned& pinned, const Call& call, Options options, Find find) {
+  KUKRI_TRY(check_call(call, options));
+  if (call.idle()) return {};
+  const ProblemShape& old = pinned.shape;
+  const auto [m, n, k, batch_count] = call.shape();
+  if (old.m != m || old.n != n || pinned.depth != call.extent(Axis::K) || old.batch_count != batch_count) {
+    return {StatusCode::InvalidArgument,
+            "the plan is for M, N, K = %d, %d, %d in a batch of %d, but the call has %d, %d, %lld and %d",
+            old.m,
+            old.n,
+            pinned.depth,
+            old.batch_count,
+            m,
+            n,
+            call.extent(Axis::K),
+            batch_count};
+  }
+  if ((options.max_sms != 0 && options.max_sms != pinned.max_sms) ||
+      (options.batch_invariant && !pinned.batch_invariant))
+    return {StatusCode::InvalidArgument, "the plan was made with another max_sms, or without batch_invariant"};
+  DeviceInfo device;
+  KUKRI_TRY(current_device(device, options.stream));
+  if (device.context->id != pinned.context)
+    return {StatusCode::InvalidArgument, "the plan was made for another GPU or context than the stream's"};
+  options.max_sms = pinned.max_sms;
+  Workspace workspace(options);
+  const CompiledKernel* kernel = nullptr;
+  KUKRI_TRY(find(device, kernel));
+  return Launch{call, options, device, kernel->blueprint, pinned.choice}.enqueue(*kernel, workspace);
+}
 
 }  // namespace kukri::detail

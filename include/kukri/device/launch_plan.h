@@ -2,10 +2,10 @@
 /// Fits one kernel to one call: what is repacked, how the work is cut, and what that takes of the workspace.
 #pragma once
 
-#include <kukri/core/combine_shape.h>
+#include <kukri/device/call.h>
+#include <kukri/device/check_view.h>
 #include <kukri/device/make_slot.h>
-#include <kukri/device/reduction_plan.h>
-#include <kukri/schedule/schedule.h>
+#include <kukri/device/options.h>
 
 namespace kukri::detail {
 
@@ -18,34 +18,35 @@ struct OperandPlan {
   bool spreads = false;  ///< See `RepackJob`.
 };
 
-/// The workspace holds the partial results of reductions, the repacked operands and the partial sums, in this order.
+/// The workspace holds what the ports ask for, the repacked operands and the partial sums, in this order.
 struct LaunchPlan {
-  OperandPlan a{};
-  OperandPlan b{};
-  OperandPlan up{};
+  OperandPlan matrices[kMaxMatrices]{};
   Schedule schedule{};
+  ExpectedWork expected{};
   int resident = 0;  ///< The clusters that run at once.
   int clusters = 0;  ///< That are launched.
   s64 partial_bytes = 0;
-  s64 reduction_bytes = 0;
+  s64 port_bytes = 0;
 
-  const OperandPlan& of(Operand operand) const { return operand == Operand::A ? a : operand == Operand::B ? b : up; }
-  s64 packed_bytes() const { return a.packed_bytes + b.packed_bytes + up.packed_bytes; }
+  const OperandPlan& of(Operand operand) const { return matrices[static_cast<int>(operand)]; }
+  s64 packed_bytes() const { return matrices[0].packed_bytes + matrices[1].packed_bytes + matrices[2].packed_bytes; }
   bool repacks() const { return packed_bytes() > 0; }
   bool combines() const { return partial_bytes > 0; }
 
   /// With room to align its start.
   size_t workspace_bytes() const {
-    const s64 bytes = packed_bytes() + partial_bytes + reduction_bytes;
+    const s64 bytes = packed_bytes() + partial_bytes + port_bytes;
     return bytes > 0 ? kWorkspaceAlignment + bytes : 0;
   }
 };
 
-inline OperandPlan plan_operand(Operand operand, const Blueprint& blueprint, const Call& call) {
+inline OperandPlan plan_operand(int matrix, const Blueprint& blueprint, const Call& call) {
+  const Operand operand = matrix == 0 ? Operand::A : Operand::B;
   const Config& config = blueprint.config;
-  AnyView view = call.stored(operand);
+  AnyView view = call.stored(matrix);
+  if (!blueprint.signature.needs(operand).repackable()) return {view};
   // Every piece does as the whole, so that the first takes the most memory.
-  const AnyView whole = call.whole != nullptr ? call.whole->stored(operand) : view;
+  const AnyView whole = call.whole != nullptr ? call.whole->stored(matrix) : view;
   const bool readable =
       config.copy == Copy::Registers || (config.copy == Copy::Async ? async_can_reach(whole) : tma_can_reach(whole));
   const bool transposes = includes(config.transpose, operand);
@@ -73,55 +74,50 @@ inline OperandPlan plan_operand(Operand operand, const Blueprint& blueprint, con
 /// The fewest clusters that need no more waves than all would. SMs that are left idle leave their power to the rest.
 inline int balanced_clusters(int items, int resident) { return ceil_div<s64>(items, ceil_div<s64>(items, resident)); }
 
+/// What a port asks of the workspace.
+inline s64 port_bytes(const Call& call, int port, const Blueprint& blueprint) {
+  const auto bytes = call.port(port).planner->workspace_bytes;
+  return bytes != nullptr ? round_up(bytes(call, Call::kFirstPort + port, blueprint), kWorkspaceAlignment) : 0;
+}
+
+inline size_t allowed_workspace(const Options& options) {
+  return options.workspace != nullptr ? smaller(options.workspace_bytes, options.max_workspace_bytes)
+                                      : options.max_workspace_bytes;
+}
+
 /// Plans a call that has passed `check_call()` and is not empty. Returns false if 32-bit numbers cannot count its work.
 inline bool make_plan(const Blueprint& blueprint, int slices, const Call& call, const Options& options, int resident,
                       LaunchPlan& plan) {
-  Config config = blueprint.output_config();
-  config.slices = slices;
-  plan = {.a = plan_operand(Operand::A, blueprint, call),
-          .b = plan_operand(Operand::B, blueprint, call),
-          .up = call.signature.gated() ? plan_operand(Operand::Up, blueprint, call) : OperandPlan{},
-          .resident = resident};
+  const Config config = blueprint.output_config();
+  plan = LaunchPlan();
+  plan.resident = resident;
+  for (int i = 0; i < call.matrix_count(); ++i) plan.matrices[i] = plan_operand(i, blueprint, call);
   ProblemShape problem = call.shape();
-  const double blocks =
-      Schedule::count_units(problem, config, call.signature.grouping()) * slices * blueprint.cluster_size;
-  if (blocks > kMaxExtent || plan.a.view.columns > kMaxExtent) return false;
-  if (problem.k > 0) problem.k = static_cast<int>(plan.a.view.columns);
+  if (plan.of(Operand::A).view.columns > kMaxExtent) return false;
+  if (problem.k > 0) problem.k = static_cast<int>(plan.of(Operand::A).view.columns);
 
-  const Schedule& schedule = plan.schedule = Schedule::make(problem, config, call.signature.grouping(), resident);
-  plan.schedule.groups = call.groups;
+  Schedule& schedule = plan.schedule = Schedule::in_tiles(problem, call.problem_params, config);
+  const double units = larger(1.0, call.problems->count_units(schedule));
+  if (units * slices * blueprint.cluster_size > kMaxExtent) return false;
+  schedule.units = static_cast<int>(units);
+  schedule.share(config.partition, slices, resident);
+  plan.expected =
+      call.problems->expect != nullptr ? call.problems->expect(schedule) : ExpectedWork{units, 1.0 * schedule.k_steps};
   const s64 unit_warps = config.cluster.m * config.cluster.n * blueprint.team_warps;
   const bool streams = config.partition == Partition::StreamK && schedule.shares > 0;
   plan.partial_bytes =
       (s64{schedule.shares} + (streams ? schedule.shared_units : 0)) * unit_warps * blueprint.warp_partial_bytes;
-  for (int port = 0; port < call.signature.port_count; ++port) {
-    if (call.signature.ports[port].reduces())
-      plan.reduction_bytes +=
-          round_up(ReductionPlan(call.whole != nullptr ? *call.whole : call, port, blueprint.epilogue).bytes(),
-                   kWorkspaceAlignment);
-  }
+  for (int port = 0; port < call.signature->port_count; ++port) plan.port_bytes += port_bytes(call, port, blueprint);
 
   // The multistage mainloop gains nothing by staying, so the hardware deals its blocks out.
   const bool persists = blueprint.specialized() || options.max_sms > 0;
   // Where blocks share SMs, fewer of them would load the SMs unevenly.
-  if (streams || call.signature.grouping() == Grouping::AlongM || (persists && config.blocks_per_sm > 1)) {
+  if (streams || blueprint.signature.divided() == Axis::M || (persists && config.blocks_per_sm > 1)) {
     plan.clusters = smaller(schedule.items(), resident);
   } else {
     plan.clusters = persists ? balanced_clusters(schedule.items(), resident) : schedule.items();
   }
   return true;
-}
-
-inline CombineShape plan_combine(const Blueprint& blueprint, const Schedule& schedule, bool whole_tiles) {
-  if (whole_tiles)
-    return {.patches = static_cast<u32>(schedule.shared_units) * schedule.cluster.m * schedule.cluster.n};
-  const Blueprint patch = patch_blueprint(blueprint);
-  const int per_unit = schedule.cluster.m * schedule.cluster.n * blueprint.team_warps * blueprint.accumulators.size() /
-                       patch.accumulators.size();
-  CombineShape shape{.patches = static_cast<u32>(schedule.shared_units) * per_unit, .per_block = patch.config.teams};
-  for (; shape.per_block > 1 && shape.helpers * CombineShape::kSlicesPerPass < schedule.slices; shape.per_block /= 2)
-    shape.helpers *= 2;
-  return shape;
 }
 
 }  // namespace kukri::detail

@@ -4,6 +4,7 @@
 
 #include <cuda_runtime_api.h>
 #include <kukri/core/config.h>
+#include <kukri/core/slot.h>
 
 namespace kukri {
 
@@ -26,12 +27,38 @@ struct Options {
   bool batch_invariant = false;
 };
 
-/// What a call would do.
+namespace detail {
+
+/// One of a list of kernels, and the way to run it.
+struct Choice {
+  int index = 0;
+  int slices = 1;
+  int resident = 0;
+  bool starts_early = true;
+};
+
+/// A choice, and what it was made for.
+struct Pinned {
+  const void* list = nullptr;  ///< That the kernel is in. In the run-time library, null if there is nothing to compute.
+  const void* kind = nullptr;  ///< Of the run-time library's operation.
+  Choice choice{};
+  ProblemShape shape{};
+  int depth = 0;  ///< K, which the shape leaves out if alpha is 0.
+  u64 context = 0;
+  int max_sms = 0;
+  bool batch_invariant = false;
+};
+
+}  // namespace detail
+
+/// What a call would do. Keep it, and whoever made it launches that very kernel again, on any operands of the same
+/// types and extents. It owns nothing, may be copied and shared between threads, and lasts as long as its CUDA context.
 struct Plan {
   Config config{};             ///< Complete, with the fields that are chosen per problem.
   size_t workspace_bytes = 0;  ///< What it needs.
   int resident_clusters = 0;   ///< How many run at once.
   char explanation[256]{};     ///< One line on why this kernel, and what limits it.
+  detail::Pinned pinned{};     ///< @private
 };
 
 }  // namespace kukri

@@ -26,25 +26,16 @@ class Pieces {
     const auto [row, column, batch] = piece.origin = {static_cast<int>(number % down() * size_.m),
                                                       static_cast<int>(number / down() % across() * size_.n),
                                                       static_cast<int>(number / down() / across() * size_.batch_count)};
-    const Range rows{row, smaller(size_.m, all.m - row)};
-    const Range columns{column, smaller(size_.n, all.n - column)};
-    const Range matrices{batch, smaller(size_.batch_count, all.batch_count - batch)};
-    const auto narrow = [&](AnyView& view, Range down, Range across) {
-      view = part_of(view, down, across, call_.grouped() ? Range{0, view.batch_count} : matrices);
+    const auto range = [&](Axis axis, s64 extent, s64 block) {
+      if (axis == Axis::M) return Range{row, smaller(size_.m, all.m - row)}.in_blocks(block);
+      return axis == Axis::N ? Range{column, smaller(size_.n, all.n - column)}.in_blocks(block) : Range{0, extent};
     };
-    narrow(piece.a, rows, {0, piece.a.columns});
-    narrow(piece.b, {0, piece.b.rows}, columns);
-    narrow(piece.up, {0, piece.up.rows}, columns);
-    for (int i = 0; i < call_.operand_count() && call_.signature.scaled(); ++i) {
-      const Range blocks = (i == 0 ? rows : columns).in_blocks(call_.signature.scale_block(static_cast<Operand>(i)));
-      AnyView& scales = piece.scales[i];
-      narrow(scales, i == 0 ? blocks : Range{0, scales.rows}, i == 0 ? Range{0, scales.columns} : blocks);
-    }
-    for (int port = 0; port < call_.signature.port_count; ++port) {
-      const PortType& type = call_.signature.ports[port];
-      const Range along = type.kind == PortKind::PerRow ? rows : type.kind == PortKind::PerMatrix ? Range{} : columns;
-      AnyView& view = piece.ports[port].view = call_.port_view(port);
-      narrow(view, type.is_matrix() ? rows : Range{}, along);
+    piece.batch_count = smaller(size_.batch_count, all.batch_count - batch);
+    for (int i = 0; i < call_.tensor_count(); ++i) {
+      Tensor& tensor = piece.tensors[i];
+      if (tensor.planner == nullptr || !tensor.touched) continue;
+      tensor.view = part_of(tensor.view, range(tensor.down, tensor.view.rows, tensor.block.m),
+                            range(tensor.across, tensor.view.columns, tensor.block.n), {batch, piece.batch_count});
     }
     return piece;
   }
@@ -74,32 +65,33 @@ class Pieces {
 
   /// Where a pointer array's matrices start is known only on the device.
   bool has_pointer_array() const {
-    bool any = call_.a.indirect || call_.b.indirect || call_.up.indirect;
-    for (const AnyView& scales : call_.scales) any = any || scales.indirect;
-    for (const AnyPort& port : call_.ports) any = any || port.view.indirect;
+    bool any = false;
+    for (const Tensor& tensor : call_.tensors) any = any || tensor.view.indirect;
     return any;
   }
 
   /// Halves the larger repacked operand, if that is needed and can be done.
   bool halve(const Call& first, const Blueprint& blueprint) {
-    const OperandPlan a = plan_operand(Operand::A, blueprint, first);
-    const OperandPlan b = plan_operand(Operand::B, blueprint, first);
-    const s64 b_bytes =
-        b.packed_bytes + (call_.signature.gated() ? plan_operand(Operand::Up, blueprint, first).packed_bytes : 0);
+    const OperandPlan a = plan_operand(0, blueprint, first);
+    const OperandPlan b = plan_operand(1, blueprint, first);
+    s64 b_bytes = b.packed_bytes;
+    for (int i = 2; i < first.matrix_count(); ++i) b_bytes += plan_operand(i, blueprint, first).packed_bytes;
     bounded_ = a.packed_bytes + b_bytes <= call_.most_repacked_bytes;
     if (bounded_ || !call_.can_be_cut) return false;
 
     const bool cuts_a = a.packed_bytes >= b_bytes;
-    const bool has_header = call_.signature.quantized() && call_.b.batch_count > 1;
-    if ((cuts_a ? a : b).view.batch_count > 1 && !call_.grouped() && !has_header) {
+    const bool has_header = blueprint.signature.b_needs.encoded() && b.view.batch_count > 1;
+    const Axis divided = blueprint.signature.divided();
+    if ((cuts_a ? a : b).view.batch_count > 1 && divided == Axis::None && !has_header) {
       size_.batch_count = ceil_div(size_.batch_count, 2);
       return true;
     }
-    if (has_pointer_array() || (cuts_a && call_.signature.grouping() == Grouping::AlongM)) return false;
-    // Whole tiles and whole blocks of scales, which also keeps every operand's alignment.
+    if (has_pointer_array() || (cuts_a && divided == Axis::M)) return false;
+    // Whole tiles, in multiples that every tensor's blocks divide and that keep its alignment.
+    constexpr int kGrain = 128;
     const Config config = blueprint.output_config();
     const int unit = cuts_a ? config.tile.m * config.cluster.m : config.tile.n * config.cluster.n;
-    const int step = unit * (kScaleDepth / lowest_bit(unit | kScaleDepth));
+    const int step = unit * (kGrain / lowest_bit(unit | kGrain));
     int& extent = cuts_a ? size_.m : size_.n;
     if (extent <= step) return false;
     extent = round_up(ceil_div(extent, 2), step);

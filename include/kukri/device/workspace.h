@@ -86,7 +86,7 @@ KUKRI_HIDDEN Status with_workspace(const Call& call, Options options, Attempt at
     const Status status = attempt(options, workspace);
     if (workspace.denied_bytes() == 0) return status.ok() || denial.ok() ? status : denial;
     denial = status;
-    options.max_workspace_bytes = call.reduces() ? workspace.denied_bytes() - 1 : 0;
+    options.max_workspace_bytes = call.signature->reduces() ? workspace.denied_bytes() - 1 : 0;
   }
 }
 

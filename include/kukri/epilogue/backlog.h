@@ -37,7 +37,7 @@ class Backlog {
   KUKRI_DEVICE bool store_one(const TeamMember& member) {
     if (empty()) return false;
     const WarpShare<Traits> share{work_, columns_, member, shared_};
-    const Chunk chunk = share.chunk(next_++);
+    const TileChunk chunk = share.chunk(next_++);
     const Port port(slot_, share);
     arch::tma_store_wait<kSets - 1>();
     arch::sync_warp();

@@ -7,10 +7,10 @@
 #include <kukri/core/blueprint.h>
 #include <kukri/core/slot.h>
 
-namespace kukri::detail {
+namespace kukri {
 
 /// A dense block of the output whose accumulators one warp holds.
-struct Chunk {
+struct TileChunk {
   Coord origin;      ///< In the matrix.
   GridShape extent;  ///< What lies inside both the tile and the matrix. Zero or less if nothing does.
   int batch;
@@ -42,7 +42,9 @@ struct WarpShare {
     return {tile.m + within.m, tile.n + within.n};
   }
 
-  KUKRI_DEVICE Chunk chunk(int index) const {
+  /// One of the warp's chunks.
+  KUKRI_DEVICE TileChunk chunk(int index) const {
+    using detail::ceil_div, detail::smaller;
     constexpr FragmentLayout fragment = Traits::kBlueprint.epilogue.fragment;
     constexpr int kAtoms = Traits::kBlueprint.epilogue.chunk_atoms;
     constexpr int kPerStrip = ceil_div(fragment.atoms.n, kAtoms);
@@ -65,6 +67,25 @@ struct WarpShare {
   }
 };
 
+/// The number of values that each lane holds of a chunk.
+template <class Traits>
+inline constexpr int kChunkValues =
+    Traits::kBlueprint.epilogue.chunk_atoms * Traits::kBlueprint.epilogue.fragment.atom_values();
+
+/// Calls `visit(i, at)` for each of the lane's values of a chunk that lies inside the output.
+template <class Traits, class Visit>
+KUKRI_DEVICE void for_each_inside(const TileChunk& chunk, Visit visit) {
+  constexpr FragmentLayout fragment = Traits::kBlueprint.epilogue.fragment;
+  KUKRI_UNROLL
+  for (int i = 0; i < kChunkValues<Traits>; ++i) {
+    const Coord at = fragment.orient(fragment.within_strip(chunk.lane, i));
+    if (at.m < chunk.extent.m && at.n < chunk.extent.n)
+      visit(i, ElementIndex{chunk.origin.m + at.m, chunk.origin.n + at.n, chunk.batch});
+  }
+}
+
+namespace detail {
+
 /// `arch::shuffle()` for a value of any number of words.
 template <class T>
 KUKRI_DEVICE T shuffle_value(const T& value, int source) {
@@ -73,11 +94,6 @@ KUKRI_DEVICE T shuffle_value(const T& value, int source) {
   for (u32& word : words.values) word = arch::shuffle(word, source);
   return reinterpret_bits<T>(words);
 }
-
-/// The number of values that each lane holds of a chunk.
-template <class Traits>
-inline constexpr int kChunkValues =
-    Traits::kBlueprint.epilogue.chunk_atoms * Traits::kBlueprint.epilogue.fragment.atom_values();
 
 /// One port's share of a chunk: lines of a matrix in global memory and their image in a staging buffer.
 template <class Traits, int kPort>
@@ -95,7 +111,7 @@ class Window {
   static constexpr bool kInMatrices = Traits::kBlueprint.config.instruction != Instruction::Fma &&
                                       sizeof(Element) == 2 && kChunkValues<Traits> % 8 == 0;
 
-  KUKRI_DEVICE Window(const Slot& slot, const Chunk& chunk)
+  KUKRI_DEVICE Window(const Slot& slot, const TileChunk& chunk)
       : slot_(slot),
         chunk_(chunk),
         line_(kRowMajor ? chunk.origin.m : chunk.origin.n),
@@ -110,7 +126,7 @@ class Window {
   /// Whether the buffer is in use to its last element, and starts on a multiple of 16 bytes in its line.
   KUKRI_DEVICE bool whole() const {
     constexpr TileLayout layout = kLayout;
-    const bool aligned = Traits::kBlueprint.signature.grouping() != Grouping::AlongM || position_ % kVectorLength == 0;
+    const bool aligned = Traits::kBlueprint.signature.divided() != Axis::M || position_ % kVectorLength == 0;
     return kVectorizable && aligned && lines_ >= layout.lines && length_ >= layout.length;
   }
 
@@ -191,11 +207,12 @@ class Window {
   }
 
   const Slot& slot_;
-  const Chunk& chunk_;
+  const TileChunk& chunk_;
   int line_;
   int position_;
   int lines_;
   int length_;
 };
 
-}  // namespace kukri::detail
+}  // namespace detail
+}  // namespace kukri

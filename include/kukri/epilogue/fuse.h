@@ -16,29 +16,27 @@ struct Step {
 template <class Functor, class Inputs>
 Step(Functor, Inputs) -> Step<Functor, Inputs>;
 
+namespace detail {
+
 /// The functor that applies `First`, and then `Rest` to the result and the last `kLater` arguments.
 template <class First, class Rest, int kLater>
 struct Chain {
-  static constexpr int kCost = detail::kCostOf<First> + detail::kCostOf<Rest>;
+  static constexpr int kCost = kCostOf<First> + kCostOf<Rest>;
   First first;
   Rest rest;
 
-  /// @private
   template <class All, int... kEarly, int... kLate>
-  KUKRI_HOST_DEVICE auto split(const All& all, detail::Indices<kEarly...> /*early*/,
-                               detail::Indices<kLate...> /*late*/) const
-      -> decltype(rest(first(detail::pick<kEarly>(all)...), detail::pick<sizeof...(kEarly) + kLate>(all)...)) {
-    return rest(first(detail::pick<kEarly>(all)...), detail::pick<sizeof...(kEarly) + kLate>(all)...);
+  KUKRI_HOST_DEVICE auto split(const All& all, Indices<kEarly...> /*early*/, Indices<kLate...> /*late*/) const
+      -> decltype(rest(first(pick<kEarly>(all)...), pick<sizeof...(kEarly) + kLate>(all)...)) {
+    return rest(first(pick<kEarly>(all)...), pick<sizeof...(kEarly) + kLate>(all)...);
   }
 
-  template <class... Values, class Early = detail::IndicesBelow<sizeof...(Values) - kLater>>
+  template <class... Values, class Early = IndicesBelow<sizeof...(Values) - kLater>>
   KUKRI_HOST_DEVICE auto operator()(Values... values) const
-      -> decltype(split(Results<Values...>{values...}, Early{}, detail::IndicesBelow<kLater>{})) {
-    return split(Results<Values...>{values...}, Early{}, detail::IndicesBelow<kLater>{});
+      -> decltype(split(Results<Values...>{values...}, Early{}, IndicesBelow<kLater>{})) {
+    return split(Results<Values...>{values...}, Early{}, IndicesBelow<kLater>{});
   }
 };
-
-namespace detail {
 
 template <class Functor>
 constexpr Step<Functor, PortList<>> as_step(const Functor& functor) {
@@ -61,7 +59,7 @@ constexpr PortList<Early..., Late...> join(const PortList<Early...>& early, cons
 }  // namespace detail
 
 /// The epilogue that takes each sum through some steps, and then to one or more outputs. A step is a functor of one
-/// value, or a `Step`; kukri/epilogue/ops.h has ready ones. If B is `Gated`, the first step takes both sums.
+/// value, or a `Step`; kukri/epilogue/ops.h has ready ones. The first step takes a sum for each matrix of B.
 ///
 /// @code
 /// gemm(a, b, fuse(op::bias(bias), op::Gelu{}, op::residual(skip), Store{d}));
@@ -78,7 +76,7 @@ constexpr auto fuse(const First& first, const Rest&... rest) {
     if constexpr (detail::kSame<typename Tail::Functor, Identity>) {
       return Fused{head.functor, head.inputs, tail.outputs};
     } else {
-      return Fused{Chain<Head, typename Tail::Functor, Tail::kInputs>{head.functor, tail.functor},
+      return Fused{detail::Chain<Head, typename Tail::Functor, Tail::kInputs>{head.functor, tail.functor},
                    detail::join(head.inputs, tail.inputs), tail.outputs};
     }
   }

@@ -4,11 +4,12 @@
 
 #include <kukri/epilogue/ports.h>
 #include <kukri/epilogue/results.h>
+#include <kukri/operand/operand.h>
 
 namespace kukri {
 
 /// An epilogue. For each element of the product, `functor(sum, input...)` is called on the complete sum and one value
-/// from each input, as `widen()` gives it. If B is `Gated`, the call is `functor(gate, up, input...)`. Every output
+/// from each input, as `widen()` gives it. If B has several matrices, a sum for each comes first. Every output
 /// receives the result, unless that is `Results`.
 ///
 /// The functor is copied to the device byte by byte, and its type must be declared at namespace scope. It has no side
@@ -26,7 +27,8 @@ struct Fused {
   using Functor = FunctorType;
   static constexpr int kInputs = Inputs::kCount;
   static constexpr int kOutputs = Outputs::kCount;
-  static_assert(kInputs + kOutputs <= kMaxPorts, "kukri: an epilogue has at most 16 inputs and outputs together");
+  static_assert(kInputs + kOutputs <= detail::kMaxPorts,
+                "kukri: an epilogue has at most 16 inputs and outputs together");
 
   Functor functor;
   Inputs inputs;
@@ -74,18 +76,28 @@ inline constexpr int kCostOf<Functor> = Functor::kCost;
 template <class D>
 using FusedOf = decltype(as_fused(kAny<D>));
 
+template <class Port>
+constexpr PortType type_of() {
+  PortType type = Port::kType;
+  type.own = OwnPort<Port>;
+  return type;
+}
+
 template <class Epilogue>
 struct SignatureOf;
 
 template <class Functor, class... In, class... Out>
 struct SignatureOf<Fused<Functor, PortList<In...>, PortList<Out...>>> {
-  static constexpr Signature with(MatrixType a, MatrixType b, OperandForm a_form, OperandForm b_form) {
+  static constexpr bool kHasOwnPorts = (OwnPort<In> || ...) || (OwnPort<Out> || ...);
+
+  static constexpr Signature with(MatrixType a, MatrixType b, const OperandNeeds& a_needs,
+                                  const OperandNeeds& b_needs) {
     return {.a = a,
             .b = b,
-            .a_form = a_form,
-            .b_form = b_form,
+            .a_needs = a_needs,
+            .b_needs = b_needs,
             .port_count = sizeof...(In) + sizeof...(Out),
-            .ports = {In::kType..., Out::kType...}};
+            .ports = {type_of<In>()..., type_of<Out>()...}};
   }
 };
 
@@ -94,6 +106,6 @@ struct SignatureOf<Fused<Functor, PortList<In...>, PortList<Out...>>> {
 /// The Signature of `gemm(A, B, D)`, where `D` is a view or an epilogue.
 template <class A, class B, class D>
 inline constexpr Signature kSignatureOf =
-    detail::SignatureOf<detail::FusedOf<D>>::with(A::kType, B::kType, detail::kFormOf<A>, detail::kFormOf<B>);
+    detail::SignatureOf<detail::FusedOf<D>>::with(A::kType, B::kType, detail::needs_of<A>(), detail::needs_of<B>());
 
 }  // namespace kukri

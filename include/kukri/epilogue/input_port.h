@@ -1,9 +1,5 @@
 /// @file
 /// The device side of an epilogue's inputs. All lanes of a warp call each function.
-///
-/// - `prefetch(slot, share)` comes as early as it can, and starts moving data nearer.
-/// - The constructor `(slot, share)` comes when a tile's sums are complete.
-/// - `read(chunk)` returns a value for each of the lane's outputs in a chunk.
 #pragma once
 
 #include <kukri/core/convert.h>
@@ -31,7 +27,7 @@ class ScalarInput {
       : value_(widen(slot.data != nullptr ? arch::load_global<Element>(slot.matrix(share.work.batch))
                                           : reinterpret_bits<Array<Element, 16 / sizeof(Element)>>(slot.value)[0])) {}
 
-  KUKRI_DEVICE auto read(const Chunk& /*chunk*/) const {
+  KUKRI_DEVICE auto read(const TileChunk& /*chunk*/) const {
     Array<Value, kChunkValues<Traits>> values;
     KUKRI_UNROLL
     for (Value& value : values.values) value = value_;
@@ -65,7 +61,7 @@ class VectorInput {
                   [&](int i, const Element* element) { held_[i] = widen(arch::load_global<Element>(element)); });
   }
 
-  KUKRI_DEVICE auto read(const Chunk& chunk) const {
+  KUKRI_DEVICE auto read(const TileChunk& chunk) const {
     constexpr FragmentLayout fragment = kFragment;
     Array<Value, kChunkValues<Traits>> values{};
     KUKRI_UNROLL
@@ -122,7 +118,7 @@ class MatrixInput {
   }
 
   /// Starts filling a chunk's buffer. The epilogue commits the copies and waits for them.
-  KUKRI_DEVICE static void fetch(const Slot& slot, const Chunk& chunk) {
+  KUKRI_DEVICE static void fetch(const Slot& slot, const TileChunk& chunk) {
     if (slot.data == nullptr) return;
     Source(slot, chunk)
         .traverse([](const char* global, SharedAddress shared) { arch::copy_async(shared, global); },
@@ -134,7 +130,7 @@ class MatrixInput {
   KUKRI_DEVICE MatrixInput(const Slot& slot, const WarpShare<Traits>& /*share*/) : slot_(slot) {}
 
   /// It loads even if the matrix is null, since a branch at each load would keep them from overlapping.
-  KUKRI_DEVICE auto read(const Chunk& chunk) const {
+  KUKRI_DEVICE auto read(const TileChunk& chunk) const {
     constexpr FragmentLayout fragment = Traits::kBlueprint.epilogue.fragment;
     const Source window(slot_, chunk);
     const bool exists = slot_.data != nullptr;
@@ -170,11 +166,11 @@ class CoordinateInput {
  public:
   using Value = ElementIndex;
 
-  KUKRI_DEVICE static void prefetch(const Slot& /*slot*/, const WarpShare<Traits>& /*share*/) {}
+  /// The slot's value is where this piece of the product lies.
   KUKRI_DEVICE CoordinateInput(const Slot& slot, const WarpShare<Traits>& share)
       : origin_(reinterpret_bits<Array<int, 4>>(slot.value)), last_{share.work.row_end - 1, share.columns - 1} {}
 
-  KUKRI_DEVICE auto read(const Chunk& chunk) const {
+  KUKRI_DEVICE auto read(const TileChunk& chunk) const {
     constexpr FragmentLayout fragment = Traits::kBlueprint.epilogue.fragment;
     Array<Value, kChunkValues<Traits>> values;
     KUKRI_UNROLL
@@ -187,18 +183,17 @@ class CoordinateInput {
   }
 
  private:
-  Array<int, 4> origin_;  ///< Where this piece of the product lies.
+  Array<int, 4> origin_;
   Coord last_;
 };
 
-/// Reads the start of each of a thread's sums straight from global memory, with zeros from `end` on.
+/// Reads the start of each of a thread's sums straight from global memory, with `sums` from `end` on.
 template <class Traits, int kPort>
-KUKRI_DEVICE Sums<Traits> read_seed(const Slot& slot, const Work& work, Coord end, int thread) {
+KUKRI_DEVICE Sums<Traits> read_seed(const Slot& slot, const Work& work, Coord end, int thread, Sums<Traits> sums) {
   constexpr FragmentLayout fragment = Traits::kBlueprint.accumulators;
   constexpr MatrixType kType = Traits::kBlueprint.signature.ports[kPort].matrix;
   using Element = ElementOf<kType.element>;
   const char* const matrix = slot.matrix(work.batch);
-  Sums<Traits> sums{};
   KUKRI_UNROLL
   for (int i = 0; i < fragment.size(); ++i) {
     const Coord within = fragment.coord(thread, i);
@@ -212,7 +207,7 @@ KUKRI_DEVICE Sums<Traits> read_seed(const Slot& slot, const Work& work, Coord en
 }
 
 template <class Traits, int kPort, PortKind kKind = Traits::kBlueprint.signature.ports[kPort].kind>
-using InputPort =
+using LibraryInput =
     Select<kKind == PortKind::PerElement, MatrixInput<Traits, kPort>,
            Select<kKind == PortKind::PerMatrix, ScalarInput<Traits, kPort>,
                   Select<kKind == PortKind::Coordinates, CoordinateInput<Traits, kPort>, VectorInput<Traits, kPort>>>>;

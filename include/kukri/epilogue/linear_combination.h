@@ -54,6 +54,8 @@ struct LinearCombination {
       detail::WithDoubles<Least, detail::Integer<Least> || detail::kHasDoubles<Sum> || detail::kHasDoubles<Source>>;
 };
 
+namespace detail {
+
 /// The functor of `linear_combination()` with scalars that are ports. A term whose scalar is 0 is left out, NaN or not.
 template <class Scalar, class Least = Scalar>
 struct DeferredCombination {
@@ -62,11 +64,9 @@ struct DeferredCombination {
   template <class Sum, class Alpha, class Beta, class Source>
   KUKRI_HOST_DEVICE auto operator()(Sum sum, Alpha alpha, Beta beta, Source c) const {
     return LinearCombination<Scalar, Least>{convert<Scalar>(alpha), convert<Scalar>(beta)}(
-        detail::is_zero(alpha) ? Sum{} : sum, detail::is_zero(beta) ? Source{} : c);
+        is_zero(alpha) ? Sum{} : sum, is_zero(beta) ? Source{} : c);
   }
 };
-
-namespace detail {
 
 /// The least arithmetic for an output of type `T`: its own, widened. An integer output may be scaled by fractions.
 template <class T, class... Given>
@@ -102,7 +102,7 @@ auto linear_combination(const MatrixView<T, kLayout>& d, Alpha alpha, Beta beta,
 template <class T, Layout kLayout, class U, Layout kSourceLayout, class Alpha, class Beta>
 auto linear_combination(const MatrixView<T, kLayout>& d, PerMatrix<Alpha> alpha, PerMatrix<Beta> beta,
                         const MatrixView<U, kSourceLayout>& c) {
-  return Fused{DeferredCombination<detail::ScalarFor<T, Alpha, Beta>, detail::LeastFor<T, Alpha, Beta>>{},
+  return Fused{detail::DeferredCombination<detail::ScalarFor<T, Alpha, Beta>, detail::LeastFor<T, Alpha, Beta>>{},
                inputs(alpha, beta, PerElement{c}), outputs(Store{d})};
 }
 

@@ -2,7 +2,8 @@
 /// The inputs and outputs of an epilogue, as users name them. Each has its own type, layout and alignment.
 #pragma once
 
-#include <kukri/core/operand.h>
+#include <kukri/core/part.h>
+#include <kukri/core/slot.h>
 
 namespace kukri {
 
@@ -13,8 +14,55 @@ struct AnyPort {
   Array<u64, 2> value{};
 };
 
+namespace detail {
+
+template <class T, bool kLoud>
+constexpr bool is_port() {
+  KUKRI_NEEDS("a port", "a static constexpr PortType kType", PortType{T::kType})
+  KUKRI_NEEDS("a port", "any(), which returns an AnyPort", { fixed.any() } -> SameAs<AnyPort>)
+  return true;
+}
+
+template <class Port>
+concept OwnPort = requires { typename Port::template Device<void>; };
+
+}  // namespace detail
+
+/// An input or an output of an epilogue. `kType` says how its tensor relates to the product, and `any()` where that is.
+/// From these the host checks the tensor and fills in a `Slot`. The kind `PortKind::Coordinates` has no tensor.
+///
+/// One of your own also has a `template <class Traits> class Device`. Each thread makes one for a tile whose sums are
+/// complete, and all lanes of a warp call it for each `TileChunk`.
+///
+/// |Member of `Device`|Does|
+/// |-|-|
+/// |`Device(slot, share)`|Starts the tile that a `WarpShare` describes|
+/// |An input's `Value` and `read(chunk)`|Returns an `Array<Value, kChunkValues<Traits>>`|
+/// |An output's `take(chunk, results)`|Takes such an array of the functor's results|
+/// |Optionally `static prefetch(slot, share)`|Starts moving an input nearer, as early as can be|
+///
+/// @code
+/// struct AddTo {   // D += result
+///   static constexpr PortType kType{PortKind::Store, {DataType::F32, RowMajor}};
+///   MatrixView<float, RowMajor> matrix;
+///   AnyPort any() const { return {matrix}; }
+///   template <class Traits>
+///   struct Device {
+///     const Slot& slot;
+///     __device__ Device(const Slot& slot, const WarpShare<Traits>&) : slot(slot) {}
+///     __device__ void take(const TileChunk& chunk, const Array<float, kChunkValues<Traits>>& results) {
+///       for_each_inside<Traits>(chunk, [&](int i, ElementIndex at) {
+///         reinterpret_cast<float*>(slot.matrix(at.batch) + at.row * slot.line_stride)[at.column] += results[i];
+///       });
+///     }
+///   };
+/// };
+/// @endcode
+template <class T>
+concept EpiloguePort = detail::is_port<T, false>();
+
 /// An input with one value for the whole output: `PerMatrix{0.5f}`, or `PerMatrix{pointer}` to device memory, which is
-/// read when the kernel runs. With a `batch_stride`, each matrix or group has its own.
+/// read when the kernel runs. With a `batch_stride`, each problem has its own.
 template <class T>
 struct PerMatrix {
   static constexpr PortType kType{PortKind::PerMatrix, {kDataTypeOf<T>}};
@@ -66,13 +114,6 @@ struct PerElement {
 template <class T, Layout kLayout>
 PerElement(MatrixView<T, kLayout>) -> PerElement<detail::Mutable<T>, kLayout>;
 
-/// Where an element is. It always lies inside the output, so a functor may index arrays of its own with it.
-struct ElementIndex {
-  int row;  ///< Groups along M do not restart it.
-  int column;
-  int batch;  ///< The matrix or the group.
-};
-
 /// An input that gives the functor each element's `ElementIndex`.
 struct Coordinates {
   static constexpr PortType kType{PortKind::Coordinates};
@@ -105,8 +146,8 @@ template <class T, Layout kLayout>
 Store(MatrixView<T, kLayout>) -> Store<T, kLayout>;
 
 /// An output that receives a reduction of the functor's results, made in a fixed order. It is overwritten. A sum is
-/// made in `Widened<T>` if that is the type of the product's sums, and else in f64. With a `batch_stride` of 0 the
-/// whole batch, or all groups, are reduced together.
+/// made in `Widened<T>` if that is the type of the product's sums, and else in f64. With a `batch_stride` of 0 all
+/// problems are reduced together.
 ///
 /// It needs a workspace. Make one with `per_row()`, `per_column()` or `per_matrix()`.
 template <PortKind kKind, Reduce kReduce, class T>
@@ -138,6 +179,8 @@ constexpr Reduction<PortKind::PerMatrix, kReduce, T> per_matrix(T* data, s64 bat
   return {data, batch_stride};
 }
 
+namespace detail {
+
 /// A list of ports, as `inputs()` and `outputs()` make it.
 template <class... Ports>
 struct PortList {
@@ -145,28 +188,37 @@ struct PortList {
   AnyPort ports[kCount + 1];  ///< With a spare, since an array cannot be empty.
 };
 
-/// The inputs of a `Fused`, in the order in which its functor takes them.
-template <class... Ports>
-constexpr PortList<Ports...> inputs(const Ports&... ports) {
-  static_assert((!Ports::kType.is_output() && ...), "kukri: stores and reductions belong in outputs(), not inputs()");
-  return {{ports.any()...}};
+template <bool kOutputs, class... Ports>
+constexpr auto list_ports(const Ports&... ports) {
+  if constexpr ((is_port<Ports, true>() && ...)) {
+    static_assert(kOutputs || (!Ports::kType.is_output() && ...),
+                  "kukri: stores and reductions belong in outputs(), not inputs()");
+    static_assert(!kOutputs || (sizeof...(Ports) > 0 && (Ports::kType.is_output() && ...)),
+                  "kukri: outputs() takes one or more stores or reductions");
+    return PortList<Ports...>{{ports.any()...}};
+  } else {
+    return PortList<>{};
+  }
 }
 
-/// The outputs of a `Fused`, in the order of its functor's `Results`.
-template <class... Ports>
-constexpr PortList<Ports...> outputs(const Ports&... ports) {
-  static_assert(sizeof...(Ports) > 0 && (Ports::kType.is_output() && ...),
-                "kukri: outputs() takes one or more stores or reductions");
-  return {{ports.any()...}};
-}
-
-namespace detail {
-
-/// All that a kernel knows of a port.
+/// A port of the library's, as its run-time half names one.
 template <PortType kPort>
 struct PortTag {
   static constexpr PortType kType = kPort;
 };
 
 }  // namespace detail
+
+/// The inputs of a `Fused`, in the order in which its functor takes them.
+template <class... Ports>
+constexpr auto inputs(const Ports&... ports) {
+  return detail::list_ports<false>(ports...);
+}
+
+/// The outputs of a `Fused`, in the order of its functor's `Results`.
+template <class... Ports>
+constexpr auto outputs(const Ports&... ports) {
+  return detail::list_ports<true>(ports...);
+}
+
 }  // namespace kukri

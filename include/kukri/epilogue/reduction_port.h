@@ -2,8 +2,8 @@
 /// The device side of an epilogue's `Reduction`. All lanes of a warp call each function.
 #pragma once
 
-#include <kukri/core/reduce_job.h>
 #include <kukri/epilogue/chunk.h>
+#include <kukri/kernel/reduce.h>
 
 namespace kukri::detail {
 
@@ -24,12 +24,13 @@ class ReductionPort {
   static constexpr int kRunning = kKeepsRows ? kFragment.values.m : kKeepsColumns ? kFragment.values.n : 1;
 
  public:
-  KUKRI_DEVICE static void prepare(const Slot& /*slot*/) {}
+  using Pass = ReduceKernel<Value, ElementOf<kType.matrix.element>,
+                            Select<Traits::kBlueprint.signature.divided() == Axis::M, ProblemSetFor<Traits>, void>>;
 
   KUKRI_DEVICE ReductionPort(const Slot& slot, const WarpShare<Traits>& /*share*/) : slot_(slot) { restart(); }
 
   template <class Result>
-  KUKRI_DEVICE void take(const Chunk& chunk, const Array<Result, kValues>& results) {
+  KUKRI_DEVICE void take(const TileChunk& chunk, const Array<Result, kValues>& results) {
     constexpr FragmentLayout fragment = kFragment;
     const Coord extent = fragment.orient({chunk.extent.m, chunk.extent.n});
     KUKRI_UNROLL
@@ -44,8 +45,6 @@ class ReductionPort {
         flush(chunk, (kKeepsColumns ? atom : atom + 1 - kCellAtoms) - chunk.first_atom);
     }
   }
-
-  KUKRI_DEVICE void drain(const Chunk& /*chunk*/) const {}
 
  private:
   template <class Result>
@@ -66,7 +65,7 @@ class ReductionPort {
   }
 
   /// Writes out what has been gathered since atom number `first`, which counts from the chunk and may be negative.
-  KUKRI_DEVICE void flush(const Chunk& chunk, int first) {
+  KUKRI_DEVICE void flush(const TileChunk& chunk, int first) {
     constexpr FragmentLayout fragment = kFragment;
     constexpr int kLanes = (kKeepsRows ? 0 : 32 - fragment.lanes.n) | (kKeepsColumns ? 0 : fragment.lanes.n - 1);
     const Coord extent = fragment.orient({chunk.extent.m, chunk.extent.n});
@@ -84,10 +83,10 @@ class ReductionPort {
     restart();
   }
 
-  KUKRI_DEVICE void write(const Chunk& chunk, Coord within, Value total) const {
+  KUKRI_DEVICE void write(const TileChunk& chunk, Coord within, Value total) const {
     constexpr GridShape kCell = reduction_cell(Traits::kBlueprint.epilogue, kType.kind);
     constexpr bool kPerRow = kType.kind == PortKind::PerRow;
-    constexpr bool kRagged = Traits::kBlueprint.signature.grouping() == Grouping::AlongM && !kPerRow;
+    constexpr bool kRagged = Traits::kBlueprint.signature.divided() == Axis::M && !kPerRow;
     const s64 row = (chunk.origin.m + within.m) / kCell.m + s64{kRagged ? chunk.batch : 0};
     const s64 column = (chunk.origin.n + within.n) / kCell.n;
     char* const line = slot_.matrix(chunk.batch) + (kPerRow ? column : row) * slot_.line_stride;

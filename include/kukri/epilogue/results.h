@@ -41,7 +41,7 @@ KUKRI_HOST_DEVICE constexpr auto pick(const Results<Values...>& results) {
 
 /// Whether a result suits this many outputs.
 template <class Result, int kOutputs>
-inline constexpr bool kServes = !kSame<Result, void>;
+inline constexpr bool kServes = true;
 template <class... Values, int kOutputs>
 inline constexpr bool kServes<Results<Values...>, kOutputs> = sizeof...(Values) == kOutputs;
 

@@ -39,12 +39,12 @@ struct StorePort {
   }
 
   template <class Result>
-  KUKRI_DEVICE void take(const Chunk& chunk, const Array<Result, kValues>& results) const {
+  KUKRI_DEVICE void take(const TileChunk& chunk, const Array<Result, kValues>& results) const {
     put(chunk, converted(results));
   }
 
   /// Puts the lane's values in the buffer.
-  KUKRI_DEVICE void put(const Chunk& chunk, const Converted& values) const {
+  KUKRI_DEVICE void put(const TileChunk& chunk, const Converted& values) const {
     constexpr FragmentLayout fragment = Traits::kBlueprint.epilogue.fragment;
     const Target window(slot_, chunk);
     if constexpr (kHopper && Target::kInMatrices) {
@@ -69,7 +69,7 @@ struct StorePort {
   }
 
   /// Writes the buffer out. TMA takes whole chunks only, since it does not clip lines exactly.
-  KUKRI_DEVICE void drain(const Chunk& chunk) const {
+  KUKRI_DEVICE void drain(const TileChunk& chunk) const {
     const Target window(slot_, chunk);
     if constexpr (kHopper) {
       constexpr TileLayout layout = Target::kLayout;

@@ -3,18 +3,17 @@
 #pragma once
 
 #include <kukri/arch/thread.h>
-#include <kukri/core/blueprint.h>
 #include <kukri/iterator/tile_iterator.h>
 #include <kukri/iterator/unaligned_load.h>
 
 namespace kukri {
 namespace detail {
 
-/// Deals the 16-byte pieces of a tile out to the threads of the block, in the order of memory.
-template <class Traits, Operand kOperand>
+/// Deals the 16-byte pieces of a tile out to the copying threads, in the order of memory.
+template <class Traits, Operand kOperand, int kMatrix>
 class PieceWalk {
   static constexpr OperandTile kTile = Traits::kBlueprint.tile(kOperand);
-  static constexpr int kThreads = Traits::kBlueprint.threads;
+  static constexpr int kThreads = Traits::kBlueprint.copy_threads;
   static constexpr int kBytes = kTile.layout.element_bytes;
   static constexpr int kPieceLength = 16 / kBytes;
   static constexpr int kPerLine = kTile.part_length() / kPieceLength;
@@ -22,10 +21,11 @@ class PieceWalk {
 
  public:
   using Params = NoParams;
+  using KernelTraits = Traits;
   static constexpr int kPieces = ceil_div(kInTile, kThreads);
 
-  KUKRI_DEVICE PieceWalk(const IteratorContext& context, const Params& /*params*/)
-      : slot_(context.slot), columns_(context.problem.n) {}
+  KUKRI_DEVICE explicit PieceWalk(const IteratorContext& context, NoParams /*params*/ = {})
+      : slot_(context.slot), columns_(context.problem.n), thread_(context.thread) {}
 
   KUKRI_DEVICE void seek(const Work& work) {
     constexpr bool kKMajor = kTile.k_major;
@@ -45,7 +45,7 @@ class PieceWalk {
     constexpr OperandTile tile = kTile;
     // If a pass of the block covers whole lines, a thread keeps its position, and the compiler can see that.
     constexpr int kLinesPerPass = kThreads % kPerLine == 0 ? kThreads / kPerLine : 0;
-    const u32 thread = arch::thread_index();
+    const u32 thread = thread_;
     KUKRI_UNROLL
     for (int i = 0; i < kPieces; ++i) {
       if (i * parts / kPieces != part) continue;
@@ -57,7 +57,7 @@ class PieceWalk {
       const int length = smaller(kPieceLength, larger(0, (tile.k_major ? depth_left_ : extent_left_) - position));
       const bool inside = base_line + down < (tile.k_major ? extent_left_ : depth_left_);
       const int whole_eights = tile.run > 0 ? 0 : down / 8 * 8;
-      const Coord at = tile.place(kOperand, base_line + (down - whole_eights), position);
+      const Coord at = tile.place(kMatrix, base_line + (down - whole_eights), position);
       visit(i, tile_ + base_line * slot_.line_stride + position * kBytes + down * slot_.line_stride,
             inside ? length * kBytes : 0,
             tile.stage_offset + tile.layout.offset(at.m, at.n) + whole_eights * tile.layout.panel_bytes);
@@ -76,6 +76,7 @@ class PieceWalk {
  private:
   const Slot& slot_;
   int columns_;
+  int thread_;
   const char* matrix_ = nullptr;
   const char* tile_ = nullptr;
   int extent_left_ = 0;
@@ -86,15 +87,15 @@ class PieceWalk {
 
 /// A `BlockTileIterator` that copies with `cp.async`. Lines must start on multiples of 16 bytes, and either end on
 /// one or be padded to it with zeros: copies of a variable size cost a twentieth of the kernel's speed.
-template <class Traits, Operand kOperand>
-class AsyncIterator : public detail::PieceWalk<Traits, kOperand> {
+template <class Traits, Operand kOperand, int kMatrix = 0>
+class AsyncIterator : public detail::PieceWalk<Traits, kOperand, kMatrix> {
  public:
-  using detail::PieceWalk<Traits, kOperand>::PieceWalk;
-  using KernelTraits = Traits;
+  using detail::PieceWalk<Traits, kOperand, kMatrix>::PieceWalk;
 
   /// @private
-  static constexpr bool suits(const Blueprint& blueprint, Operand operand) {
-    return operand == kOperand && blueprint.is_plain(operand) && blueprint.config.copy == Copy::Async;
+  static constexpr bool suits(Operand operand) {
+    return operand == kOperand && detail::reads_all_of<Traits>(operand) &&
+           Traits::kBlueprint.config.copy == Copy::Async;
   }
 
   KUKRI_DEVICE void start(SharedAddress stage, int part, int parts) const {
@@ -107,9 +108,9 @@ class AsyncIterator : public detail::PieceWalk<Traits, kOperand> {
 };
 
 /// A `BlockTileIterator` that holds a tile in registers while the one before is multiplied. It reads at any alignment.
-template <class Traits, Operand kOperand>
-class RegisterIterator : public detail::PieceWalk<Traits, kOperand> {
-  using Walk = detail::PieceWalk<Traits, kOperand>;
+template <class Traits, Operand kOperand, int kMatrix = 0>
+class RegisterIterator : public detail::PieceWalk<Traits, kOperand, kMatrix> {
+  using Walk = detail::PieceWalk<Traits, kOperand, kMatrix>;
 
   /// Single bytes would take too many registers.
   static constexpr int kBytes = Traits::kBlueprint.tile(kOperand).layout.element_bytes;
@@ -117,12 +118,9 @@ class RegisterIterator : public detail::PieceWalk<Traits, kOperand> {
 
  public:
   using Walk::Walk;
-  using KernelTraits = Traits;
 
   /// @private
-  static constexpr bool suits(const Blueprint& blueprint, Operand operand) {
-    return operand == kOperand && blueprint.is_plain(operand);
-  }
+  static constexpr bool suits(Operand operand) { return operand == kOperand && detail::reads_all_of<Traits>(operand); }
 
   /// All loads start with the first part, which gives them the longest time.
   KUKRI_DEVICE void start(SharedAddress /*stage*/, int part, int /*parts*/) {

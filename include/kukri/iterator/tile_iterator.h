@@ -2,9 +2,8 @@
 /// What the mainloops ask of a global-to-shared iterator.
 #pragma once
 
-#include <kukri/core/shape.h>
+#include <kukri/core/part.h>
 #include <kukri/core/slot.h>
-#include <kukri/core/tile_layout.h>
 
 namespace kukri {
 
@@ -12,43 +11,73 @@ namespace kukri {
 struct IteratorContext {
   const Slot& slot;
   const ProblemShape& problem;
-  int rank;                         ///< Of the block in its cluster. Ranks run along M, then N, then K.
-  const TensorMap* edge = nullptr;  ///< If the tile is trimmed, the map for a last box that is short.
-  const Slot* up = nullptr;         ///< The other matrix of a gated B.
-  const TensorMap* up_edge = nullptr;
+  int rank;               ///< Of the block in its cluster. Ranks run along M, then N, then K.
+  const TensorMap* edge;  ///< If the tile is trimmed, the map for a last box that is short.
+  int thread;             ///< For a `BlockTileIterator`, the thread's number below the blueprint's `copy_threads`.
+
+  /// The same for another matrix of an operand that has several.
+  KUKRI_DEVICE IteratorContext of_matrix(int matrix) const {
+    return {(&slot)[matrix], problem, rank, &reinterpret_cast<const Slot*>(edge)[matrix].map, thread};
+  }
 };
+
+namespace detail {
+
+template <class T, bool kLoud>
+constexpr bool is_iterator() {
+  KUKRI_NEEDS("an iterator", "a constructor from an IteratorContext and its Params",
+              requires MadeFrom<T, IteratorContext>)
+  KUKRI_NEEDS("an iterator", "seek(const Work&)", part.seek(Work{}))
+  return true;
+}
+
+template <class T, bool kLoud>
+constexpr bool is_block_iterator() {
+  KUKRI_AFTER(is_iterator<T, kLoud>())
+  KUKRI_NEEDS("an iterator", "start(stage, part, parts); or, in the warp-specialised mainloop, load(stage, barrier)",
+              part.start(SharedAddress{}, 0, 1))
+  KUKRI_NEEDS("an iterator", "finish(stage)", part.finish(SharedAddress{}))
+  return true;
+}
+
+/// Whether a library's iterator of plain elements is the whole of an operand's.
+template <class Traits>
+constexpr bool reads_all_of(Operand operand) {
+  const OperandNeeds& needs = Traits::kBlueprint.signature.needs(operand);
+  return needs.matrices == 1 && needs.repackable();
+}
+
+}  // namespace detail
 
 /// Copies successive tiles of A or B along K into pipeline stages, in the blueprint's `OperandTile` layout and with
-/// zeros outside the work's range of K. (The warp-specialised mainloop clears what follows a group itself.)
-/// Rows of A and columns of B that lie outside the matrix may hold anything.
+/// zeros outside the work's range of K. Rows of A and columns of B that lie outside the matrix may hold anything.
 ///
-/// - `Params` is the iterator's own kernel parameter, which the caller of `Gemm` supplies.
-/// - The constructor may run before earlier kernels have finished, so it touches no global memory.
-/// - `seek(work)` moves to the first tile of `work`.
+/// |Member|Does|
+/// |-|-|
+/// |Optionally `Params`|Is a kernel parameter of its own, which comes from `Gemm::iterators`|
+/// |`T(context)` or `T(context, params)`|Touches no global memory, since earlier kernels may not have finished|
+/// |`seek(work)`|Moves to the first tile of `work`|
 template <class T>
-concept TileIterator = requires(T iterator, IteratorContext context, typename T::Params params, Work work) {
-  T(context, params);
-  iterator.seek(work);
-};
+concept TileIterator = detail::is_iterator<T, false>();
 
-/// An iterator of the warp-specialised mainloop. One thread of the block makes it and calls its members.
+/// A `TileIterator` that one thread of the warp-specialised mainloop runs.
 ///
 /// `load(stage, barrier)` starts copying the current tile and moves to the next. The tile's bytes are counted on
-/// `barrier`.
+/// `barrier`. Where problems divide K, the mainloop clears what a matrix's tile holds of the next one.
 template <class T>
 concept BulkTileIterator =
     TileIterator<T> && requires(T iterator, SharedAddress address) { iterator.load(address, address); };
 
-/// An iterator of the multistage mainloop. Every thread of the block makes one and calls its members. It is also asked
-/// for tiles past the end of the range.
+/// A `TileIterator` that each of the blueprint's `copy_threads` runs, in either mainloop. It is also asked for tiles
+/// past the end of the range.
 ///
-/// - `start(stage, part, parts)` starts copying one of `parts` parts of the current tile. It may use
-///   `copy_async`, whose groups the mainloop commits and waits for.
-/// - `finish(stage)` follows the last part, as late as possible, and moves to the next tile.
+/// |Member|Does|
+/// |-|-|
+/// |`start(stage, part, parts)`|Starts filling one of `parts` parts of the current tile, with stores or `arch::copy_async()`|
+/// |`finish(stage)`|Follows the last part, as late as possible, and moves to the next tile|
+///
+/// [13_gathered_rows.cu](@ref 13_gathered_rows.cu) has one.
 template <class T>
-concept BlockTileIterator = TileIterator<T> && requires(T iterator, SharedAddress stage) {
-  iterator.start(stage, 0, 1);
-  iterator.finish(stage);
-};
+concept BlockTileIterator = detail::is_block_iterator<T, false>();
 
 }  // namespace kukri

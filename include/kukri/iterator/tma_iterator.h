@@ -4,7 +4,6 @@
 
 #include <kukri/arch/barrier.h>
 #include <kukri/arch/tma.h>
-#include <kukri/core/blueprint.h>
 #include <kukri/iterator/tile_iterator.h>
 
 namespace kukri {
@@ -13,13 +12,13 @@ namespace kukri {
 /// its lines and multicast it to all of them.
 ///
 /// TMA makes up zeros far more slowly than it fetches, and one slow block holds up a whole wave. So boxes stay inside
-/// the matrix where they can. It clips only at the matrix's end, and leaves a group's to the mainloop.
-template <class Traits, Operand kOperand>
+/// the matrix where they can. It clips only at the matrix's end, and leaves a problem's to the mainloop.
+template <class Traits, Operand kOperand, int kMatrix = 0>
 class TmaIterator {
   static constexpr bool kIsA = kOperand == Operand::A;
   static constexpr OperandTile kTile = Traits::kBlueprint.tile(kOperand);
   static constexpr int kDepth = kTile.depth();
-  static constexpr int kExtent = kTile.extent() / kTile.parts();
+  static constexpr int kExtent = kTile.extent() / kTile.matrices;
   static constexpr bool kTrimmed = kTile.trimmed;
   static constexpr int kBoxLines = kTile.box_lines();
   static constexpr int kLineBytes = kTile.layout.bytes() / kTile.layout.lines;
@@ -27,18 +26,16 @@ class TmaIterator {
   static constexpr int kClusterN = Traits::kBlueprint.config.cluster.n;
 
   /// Beside the largest tiles, the producer has no registers to spare for a cache hint, which they gain little from.
-  static constexpr bool kHints = Traits::kBlueprint.producer_registers != 24;
+  static constexpr bool kHints = !Traits::kBlueprint.lean_producer;
 
  public:
+  /// @cond
   using Params = NoParams;
   using KernelTraits = Traits;
+  static constexpr bool suits(Operand operand) { return operand == kOperand && detail::reads_all_of<Traits>(operand); }
+  /// @endcond
 
-  /// @private
-  static constexpr bool suits(const Blueprint& blueprint, Operand operand) {
-    return operand == kOperand && blueprint.is_plain(operand);
-  }
-
-  KUKRI_DEVICE TmaIterator(const IteratorContext& context, const Params& /*params*/)
+  KUKRI_DEVICE explicit TmaIterator(const IteratorContext& context, NoParams /*params*/ = {})
       : slot_(context.slot), edge_(context.edge), problem_(context.problem) {
     constexpr OperandTile tile = kTile;
     const int share = kIsA ? context.rank / kClusterM % kClusterN : context.rank % kClusterM;
@@ -67,7 +64,7 @@ class TmaIterator {
     for (int i = 0; i < tile.lines_per_sharer() / tile.box_lines() * kPanels; ++i) {
       const int down = first_line_ + i / kPanels * tile.box_lines();
       const int along = i % kPanels * tile.layout.panel_length();
-      const Coord at = tile.place(kOperand, down, along);
+      const Coord at = tile.place(kMatrix, down, along);
       const SharedAddress box = stage + tile.stage_offset + tile.layout.plain_offset(at.m, at.n);
       const int line = tile.k_major ? box_index(down) : k_ + down;
       const int position = (tile.k_major ? k_ + along : box_index(along)) * tile.layout.map_words();

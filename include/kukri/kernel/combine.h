@@ -2,8 +2,8 @@
 /// The kernel that finishes the tiles whose sums a K partition has cut into slices.
 #pragma once
 
-#include <kukri/core/combine_shape.h>
 #include <kukri/epilogue/epilogue.h>
+#include <kukri/kernel/combine_shape.h>
 #include <kukri/schedule/partials.h>
 #include <kukri/schedule/scheduler.h>
 
@@ -16,10 +16,10 @@ class Combine {
   using GemmTraits = typename Kernel::Traits;
   using Scheduler = typename Kernel::Scheduler;
   using Slices = WorkspacePartials<GemmTraits>;
+  using Join = typename Kernel::Join;
 
  public:
-  struct Traits {
-    using Fused = typename GemmTraits::Fused;
+  struct Traits : GemmTraits {
     static constexpr Blueprint kBlueprint = patch_blueprint(GemmTraits::kBlueprint);
   };
 
@@ -41,7 +41,7 @@ class Combine {
       const bool exists = number < shape.patches && find(schedule, swizzle, number, member.lane, patch);
       arch::wait_for_earlier_kernels();
       if (exists && helper == 0) epilogue.prefetch(patch.work, member);
-      Sums<Traits> sums{};
+      auto sums = Join::template nothing<Sums<Traits>>();
       if (exists) add_slices(patch, helper, shape.helpers, sums);
       if (shape.helpers > 1) add_helpers(member, helper, shape.helpers, sums);
       if (exists && helper == 0) epilogue.apply(patch.work, sums, member, backlog);
@@ -89,23 +89,24 @@ class Combine {
     constexpr int kPerPass = CombineShape::kSlicesPerPass;
     KUKRI_UNROLL_BY(1)
     for (int index = first; index < patch.work.slice.count; index += kPerPass * step) {
-      Array<Array<Piece, kPieces>, kPerPass> loaded{};
+      Array<Array<Piece, kPieces>, kPerPass> loaded;
       KUKRI_UNROLL
       for (int i = 0; i < kPerPass * kPieces; ++i) {
         const int slice = index + i / kPieces * step;
+        loaded[i / kPieces][i % kPieces] = Join::template nothing<Piece>();
         if (slice < patch.work.slice.count)
           loaded[i / kPieces][i % kPieces] = load(patch, slice, i % kPieces * kLength);
       }
       KUKRI_UNROLL
       for (int i = 0; i < kPerPass * Parts::kSize; ++i)
-        Parts::add(sums[i % Parts::kSize], loaded[i / Parts::kSize][i % Parts::kSize / kLength][i % kLength]);
+        Join::add(sums[i % Parts::kSize], loaded[i / Parts::kSize][i % Parts::kSize / kLength][i % kLength]);
     }
   }
 
   /// The piece that starts at the patch's sum number `first`.
   KUKRI_DEVICE static Piece load(const Patch& patch, int slice, int first) {
-    constexpr int kUpDistance = GemmTraits::kBlueprint.epilogue.up_distance;
-    const u32 sum = patch.first_sum + first % kValues + first / kValues * kUpDistance;
+    constexpr int kDistance = GemmTraits::kBlueprint.epilogue.sum_distance;
+    const u32 sum = patch.first_sum + first % kValues + first / kValues * kDistance;
     return arch::load_global<Piece>(patch.partials + slice * Slices::kUnitBytes +
                                     sum / Parts::kLength * Parts::kStride +
                                     sum % Parts::kLength * sizeof(typename Parts::Sum));
@@ -121,7 +122,8 @@ class Combine {
     for (int other = 1; helper == 0 && other < helpers; ++other) {
       KUKRI_UNROLL
       for (int i = 0; i < Parts::kCount; ++i)
-        Parts::add(sums, i, arch::load_shared<Packet>(own + other * Parts::kWarpBytes + i * Parts::kStride));
+        Parts::template add<Join>(sums, i,
+                                  arch::load_shared<Packet>(own + other * Parts::kWarpBytes + i * Parts::kStride));
     }
     arch::sync_block();
   }
@@ -135,8 +137,8 @@ template <class Kernel>
 KUKRI_HIDDEN __global__ void __launch_bounds__(kCombineThreads<Kernel>, 2)
     combine_kernel(const __grid_constant__ CombineShape shape, const __grid_constant__ Schedule schedule,
                    const __grid_constant__ typename Kernel::Scheduler::Swizzle swizzle,
-                   const __grid_constant__ typename Kernel::Epilogue::Ports ports,
-                   const __grid_constant__ typename Kernel::Epilogue::Functor functor) {
+                   const __grid_constant__ typename Kernel::Traits::Ports ports,
+                   const __grid_constant__ typename Kernel::Traits::Fused::Functor functor) {
   if constexpr (Kernel::Mainloop::kAvailable)
     Combine<Kernel>::run(shape, schedule, swizzle, {ports, functor, schedule.problem, arch::shared_base()});
 }

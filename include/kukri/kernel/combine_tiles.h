@@ -2,7 +2,7 @@
 /// The kernel that finishes the tiles of a K partition for an epilogue of the user's own.
 #pragma once
 
-#include <kukri/core/combine_shape.h>
+#include <kukri/kernel/combine_shape.h>
 #include <kukri/schedule/partials.h>
 #include <kukri/schedule/scheduler.h>
 
@@ -16,8 +16,8 @@ template <class Kernel>
 KUKRI_HIDDEN __global__ void __launch_bounds__(kTeamThreads<Kernel>, 1)
     combine_tiles_kernel(const __grid_constant__ CombineShape shape, const __grid_constant__ Schedule schedule,
                          const __grid_constant__ typename Kernel::Scheduler::Swizzle swizzle,
-                         const __grid_constant__ typename Kernel::Epilogue::Ports ports,
-                         const __grid_constant__ typename Kernel::Epilogue::Functor functor) {
+                         const __grid_constant__ typename Kernel::Traits::Ports ports,
+                         const __grid_constant__ typename Kernel::Traits::Fused::Functor functor) {
   if constexpr (Kernel::Mainloop::kAvailable) {
     using Slices = WorkspacePartials<typename Kernel::Traits>;
     using Parts = typename Slices::Parts;
@@ -31,12 +31,13 @@ KUKRI_HIDDEN __global__ void __launch_bounds__(kTeamThreads<Kernel>, 1)
       if (!Slices::template find_tile<typename Kernel::Scheduler>(schedule, swizzle, tile, work)) continue;
       epilogue.prefetch(work, member);
       const char* partials = Slices::place(schedule, work.slice, static_cast<int>(tile % Slices::kLayerSize), member);
-      Sums<typename Kernel::Traits> sums{};
+      auto sums = Kernel::Join::template nothing<Sums<typename Kernel::Traits>>();
       KUKRI_UNROLL_BY(1)
       for (int slice = 0; slice < work.slice.count; ++slice, partials += Slices::kUnitBytes) {
         KUKRI_UNROLL
         for (int i = 0; i < Parts::kCount; ++i)
-          Parts::add(sums, i, arch::load_global<typename Parts::Packet>(partials + i * Parts::kStride));
+          Parts::template add<typename Kernel::Join>(
+              sums, i, arch::load_global<typename Parts::Packet>(partials + i * Parts::kStride));
       }
       epilogue.apply(work, sums, member, backlog);
       while (backlog.store_one(member)) continue;

@@ -4,10 +4,10 @@
 
 #include <kukri/arch/memory.h>
 #include <kukri/arch/thread.h>
-#include <kukri/core/fit.h>
+#include <kukri/epilogue/epilogue.h>
 #include <kukri/schedule/partials.h>
 #include <kukri/schedule/scheduler.h>
-#include <kukri/threadblock/weight_guard.h>
+#include <kukri/threadblock/mainloop.h>
 
 namespace kukri {
 namespace detail {
@@ -39,36 +39,112 @@ struct AwaitedWork {
   KUKRI_DEVICE auto end() const { return scheduler.end(); }
 };
 
+/// A mainloop that has none gets its error later.
+template <class Mainloop, class Epilogue>
+using TraitsAmong = typename Select<requires { typename Mainloop::KernelTraits; }, Mainloop, Epilogue>::KernelTraits;
+
+template <class Mainloop>
+struct MmaOf {
+  using Type = void;
+};
+template <class Mainloop>
+  requires requires { typename Mainloop::Mma; }
+struct MmaOf<Mainloop> {
+  using Type = typename Mainloop::Mma;
+};
+
+/// The library's parts check with `fits()` what they are made of.
+template <class Part>
+constexpr bool is_sound() {
+  if constexpr (requires { Part::fits(); }) return Part::fits();
+  return true;
+}
+
+template <class Scheduler, class Traits>
+constexpr bool scheduler_fits() {
+  using Problems = typename Scheduler::ProblemSet;
+  KUKRI_AFTER(is_swizzle<typename Scheduler::Swizzle, true>())
+  KUKRI_AFTER(is_partition<typename Scheduler::KPartition, true>())
+  KUKRI_AFTER(is_problem_set<Problems, true>())
+  {
+    constexpr bool kPartitions = Scheduler::KPartition::kPartition == Traits::kBlueprint.config.partition;
+    constexpr bool kCovers = kSame<Problems, ProblemSetFor<Traits>> ||
+                             (kSame<ProblemSetFor<Traits>, BatchSet> && !Traits::kBlueprint.signature.reduces());
+    static_assert(kPartitions,
+                  "kukri: the scheduler's K partition is not the Config's; leave it out, as in Scheduler<MySwizzle>");
+    static_assert(
+        kCovers,
+        "kukri: the scheduler's problem set cannot be replaced if A brings one or the epilogue has a Reduction");
+    return kPartitions && kCovers;
+  }
+}
+
 }  // namespace detail
 
-/// The one GEMM kernel. The scheduler says which tiles a block computes, the mainloop owns the threads and multiplies,
-/// and the epilogue turns each tile's sums into outputs. `Gemm` launches it.
+/// The one GEMM kernel. The `Scheduler` says which tiles a block computes. The `ThreadblockMainloop` owns the threads,
+/// and runs a `TileIterator` for each operand and a `WarpMma`. The `ThreadblockEpilogue` turns each tile's sums into
+/// outputs.
+///
+/// Start from the kernel that a Config names, replace what differs, and launch it with `GemmFor`:
+///
+/// @code
+/// using Traits = KernelTraits<A, B, D, config>;
+/// using Kernel = KernelFor<Traits>::WithMma<MyMma>::WithSwizzle<MySwizzle>;
+/// Status status = GemmFor<Kernel>{.swizzle = {...}, .mma = {...}}(a, b, d);
+/// @endcode
 template <class MainloopType, class EpilogueType, class SchedulerType>
 struct GemmPipelined {
   using Mainloop = MainloopType;
   using Epilogue = EpilogueType;
-  using Traits = typename Mainloop::KernelTraits;
-  using KPartition = detail::PartitionFor<Traits::kBlueprint.config.partition>;
-  using ProblemSet = detail::ProblemSetFor<Traits::kBlueprint.signature.grouping()>;
-  using Scheduler = typename SchedulerType::template Or<KPartition, ProblemSet>;
+  using Traits = detail::TraitsAmong<Mainloop, Epilogue>;
+  using Scheduler = typename SchedulerType::template Or<detail::PartitionFor<Traits::kBlueprint.config.partition>,
+                                                        detail::ProblemSetFor<Traits>>;
 
-  static constexpr bool kHasOneTraits = detail::is_made_for<Epilogue, Traits>();
-  static constexpr bool kSchedules =
-      detail::kSame<Scheduler, kukri::Scheduler<typename Scheduler::Swizzle, KPartition, ProblemSet>>;
-  static_assert(kHasOneTraits, "kukri: the epilogue must be made from the mainloop's KernelTraits");
-  static_assert(kSchedules,
-                "kukri: the scheduler's K partition or problem set is not the one for the Config and the operands; "
-                "leave them out, as in Scheduler<MySwizzle>");
-  static constexpr bool kFits = Mainloop::kFits && kHasOneTraits && kSchedules;
+  /// @name The same kernel with one part replaced
+  /// @{
+  template <class Part>
+  using WithMainloop = GemmPipelined<Part, Epilogue, SchedulerType>;
+  template <class Part>
+  using WithIteratorA = WithMainloop<typename detail::Replace<Mainloop, 1, Part>::Type>;
+  template <class Part>
+  using WithIteratorB = WithMainloop<typename detail::Replace<Mainloop, 2, Part>::Type>;
+  template <class Part>
+  using WithMma = WithMainloop<typename detail::Replace<Mainloop, 3, Part>::Type>;
+  template <class Part>
+  using WithEpilogue = GemmPipelined<Mainloop, Part, SchedulerType>;
+  template <class Part>
+  using WithSwizzle = GemmPipelined<Mainloop, Epilogue, typename detail::Replace<SchedulerType, 0, Part>::Type>;
+  template <class Part>
+  using WithPartition = GemmPipelined<Mainloop, Epilogue, typename detail::Replace<SchedulerType, 1, Part>::Type>;
+  template <class Part>
+  using WithProblemSet = GemmPipelined<Mainloop, Epilogue, typename detail::Replace<SchedulerType, 2, Part>::Type>;
+  /// @}
+
+  /// @cond
+  using Join = detail::Join<Traits, typename detail::MmaOf<Mainloop>::Type>;
+
+  // Stops the compilation with one message, and returns false, if the parts do not fit.
+  static constexpr bool fits() {
+    using namespace detail;
+    constexpr bool kAlike = is_made_for<Epilogue, Traits>();
+    static_assert(kAlike, "kukri: the epilogue must be made from the mainloop's KernelTraits");
+    KUKRI_AFTER(kAlike)
+    KUKRI_AFTER(is_sound<Mainloop>())
+    KUKRI_AFTER(is_mainloop<Mainloop, true>())
+    KUKRI_AFTER(is_sound<Epilogue>())
+    KUKRI_AFTER(is_epilogue<Epilogue, Traits, true>())
+    return scheduler_fits<Scheduler, Traits>();
+  }
+  /// @endcond
 
   /// Every thread of the grid calls it.
-  KUKRI_DEVICE static void run(const Operands<Traits>& operands, const typename Mainloop::Params& iterators,
+  KUKRI_DEVICE static void run(const Operands<Traits>& operands, const detail::ParamsOf<Mainloop>& params,
                                const Schedule& schedule, const typename Scheduler::Swizzle& swizzle,
-                               const typename Epilogue::Ports& ports, const typename Epilogue::Functor& functor) {
+                               const typename Traits::Ports& ports, const typename Traits::Fused::Functor& functor) {
     const int rank = static_cast<int>(arch::block_index() % kClusterSize);
     const BlockPlace place = place_of(rank);
     const Scheduler scheduler(schedule, swizzle, place);
-    const Mainloop mainloop(operands, iterators, schedule.problem, arch::shared_base(), rank);
+    const Mainloop mainloop(operands, params, schedule.problem, arch::shared_base(), rank);
     const Epilogue epilogue(ports, functor, schedule.problem, arch::shared_base());
     auto backlog = epilogue.make_backlog();
     detail::ClusterPartials<Traits> layers(arch::shared_base(), rank);
@@ -77,17 +153,22 @@ struct GemmPipelined {
     } else if constexpr (kSpecialized) {
       arch::sync_block();
     }
-    detail::guard_weights(operands, schedule.problem);
+    if (arch::thread_index() >= Traits::kBlueprint.threads - 32) {
+      detail::PartsOf<Traits, Operand::A>::verify(operands, schedule.problem);
+      detail::PartsOf<Traits, Operand::B>::verify(operands, schedule.problem);
+    }
 
     mainloop.run(
         detail::AwaitedWork<Scheduler>{scheduler}, backlog,
         [&](const Work& work, [[maybe_unused]] auto& mma, const TeamMember& member) {
           layers.begin(member);
-          if constexpr (Epilogue::kSeeded) mma.seed(epilogue.seed(work, member, work.slice.index + place.layer == 0));
+          if constexpr (kSeeded)
+            mma.seed(epilogue.seed(work, member, work.slice.index + place.layer == 0,
+                                   Join::template nothing<Sums<Traits>>()));
           if (kPrefetchesEarly && !Slices::is_partial(work)) epilogue.prefetch(work, member);
         },
         [&](const Work& work, Sums<Traits> sums, const TeamMember& member) {
-          if (!layers.combine(sums, member)) return;
+          if (!layers.template combine<Join>(sums, member)) return;
           if (Slices::is_partial(work)) return Slices::store(Slices::place(schedule, work.slice, rank, member), sums);
           if constexpr (!kPrefetchesEarly) epilogue.prefetch(work, member);
           epilogue.apply(work, sums, member, backlog);
@@ -99,6 +180,7 @@ struct GemmPipelined {
   using Slices = detail::WorkspacePartials<Traits>;
   static constexpr u32 kClusterSize = Traits::kBlueprint.cluster_size;
   static constexpr bool kSpecialized = Traits::kBlueprint.specialized();
+  static constexpr bool kSeeded = Traits::kBlueprint.signature.find(PortKind::Seed) >= 0;
 
   /// The epilogue's inputs are fetched during the multiplication, if it has buffers of its own and is sure to run.
   static constexpr bool kPrefetchesEarly = kSpecialized && Traits::kBlueprint.config.cluster.k == 1;
@@ -126,12 +208,12 @@ inline constexpr int kBlocksPerSm = Kernel::Traits::kBlueprint.config.blocks_per
 template <class Kernel>
 KUKRI_HIDDEN __global__ void __launch_bounds__(kThreadLimit<Kernel>, kBlocksPerSm<Kernel>)
     gemm_kernel(const __grid_constant__ Operands<typename Kernel::Traits> operands,
-                const __grid_constant__ typename Kernel::Mainloop::Params iterators,
+                const __grid_constant__ ParamsOf<typename Kernel::Mainloop> params,
                 const __grid_constant__ Schedule schedule,
                 const __grid_constant__ typename Kernel::Scheduler::Swizzle swizzle,
-                const __grid_constant__ typename Kernel::Epilogue::Ports ports,
-                const __grid_constant__ typename Kernel::Epilogue::Functor functor) {
-  if constexpr (Kernel::Mainloop::kAvailable) Kernel::run(operands, iterators, schedule, swizzle, ports, functor);
+                const __grid_constant__ typename Kernel::Traits::Ports ports,
+                const __grid_constant__ typename Kernel::Traits::Fused::Functor functor) {
+  if constexpr (Kernel::Mainloop::kAvailable) Kernel::run(operands, params, schedule, swizzle, ports, functor);
 }
 
 }  // namespace detail

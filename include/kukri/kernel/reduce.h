@@ -4,12 +4,12 @@
 
 #include <kukri/arch/memory.h>
 #include <kukri/arch/thread.h>
-#include <kukri/core/reduce_job.h>
+#include <kukri/kernel/reduce_job.h>
 
 namespace kukri::detail {
 
 /// Folds the terms of one result. Its helpers take them in turn, and then join what they have in a tree.
-template <class Value>
+template <class Value, class ProblemSet>
 class Fold {
  public:
   KUKRI_DEVICE Fold(const ReduceJob& job, s64 position, int helper)
@@ -18,14 +18,18 @@ class Fold {
   /// Returns false if there is no such result.
   KUKRI_DEVICE bool gather(int vector) {
     if (position_ >= job_.length) return false;
-    int end = 0;
-    for (int group = 0; group < job_.groups.count; ++group) {
-      const int begin = end;
-      end = job_.groups.end_of(group, begin, job_.rows);
-      if (job_.cell_rows > 0 && (job_.vectors == 1 || group == vector))
-        add((s64{begin} / job_.cell_rows + group) * job_.terms, ceil_div(end - begin, job_.cell_rows) * job_.terms);
+    if constexpr (!kSame<ProblemSet, void>) {
+      ProblemSet problems;
+      int end = 0;
+      Region rows;
+      for (u32 number = 0; problems.locate(job_.problems, number, rows); ++number) {
+        end = rows.row_end;
+        if (job_.cell_rows > 0 && (job_.vectors == 1 || rows.batch == vector))
+          add((s64{rows.row_begin} / job_.cell_rows + rows.batch) * job_.terms,
+              ceil_div(end - rows.row_begin, job_.cell_rows) * job_.terms);
+      }
+      if (job_.cell_rows == 0 && position_ >= end) return false;
     }
-    if (job_.groups.count > 0 && job_.cell_rows == 0 && position_ >= end) return false;
     if (job_.cell_rows == 0) add(vector * job_.terms, job_.terms);
     return true;
   }
@@ -68,22 +72,27 @@ class Fold {
   Value total_;
 };
 
-template <class Value, class T>
-KUKRI_HIDDEN __global__ void __launch_bounds__(ReduceJob::kThreads)
-    reduce_kernel(const __grid_constant__ ReduceJob job) {
-  arch::admit_next_kernel();
-  arch::wait_for_earlier_kernels();
-  const int width = ReduceJob::kThreads / job.helpers;
-  const int helper = arch::thread_index() / width;
-  for (s64 i = arch::block_index(); i < job.blocks(); i += arch::block_count()) {
-    const auto vector = static_cast<int>(i % job.vectors);
-    const s64 position = i / job.vectors * width + arch::thread_index() % width;
-    Fold<Value> fold(job, position, helper);
-    const bool exists = fold.gather(vector);
-    const auto total = fold.join();
-    if (exists && helper == 0)
-      arch::store_global(job.target + vector * job.target_stride + position * sizeof(T), convert<T>(total));
+/// `ProblemSet` is void unless its problems divide M.
+template <class Value, class T, class ProblemSet>
+struct ReduceKernel {
+  using Job = ReduceJob;
+  static constexpr int kBlocksPerSm = 1;
+
+  KUKRI_DEVICE static void run(const Job& job) {
+    arch::admit_next_kernel();
+    arch::wait_for_earlier_kernels();
+    const int width = ReduceJob::kThreads / job.helpers;
+    const int helper = arch::thread_index() / width;
+    for (s64 i = arch::block_index(); i < job.blocks(); i += arch::block_count()) {
+      const auto vector = static_cast<int>(i % job.vectors);
+      const s64 position = i / job.vectors * width + arch::thread_index() % width;
+      Fold<Value, ProblemSet> fold(job, position, helper);
+      const bool exists = fold.gather(vector);
+      const auto total = fold.join();
+      if (exists && helper == 0)
+        arch::store_global(job.target + vector * job.target_stride + position * sizeof(T), convert<T>(total));
+    }
   }
-}
+};
 
 }  // namespace kukri::detail

@@ -5,9 +5,9 @@
 #include <kukri/arch/target.h>
 #include <kukri/arch/thread.h>
 #include <kukri/core/math.h>
-#include <kukri/core/repack_job.h>
 #include <kukri/core/shape.h>
 #include <kukri/iterator/unaligned_load.h>
+#include <kukri/kernel/repack_job.h>
 
 namespace kukri::detail {
 
@@ -109,22 +109,26 @@ class Repack {
 };
 
 template <int kBytes, bool kSplit>
-KUKRI_HIDDEN __global__ void __launch_bounds__(RepackShape::kThreads, kBytes > 1 && arch::kArch == 90 ? 3 : 2)
-    repack_kernel(const __grid_constant__ RepackParams params) {
-  // Every launch finds its parameters missing from the constant cache.
-  KUKRI_UNROLL
-  for (const RepackJob& job : params.jobs) arch::demand(job.source.indirect ^ static_cast<u32>(job.tiles));
-  arch::wait_for_earlier_kernels();
-  arch::admit_next_kernel();
-  for (s64 i = arch::block_index(); i < params.tiles(); i += arch::block_count()) {
-    int number = 0;
-    s64 tile = i;
-    while (tile >= params.jobs[number].tiles) tile -= params.jobs[number++].tiles;
-    const RepackJob& job = params.jobs[number];
-    // A 64-bit division would take as long as a small job's whole copy.
-    const s64 batch = tile < job.per_matrix ? 0 : tile / job.per_matrix;
-    Repack<kBytes, kSplit>::copy_tile(job, static_cast<u32>(tile - batch * job.per_matrix), static_cast<int>(batch));
+struct RepackKernel {
+  using Job = RepackParams;
+  static constexpr int kBlocksPerSm = kBytes > 1 && arch::kArch == 90 ? 3 : 2;
+
+  KUKRI_DEVICE static void run(const Job& params) {
+    // Every launch finds its parameters missing from the constant cache.
+    KUKRI_UNROLL
+    for (const RepackJob& job : params.jobs) arch::demand(job.source.indirect ^ static_cast<u32>(job.tiles));
+    arch::wait_for_earlier_kernels();
+    arch::admit_next_kernel();
+    for (s64 i = arch::block_index(); i < params.tiles(); i += arch::block_count()) {
+      int number = 0;
+      s64 tile = i;
+      while (tile >= params.jobs[number].tiles) tile -= params.jobs[number++].tiles;
+      const RepackJob& job = params.jobs[number];
+      // A 64-bit division would take as long as a small job's whole copy.
+      const s64 batch = tile < job.per_matrix ? 0 : tile / job.per_matrix;
+      Repack<kBytes, kSplit>::copy_tile(job, static_cast<u32>(tile - batch * job.per_matrix), static_cast<int>(batch));
+    }
   }
-}
+};
 
 }  // namespace kukri::detail

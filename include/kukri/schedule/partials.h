@@ -31,19 +31,10 @@ struct Packets {
     return packet;
   }
 
+  template <class Join>
   KUKRI_DEVICE static void add(Sums<Traits>& sums, int number, const Packet& packet) {
     KUKRI_UNROLL
-    for (int i = 0; i < kLength && number * kLength + i < kSize; ++i) add(sums[number * kLength + i], packet[i]);
-  }
-
-  KUKRI_DEVICE static void add(Sum& sum, Sum term) {
-    if constexpr (Complex<Sum>) {
-      sum = {sum.x + term.x, sum.y + term.y};
-    } else if constexpr (Traits::kBlueprint.arithmetic.saturating) {
-      sum = clamp_to_s32(s64{sum} + term);
-    } else {
-      sum = multiply_add(Sum{1}, term, sum);
-    }
+    for (int i = 0; i < kLength && number * kLength + i < kSize; ++i) Join::add(sums[number * kLength + i], packet[i]);
   }
 };
 
@@ -79,6 +70,7 @@ class ClusterPartials {
   }
 
   /// Returns true in the warp that ends up with the total.
+  template <class Join>
   KUKRI_DEVICE bool combine(Sums<Traits>& sums, const TeamMember& member) {
     arch::barrier_wait_for_cluster(barrier(member), parity_);
     parity_ ^= 1;
@@ -97,7 +89,7 @@ class ClusterPartials {
     for (SharedAddress other = inbox; other < inbox + kInboxBytes; other += Parts::kWarpBytes) {
       KUKRI_UNROLL
       for (int i = 0; i < Parts::kCount; ++i) {
-        Parts::add(sums, i, arch::load_shared<typename Parts::Packet>(other + i * Parts::kStride));
+        Parts::template add<Join>(sums, i, arch::load_shared<typename Parts::Packet>(other + i * Parts::kStride));
       }
     }
     return true;
@@ -122,7 +114,10 @@ class ClusterPartials<Traits, 1> {
  public:
   KUKRI_DEVICE ClusterPartials(SharedAddress /*shared*/, int /*rank*/) {}
   KUKRI_DEVICE void begin(const TeamMember& /*member*/) const {}
-  KUKRI_DEVICE bool combine(Sums<Traits>& /*sums*/, const TeamMember& /*member*/) const { return true; }
+  template <class Join>
+  KUKRI_DEVICE bool combine(Sums<Traits>& /*sums*/, const TeamMember& /*member*/) const {
+    return true;
+  }
 };
 
 /// For the slices of a K partition, which the combine kernel adds up. So no block waits for another, and the workspace

@@ -1,12 +1,9 @@
 /// @file
 /// K partitions: which part of which unit's sums a cluster computes next.
-///
-/// A partition is made from the cluster's number. `next(schedule, clusters)` returns the cluster's next portion, and
-/// the units of successive portions never decrease. After the last come units that do not exist.
-/// `first_slice(schedule, unit)` tells where the partial sums of a shared unit are.
 #pragma once
 
 #include <kukri/arch/math.h>
+#include <kukri/core/part.h>
 #include <kukri/schedule/schedule.h>
 
 namespace kukri {
@@ -41,11 +38,45 @@ struct EvenCut {
   }
 };
 
+template <class T, bool kLoud>
+constexpr bool is_partition() {
+  KUKRI_NEEDS("a K partition", "a static constexpr Partition kPartition", Partition{T::kPartition})
+  KUKRI_NEEDS("a K partition", "a constructor from the cluster's number", T(0))
+  KUKRI_NEEDS("a K partition", "next(schedule, clusters)", { part.next(Schedule{}, 1) } -> Gives<Portion>)
+  KUKRI_NEEDS(
+      "a K partition", "a static first_slice(schedule, unit)",
+      requires T::kPartition == Partition::Whole || requires { T::first_slice(Schedule{}, 0U); })
+  return true;
+}
+
 }  // namespace detail
+
+/// Says which part of which unit's sums a cluster computes next.
+///
+/// |Member|Does|
+/// |-|-|
+/// |`static constexpr Partition kPartition`|Names the Config's, by which the host fills in the `Schedule` and sizes the workspace|
+/// |`T(cluster)`|Starts a cluster's work|
+/// |`next(schedule, clusters)`|Returns its next `Portion`. Units never decrease, and after the last come some that do not exist.|
+/// |`static first_slice(schedule, unit)`, unless K stays whole|Tells where the partial sums of a shared unit are|
+///
+/// @code
+/// struct Reversed : WholeK {   // the last cluster takes the first unit
+///   using WholeK::WholeK;
+///   __host__ __device__ Portion next(const Schedule& schedule, int clusters) {
+///     const unsigned unit = WholeK::next(schedule, clusters).unit;
+///     return {.unit = unit / clusters * clusters + clusters - 1 - unit % clusters};
+///   }
+/// };
+/// @endcode
+template <class T>
+concept KPartitionPolicy = detail::is_partition<T, false>();
 
 /// Clusters take whole units in turn.
 class WholeK {
  public:
+  static constexpr Partition kPartition = Partition::Whole;
+
   KUKRI_HOST_DEVICE explicit WholeK(int cluster) : unit_(cluster) {}
 
   KUKRI_HOST_DEVICE Portion next(const Schedule& /*schedule*/, int clusters) {
@@ -60,6 +91,8 @@ class WholeK {
 /// Every unit is cut into equally many slices, which clusters take in turn.
 class SplitK {
  public:
+  static constexpr Partition kPartition = Partition::SplitK;
+
   KUKRI_HOST_DEVICE explicit SplitK(int cluster) : item_(cluster) {}
 
   KUKRI_HOST_DEVICE Portion next(const Schedule& schedule, int clusters) {
@@ -82,6 +115,8 @@ class SplitK {
 /// Clusters take the shares in turn, and then the other units whole.
 class StreamK {
  public:
+  static constexpr Partition kPartition = Partition::StreamK;
+
   KUKRI_HOST_DEVICE explicit StreamK(int cluster) : share_(cluster), whole_(cluster) {}
 
   KUKRI_HOST_DEVICE Portion next(const Schedule& schedule, int clusters) {

@@ -1,10 +1,8 @@
 /// @file
-/// Problem sets: which matrix, or which group, a unit belongs to.
-///
-/// `locate(schedule, unit, region)` fills in `region`, or returns false if there is no such unit. The units that an
-/// object is asked for never decrease.
+/// Problem sets: which problem a unit belongs to.
 #pragma once
 
+#include <kukri/core/part.h>
 #include <kukri/schedule/schedule.h>
 
 namespace kukri {
@@ -19,10 +17,55 @@ struct Region {
   int k_begin = 0;
   int k_end = 0;
   int k_steps = 0;
+  int column_begin = 0;
 };
 
-/// One matrix, or a batch of equal ones.
+namespace detail {
+
+/// What the cost model takes a problem set for.
+struct ExpectedWork {
+  double units;
+  double steps;  ///< Of each.
+};
+
+template <class T, bool kLoud>
+constexpr bool is_problem_set() {
+  KUKRI_NEEDS("a problem set", "a default constructor", T{})
+  KUKRI_NEEDS("a problem set", "a static count_units(schedule)", 1.0 * T::count_units(Schedule{}))
+  KUKRI_NEEDS("a problem set", "locate(schedule, unit, region)", part.locate(Schedule{}, 0U, variable<Region>()))
+  return true;
+}
+
+}  // namespace detail
+
+/// Numbers the units that a kernel computes. Each thread makes one, and the units that it asks for never decrease.
+///
+/// |Member|Does|
+/// |-|-|
+/// |Optionally `Params`|Is up to 48 bytes of its own, which come from `Gemm::problems`. `schedule.params<Params>()` gives them.|
+/// |`static count_units(schedule)`|Gives the most units that there can be, at least 1, on the host|
+/// |`locate(schedule, unit, region)`|Fills in the unit's `Region`, or returns false if there is no such unit|
+///
+/// @code
+/// struct Diagonal {   // only the tiles on the diagonal, which are square
+///   static int count_units(const Schedule& s) { return s.grid.m; }
+///   __host__ __device__ bool locate(const Schedule& s, unsigned unit, Region& region) const {
+///     const int corner = unit * s.tile.m;
+///     region = {.grid = {1, 1}, .row_begin = corner, .row_end = s.problem.m, .k_end = s.problem.k,
+///               .k_steps = s.k_steps, .column_begin = corner};
+///     return unit < s.units;
+///   }
+/// };
+/// @endcode
+template <class T>
+concept ProblemSetPolicy = detail::is_problem_set<T, false>();
+
+/// The `ProblemSetPolicy` of one matrix, or a batch of equal ones.
 struct BatchSet {
+  static constexpr double count_units(const Schedule& schedule) {
+    return 1.0 * schedule.grid.m * schedule.grid.n * schedule.problem.batch_count;
+  }
+
   KUKRI_HOST_DEVICE static bool locate(const Schedule& schedule, u32 unit, Region& region) {
     const u32 per_matrix = schedule.grid.m * schedule.grid.n;
     const u32 batch = schedule.problem.batch_count > 1 ? unit / per_matrix : 0;
@@ -36,47 +79,22 @@ struct BatchSet {
   }
 };
 
-/// Groups whose ends are in device memory. Each thread reads through them once, as its units advance.
-template <Grouping kGrouping>
-class GroupSet {
- public:
-  KUKRI_HOST_DEVICE bool locate(const Schedule& schedule, u32 unit, Region& region) {
-    while (unit >= units_end_) {
-      if (group_ + 1 >= schedule.groups.count) return false;
-      enter_next(schedule);
-    }
-    const GridShape grid = grid_of(schedule);
-    region = {.index = static_cast<int>(unit - (units_end_ - grid.m * grid.n)),
-              .grid = grid,
-              .batch = group_,
-              .row_begin = kAlongM ? begin_ : 0,
-              .row_end = kAlongM ? end_ : schedule.problem.m,
-              .k_begin = kAlongM ? 0 : begin_,
-              .k_end = kAlongM ? schedule.problem.k : end_,
-              .k_steps = kAlongM ? schedule.k_steps : detail::ceil_div(end_ - begin_, schedule.tile.k)};
-    return true;
+namespace detail {
+
+/// The problem set that an operand, or a wrapper inside it, brings.
+template <class Kind>
+constexpr auto problem_set_of() {
+  if constexpr (requires { typename Kind::Problems; }) {
+    return typename Kind::Problems{};
+  } else if constexpr (requires { typename Kind::Inner; }) {
+    return problem_set_of<typename Kind::Inner>();
+  } else {
+    return BatchSet{};
   }
+}
 
- private:
-  static constexpr bool kAlongM = kGrouping == Grouping::AlongM;
+template <class Traits>
+using ProblemSetFor = decltype(problem_set_of<typename Traits::KindA>());
 
-  KUKRI_HOST_DEVICE GridShape grid_of(const Schedule& schedule) const {
-    if (!kAlongM) return schedule.grid;
-    return {static_cast<int>(detail::ceil_div<u32>(end_ - begin_, schedule.tile.m * schedule.cluster.m)),
-            schedule.grid.n};
-  }
-
-  KUKRI_HOST_DEVICE void enter_next(const Schedule& schedule) {
-    begin_ = end_;
-    end_ = schedule.groups.end_of(++group_, begin_, kAlongM ? schedule.problem.m : schedule.problem.k);
-    const GridShape grid = grid_of(schedule);
-    units_end_ += grid.m * grid.n;
-  }
-
-  int group_ = -1;
-  int begin_ = 0;
-  int end_ = 0;
-  u32 units_end_ = 0;
-};
-
+}  // namespace detail
 }  // namespace kukri

@@ -3,20 +3,42 @@
 #pragma once
 
 #include <kukri/core/config.h>
-#include <kukri/core/operand.h>
+#include <kukri/core/math.h>
 #include <kukri/core/slot.h>
 
 namespace kukri {
+namespace detail {
+
+/// The `Params` of a problem set, whose type the planner does not know.
+struct alignas(8) ProblemParams {
+  unsigned char bytes[48]{};
+
+  template <class Params>
+  KUKRI_HOST_DEVICE const Params& as() const {
+    return *reinterpret_cast<const Params*>(bytes);
+  }
+
+  template <class Params>
+  static ProblemParams of(const Params& params) {
+    static_assert(sizeof params <= sizeof bytes && alignof(Params) <= 8,
+                  "kukri: a problem set's Params have at most 48 bytes");
+    ProblemParams erased;
+    memcpy(erased.bytes, &params, sizeof params);
+    return erased;
+  }
+};
+
+}  // namespace detail
 
 /// A *unit* is the output that one cluster computes at once.
 struct Schedule {
   ProblemShape problem{};
-  Groups groups{};
+  detail::ProblemParams problem_params{};  ///< See `params()`.
   TileShape tile{};
   GridShape cluster{};
   GridShape grid{};  ///< Units that cover one matrix.
   int k_steps = 0;   ///< Pipeline stages that cover K.
-  int units = 0;     ///< In all. Groups along M may turn out to have fewer.
+  int units = 0;     ///< In all. A problem set may turn out to have fewer.
 
   int shared_units = 0;  ///< This many units, the first ones, are cut along K...
   int shares = 0;        ///< ...into this many equal shares of work in all.
@@ -26,35 +48,39 @@ struct Schedule {
   /// What one cluster takes at a time, in all.
   KUKRI_HOST_DEVICE constexpr int items() const { return units - shared_units + shares; }
 
-  /// The units of a problem, which may be more than a Schedule can hold.
-  static constexpr double count_units(const ProblemShape& problem, const Config& config, Grouping grouping) {
-    const double down = detail::ceil_div(problem.m, config.tile.m * config.cluster.m);
-    const double across = detail::ceil_div(problem.n, config.tile.n * config.cluster.n);
-    return across * (grouping == Grouping::AlongM ? down + problem.batch_count - 1 : down * problem.batch_count);
+  /// The problem set's own parameters.
+  template <class Params>
+  KUKRI_HOST_DEVICE const Params& params() const {
+    return problem_params.as<Params>();
   }
 
-  /// `config.slices` is set, and the units times the slices are fewer than 2^31. A wave is `clusters` clusters.
-  static constexpr Schedule make(const ProblemShape& problem, const Config& config, Grouping grouping, int clusters) {
+  /// All but the units, which the problem set counts from this.
+  static constexpr Schedule in_tiles(const ProblemShape& problem, const detail::ProblemParams& params,
+                                     const Config& config) {
+    using detail::ceil_div;
+    return {.problem = problem,
+            .problem_params = params,
+            .tile = config.tile,
+            .cluster = {config.cluster.m, config.cluster.n},
+            .grid = {ceil_div(problem.m, config.tile.m * config.cluster.m),
+                     ceil_div(problem.n, config.tile.n * config.cluster.n)},
+            .k_steps = detail::larger(1, ceil_div(problem.k, config.tile.k))};
+  }
+
+  /// Cuts units along K. The units times the `most_slices` are fewer than 2^31, and a wave is `clusters` clusters.
+  constexpr void share(Partition partition, int most_slices, int clusters) {
     using namespace detail;
-    Schedule schedule{.problem = problem,
-                      .tile = config.tile,
-                      .cluster = {config.cluster.m, config.cluster.n},
-                      .grid = {ceil_div(problem.m, config.tile.m * config.cluster.m),
-                               ceil_div(problem.n, config.tile.n * config.cluster.n)},
-                      .k_steps = larger(1, ceil_div(problem.k, config.tile.k)),
-                      .units = static_cast<int>(count_units(problem, config, grouping))};
-    const int slices = smaller(config.slices, schedule.k_steps);
-    if (slices > 1 && config.partition == Partition::SplitK) {
-      schedule.shared_units = schedule.units;
-      schedule.shares = schedule.units * slices;
+    const int each = smaller(most_slices, k_steps);
+    if (each > 1 && partition == Partition::SplitK) {
+      shared_units = units;
+      shares = units * each;
     }
-    const int leftover = schedule.units % clusters;
-    if (slices > 1 && config.partition == Partition::StreamK && s64{leftover} * schedule.k_steps < s64{1} << 31) {
-      schedule.shared_units = leftover;
-      schedule.shares = smaller(clusters, leftover * slices);
+    const int leftover = units % clusters;
+    if (each > 1 && partition == Partition::StreamK && s64{leftover} * k_steps < s64{1} << 31) {
+      shared_units = leftover;
+      shares = smaller(clusters, leftover * each);
     }
-    if (schedule.shares > 0) schedule.slices = ceil_div(schedule.shares, schedule.shared_units);
-    return schedule;
+    if (shares > 0) slices = ceil_div(shares, shared_units);
   }
 };
 

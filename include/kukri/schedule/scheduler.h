@@ -19,9 +19,6 @@ template <Partition kPartition>
 using PartitionFor =
     Select<kPartition == Partition::Whole, WholeK, Select<kPartition == Partition::SplitK, SplitK, StreamK>>;
 
-template <Grouping kGrouping>
-using ProblemSetFor = Select<kGrouping == Grouping::None, BatchSet, GroupSet<kGrouping>>;
-
 }  // namespace detail
 
 /// The range of `Work` of one block: `for (const Work& work : scheduler)`. The partition picks a unit and a part of
@@ -31,18 +28,19 @@ using ProblemSetFor = Select<kGrouping == Grouping::None, BatchSet, GroupSet<kGr
 /// items. The blocks of a cluster see equally many items, and those of one layer see equal ranges of K.
 ///
 /// In a `GemmPipelined`, a partition or a problem set that is left out is the one for the Config and the operands.
-template <ThreadblockSwizzle SwizzleType, class KPartition = detail::OpenPartition,
-          class ProblemSet = detail::OpenProblemSet>
+template <class SwizzleType, class PartitionType = detail::OpenPartition, class ProblemSetType = detail::OpenProblemSet>
 class Scheduler {
  public:
   using Swizzle = SwizzleType;
+  using KPartition = PartitionType;
+  using ProblemSet = ProblemSetType;
 
   /// @private
   template <class Partition, class Problems>
   using Or = Scheduler<Swizzle, detail::Select<detail::kSame<KPartition, detail::OpenPartition>, Partition, KPartition>,
                        detail::Select<detail::kSame<ProblemSet, detail::OpenProblemSet>, Problems, ProblemSet>>;
 
-  /// Whether finding work may read global memory, as groups do and a swizzle of your own might.
+  /// Whether finding work may read global memory, as any problem set but a batch might, or a swizzle of your own.
   static constexpr bool kMayReadMemory =
       !detail::kSame<ProblemSet, BatchSet> ||
       !(detail::kSame<Swizzle, LinearSwizzle> || detail::kSame<Swizzle, BandedSwizzle>);
@@ -99,7 +97,7 @@ class Scheduler {
     const int steps = static_cast<int>(layers.begin(place_.layer + 1) - layers.begin(place_.layer));
     const int depth = region.k_end - region.k_begin;
     return {.row = region.row_begin + (at.m * s.cluster.m + place_.within_cluster.m) * s.tile.m,
-            .column = (at.n * s.cluster.n + place_.within_cluster.n) * s.tile.n,
+            .column = region.column_begin + (at.n * s.cluster.n + place_.within_cluster.n) * s.tile.n,
             .batch = region.batch,
             .row_end = region.row_end,
             .k_begin = region.k_begin + smaller(depth, first * s.tile.k),

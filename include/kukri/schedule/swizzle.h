@@ -3,17 +3,33 @@
 #pragma once
 
 #include <kukri/arch/math.h>
-#include <kukri/core/shape.h>
-#include <kukri/core/utility.h>
+#include <kukri/core/part.h>
 
 namespace kukri {
+namespace detail {
+
+template <class T, bool kLoud>
+constexpr bool is_swizzle() {
+  KUKRI_NEEDS("a swizzle", "a const operator()(index, grid) that returns a Coord",
+              { fixed(0, GridShape{}) } -> Gives<Coord>)
+  return true;
+}
+
+}  // namespace detail
 
 /// Maps each index below `grid.m * grid.n` to a different position in `grid`. A position is one cluster's tiles, and
 /// neighbouring indices run at the same time. The object is a kernel parameter.
+///
+/// @code
+/// struct Backwards {
+///   __host__ __device__ Coord operator()(int index, GridShape grid) const {
+///     return LinearSwizzle{}(grid.m * grid.n - 1 - index, grid);
+///   }
+/// };
+/// using Kernel = KernelFor<Traits>::WithSwizzle<Backwards>;
+/// @endcode
 template <class T>
-concept ThreadblockSwizzle = requires(const T swizzle, int index, GridShape grid) {
-  { swizzle(index, grid) } -> detail::SameAs<Coord>;
-};
+concept ThreadblockSwizzle = detail::is_swizzle<T, false>();
 
 /// Whole columns of tiles one after another, or whole rows.
 struct LinearSwizzle {

@@ -2,31 +2,27 @@
 /// The mainloop for sm_80 and later, in which every thread both loads and multiplies.
 #pragma once
 
-#include <kukri/arch/memory.h>
 #include <kukri/arch/target.h>
-#include <kukri/arch/thread.h>
-#include <kukri/core/fit.h>
-#include <kukri/iterator/tile_iterator.h>
-#include <kukri/threadblock/preload.h>
-#include <kukri/threadblock/scale_copy.h>
-#include <kukri/threadblock/stage_tail.h>
-#include <kukri/warp/warp_mma.h>
+#include <kukri/threadblock/mainloop.h>
 
 namespace kukri {
 
-/// The block is one team. While it multiplies a stage, it starts to refill the one before, so all but one of the stages
-/// are on their way. With a single stage this is the classic tiled kernel: load, wait, multiply, wait.
-template <class Traits, BlockTileIterator IteratorA, BlockTileIterator IteratorB, WarpMma Mma>
+/// A `ThreadblockMainloop` in which the block is one team. While it multiplies a stage, it starts to refill the one
+/// before, so all but one of the stages are on their way. With a single stage this is the classic tiled kernel: load,
+/// wait, multiply, wait.
+template <class Traits, class IteratorA, class IteratorB, class MmaType>
 class MultistageMainloop {
   static constexpr int kStages = Traits::kBlueprint.config.stages;
-  static constexpr int kThreads = Traits::kBlueprint.threads;
   static constexpr int kStageBytes = Traits::kBlueprint.stage_bytes;
-  static_assert(Mma::kStagesInFlight == 0, "kukri: the multistage mainloop needs a synchronous WarpMma");
 
  public:
   using KernelTraits = Traits;
-  using Params = IteratorParams<IteratorA, IteratorB>;
-  static constexpr bool kFits = detail::MainloopFit<Traits, Loop::Multistage, IteratorA, IteratorB, Mma>::kFits;
+  using Mma = MmaType;
+  using Params =
+      detail::MainloopParams<detail::ParamsOf<IteratorA>, detail::ParamsOf<IteratorB>, detail::ParamsOf<Mma>>;
+
+  /// @private
+  static constexpr bool fits() { return detail::parts_fit<Traits, Loop::Multistage, IteratorA, IteratorB, Mma>(); }
 
   /// Whether the architecture being compiled for can run this mainloop.
   static constexpr bool kAvailable = arch::kArch >= Traits::kBlueprint.least_arch();
@@ -37,13 +33,14 @@ class MultistageMainloop {
     detail::preload(operands.slots);
   }
 
-  /// As `WarpSpecializedMainloop::run()`. `finish` may use the stages' memory, and leaves no backlog.
+  /// `finish` may use the stages' memory, and leaves no backlog.
   template <class Scheduler, class Backlog, class Begin, class Finish>
   KUKRI_DEVICE void run(const Scheduler& scheduler, Backlog& /*backlog*/, Begin begin, Finish finish) const {
     const TeamMember member{.warp = static_cast<int>(arch::shuffle(arch::thread_index() / 32, 0)),
                             .lane = arch::thread_index() & 31};
     for (const Work& work : scheduler) {
-      Mma mma(member);
+      auto mma = detail::make_part<Mma>(member, params_.mma);
+      detail::aim(mma, work);
       begin(work, mma, member);
       multiply(work, mma, member);
       finish(work, mma.finish(), member);
@@ -53,8 +50,9 @@ class MultistageMainloop {
 
  private:
   KUKRI_DEVICE void multiply(const Work& work, Mma& mma, const TeamMember& member) const {
-    IteratorA a(operands_.context(Operand::A, problem_, rank_), params_.a);
-    IteratorB b(operands_.context(Operand::B, problem_, rank_), params_.b);
+    const int thread = arch::thread_index();
+    auto a = detail::make_part<IteratorA>(operands_.context(Operand::A, problem_, rank_, thread), params_.a);
+    auto b = detail::make_part<IteratorB>(operands_.context(Operand::B, problem_, rank_, thread), params_.b);
     a.seek(work);
     b.seek(work);
     SharedAddress filling = shared_;
@@ -62,9 +60,9 @@ class MultistageMainloop {
       a.start(filling, part, parts);
       b.start(filling, part, parts);
     };
-    detail::ScaleCopy<Traits, kThreads> scales(operands_, work, problem_.n, arch::thread_index());
+    detail::Extras<Traits> extras({operands_, work, problem_.n, thread});
     const auto commit = [&] {
-      scales.start(filling);
+      extras.start(filling);
       a.finish(filling);
       b.finish(filling);
       arch::copy_async_commit();
@@ -85,9 +83,9 @@ class MultistageMainloop {
         commit();
       }
       wait<detail::larger(0, kStages - 2)>();
-      if (step + 1 == work.k_steps) detail::StageTail<Traits>(work).clear(reading, member);
+      if (step + 1 == work.k_steps) detail::StageTail<Traits>(work).mend(reading, member);
       if constexpr (kStages == 1) {
-        mma.step(reading, step == 0, Idle{});
+        mma.step(reading, step == 0, detail::Idle{});
       } else {
         mma.step(reading, step == 0, start);
         commit();

@@ -2,68 +2,54 @@
 /// What a mainloop is given to read.
 #pragma once
 
-#include <kukri/core/blueprint.h>
 #include <kukri/iterator/tile_iterator.h>
 
 namespace kukri {
 namespace detail {
 
-/// Where a kernel's operand slots start: those of the matrices, of their block scales, and of their last boxes if any
-/// tile is trimmed. Each run is in the order of `Operand`.
+/// A kernel has a run of slots for the matrices, A's first. Runs for their other tensors follow, and one for their last
+/// boxes if any tile is trimmed.
 struct SlotOrder {
-  static constexpr int kMost = 9;
-  int scales;
+  static constexpr int kMost = 3 * kMaxMatrices;
+  int matrices;
   int edges;
   int end;
 
   constexpr explicit SlotOrder(const Blueprint& blueprint)
-      : scales(1 + blueprint.signature.parts()),
-        edges(blueprint.signature.scaled() ? 2 * scales : scales),
-        end(blueprint.a.trimmed || blueprint.b.trimmed ? edges + scales : edges) {}
+      : matrices(1 + blueprint.b.matrices),
+        edges(matrices * larger(blueprint.signature.a_needs.tensors, blueprint.signature.b_needs.tensors)),
+        end(blueprint.a.trimmed || blueprint.b.trimmed ? edges + matrices : edges) {}
+};
+
+/// The parameters of a mainloop's parts.
+template <class A, class B, class Mma = NoParams>
+struct MainloopParams {
+  A a{};
+  B b{};
+  Mma mma{};
 };
 
 }  // namespace detail
 
-/// As many of the operands' slots as a kernel needs.
+/// The slots of A and B, as a mainloop gets them.
 template <class Traits>
 struct Operands {
-  static constexpr bool kGated = Traits::kBlueprint.signature.gated();
+  /// @cond
   static constexpr detail::SlotOrder kOrder{Traits::kBlueprint};
   Slot slots[kOrder.end];
+  /// @endcond
 
-  /// Where an operand is, after any repacking.
-  KUKRI_DEVICE const Slot& matrix(Operand operand) const { return slots[static_cast<int>(operand)]; }
-
-  /// Where its block scales are.
-  KUKRI_DEVICE const Slot& scales(Operand operand) const {
-    constexpr int kFirst = kOrder.scales;
-    return slots[kFirst + static_cast<int>(operand)];
-  }
-
-  /// See `IteratorContext::edge`.
-  KUKRI_DEVICE const TensorMap* edge(Operand operand) const {
-    constexpr int kFirst = kOrder.edges;
-    constexpr bool kTrimsA = Traits::kBlueprint.a.trimmed;
-    constexpr bool kTrimsB = Traits::kBlueprint.b.trimmed;
-    return (operand == Operand::A ? kTrimsA : kTrimsB) ? &slots[kFirst + static_cast<int>(operand)].map : nullptr;
+  /// Where one tensor of one matrix of an operand is, after any repacking.
+  KUKRI_DEVICE const Slot& slot(Operand operand, int matrix = 0, int tensor = 0) const {
+    constexpr int kMatrices = kOrder.matrices;
+    return slots[tensor * kMatrices + (operand == Operand::A ? 0 : 1 + matrix)];
   }
 
   /// For the iterator of A or B.
-  KUKRI_DEVICE IteratorContext context(Operand operand, const ProblemShape& problem, int rank) const {
-    return {matrix(operand),
-            problem,
-            rank,
-            edge(operand),
-            kGated ? &matrix(Operand::Up) : nullptr,
-            kGated ? edge(Operand::Up) : nullptr};
+  KUKRI_DEVICE IteratorContext context(Operand operand, const ProblemShape& problem, int rank, int thread = 0) const {
+    constexpr int kEdges = kOrder.end > kOrder.edges ? kOrder.edges / kOrder.matrices : 0;
+    return {slot(operand), problem, rank, &slot(operand, 0, kEdges).map, thread};
   }
-};
-
-/// The iterators' own parameters.
-template <class IteratorA, class IteratorB>
-struct IteratorParams {
-  typename IteratorA::Params a{};
-  typename IteratorB::Params b{};
 };
 
 }  // namespace kukri

@@ -7,9 +7,10 @@
 #include <kukri/arch/tma.h>
 #include <kukri/core/blueprint.h>
 
-namespace kukri {
+namespace kukri::detail {
 
-/// A ring of stages, each with a *full* barrier that TMA completes and an *empty* barrier at which consumers arrive.
+/// A ring of stages, each with a *full* barrier that the producer completes and an *empty* barrier at which consumers
+/// arrive.
 ///
 /// A block's *peers* are the blocks in its row or column of the cluster, itself included. Peers multicast into each
 /// other's stages, so a stage is empty only when the consumers of all peers have released it.
@@ -23,12 +24,8 @@ class StagePipeline {
   static constexpr int kPeers = kClusterM + kClusterN - 1;
   static constexpr int kStageBytes = Traits::kBlueprint.stage_bytes;
   static constexpr int kBarrierOffset = Traits::kBlueprint.barrier_offset;
-  static constexpr int kLoadedBytes = Traits::kBlueprint.a.layout.bytes() + Traits::kBlueprint.b.layout.bytes();
 
  public:
-  /// The producer warpgroup's other warps copy block scales, if there are any, and arrive at the full barriers too.
-  static constexpr int kScaleThreads = Traits::kBlueprint.signature.scaled() ? 32 * (detail::kWarpgroupWarps - 1) : 0;
-
   /// A place in the endless sequence of stages.
   struct Position {
     u32 stage = 0;
@@ -50,13 +47,13 @@ class StagePipeline {
   };
 
   /// Initialises the barriers. Every thread of the cluster calls it, and a synchronisation follows.
-  KUKRI_DEVICE StagePipeline(SharedAddress shared, int rank) : shared_(shared) {
+  KUKRI_DEVICE StagePipeline(SharedAddress shared, int rank, int producer_arrivals) : shared_(shared) {
     const int thread = arch::thread_index();
     // The instruction takes one address for the warp. Lanes with one each would take turns, with a fence in between.
-    if (thread == detail::kBarrierThread) {
+    if (thread == kBarrierThread) {
       KUKRI_UNROLL
       for (int i = 0; i < kStages; ++i) {
-        arch::barrier_init(full(i), 1 + kScaleThreads);
+        arch::barrier_init(full(i), producer_arrivals);
         arch::barrier_init(empty(i), kTeamWarps * kPeers);
       }
       KUKRI_UNROLL
@@ -79,9 +76,9 @@ class StagePipeline {
     return full(at.stage);
   }
 
-  /// Waits until a stage is empty, and returns the barrier that counts the bytes loaded into it. For the producer.
-  KUKRI_DEVICE SharedAddress acquire(const Position& at) const {
-    arch::barrier_arrive_expecting(wait_until_empty(at), kLoadedBytes);
+  /// Waits until a stage is empty, and returns the barrier that counts the `bytes` loaded into it. For the producer.
+  KUKRI_DEVICE SharedAddress acquire(const Position& at, int bytes) const {
+    arch::barrier_arrive_expecting(wait_until_empty(at), bytes);
     return full(at.stage);
   }
 
@@ -101,8 +98,8 @@ class StagePipeline {
     // After wgmma's wait, nothing is queued.
     constexpr bool kIsWgmma = Traits::kBlueprint.config.instruction == Instruction::Wgmma;
     if constexpr (!kIsWgmma) arch::fence_async_proxy();
-    // One lane arrives for all, each of which has loaded its own operands or scales.
-    if constexpr (!kIsWgmma || kScaleThreads > 0) arch::sync_warp();
+    // One lane arrives for all, each of which has loaded its own operands or extras.
+    if constexpr (!kIsWgmma || Traits::kBlueprint.needs.stage_bytes > 0) arch::sync_warp();
     if constexpr (kPeers > 1) {
       if (lane < kPeers) arch::barrier_arrive_at(empty(at.stage), peer_);
     } else {
@@ -133,4 +130,4 @@ class StagePipeline {
   int peer_;
 };
 
-}  // namespace kukri
+}  // namespace kukri::detail

@@ -3,24 +3,20 @@
 #pragma once
 
 #include <kukri/arch/target.h>
-#include <kukri/core/fit.h>
-#include <kukri/iterator/tile_iterator.h>
+#include <kukri/core/part.h>
 #include <kukri/schedule/cursor.h>
-#include <kukri/threadblock/preload.h>
-#include <kukri/threadblock/scale_copy.h>
-#include <kukri/threadblock/stage_pipeline.h>
-#include <kukri/threadblock/stage_tail.h>
-#include <kukri/warp/warp_mma.h>
+#include <kukri/threadblock/mainloop.h>
+#include <kukri/threadblock/producer.h>
 
 namespace kukri {
 
-/// One thread of the first warpgroup keeps the pipeline full, running ahead across tiles. The other warpgroups form
-/// one or two *teams*, which take the block's tiles in turn. One team is the cooperative schedule; two are ping-pong,
-/// where one team's epilogue hides behind the other's multiplication.
-template <class Traits, BulkTileIterator IteratorA, BulkTileIterator IteratorB, WarpMma Mma,
-          class Pipeline = StagePipeline<Traits>>
+/// A `ThreadblockMainloop` in which the first warpgroup keeps the pipeline full, running ahead across tiles. The other
+/// warpgroups form one or two *teams*, which take the block's tiles in turn. One team is the cooperative schedule; two
+/// are ping-pong, where one team's epilogue hides behind the other's multiplication.
+template <class Traits, class IteratorA, class IteratorB, class MmaType, class Pipeline = detail::StagePipeline<Traits>>
 class WarpSpecializedMainloop {
   using Position = typename Pipeline::Position;
+  using Producer = detail::Producer<Traits, IteratorA, IteratorB, Pipeline>;
   static constexpr int kTeams = Traits::kBlueprint.config.teams;
   static constexpr int kTeamWarps = Traits::kBlueprint.team_warps;
   static constexpr int kProducerRegisters = Traits::kBlueprint.producer_registers;
@@ -41,8 +37,12 @@ class WarpSpecializedMainloop {
 
  public:
   using KernelTraits = Traits;
-  using Params = IteratorParams<IteratorA, IteratorB>;
-  static constexpr bool kFits = detail::MainloopFit<Traits, Loop::WarpSpecialized, IteratorA, IteratorB, Mma>::kFits;
+  using Mma = MmaType;
+  using Params =
+      detail::MainloopParams<detail::ParamsOf<IteratorA>, detail::ParamsOf<IteratorB>, detail::ParamsOf<Mma>>;
+
+  /// @private
+  static constexpr bool fits() { return detail::parts_fit<Traits, Loop::WarpSpecialized, IteratorA, IteratorB, Mma>(); }
 
   /// Whether the architecture being compiled for can run this mainloop.
   static constexpr bool kAvailable = arch::kHasWgmma;
@@ -50,34 +50,23 @@ class WarpSpecializedMainloop {
   /// Every thread of the cluster calls it, and a synchronisation follows. It touches no global memory.
   KUKRI_DEVICE WarpSpecializedMainloop(const Operands<Traits>& operands, const Params& params,
                                        const ProblemShape& problem, SharedAddress shared, int rank)
-      : operands_(operands), params_(params), problem_(problem), rank_(rank), pipeline_(shared, rank) {
-    constexpr detail::SlotOrder order = Operands<Traits>::kOrder;
-    if (arch::thread_index() == detail::kOperandMapThread) {
-      KUKRI_UNROLL
-      for (int i = 0; i < order.scales; ++i) arch::prefetch_tensor_map(operands.slots[i].map);
-      detail::preload(operands.slots, order.edges);
-    }
-    if (arch::thread_index() == detail::kEdgeMapThread) {
-      KUKRI_UNROLL
-      for (int i = order.edges; i < order.end; ++i) {
-        if (operands.slots[i].mapped) arch::prefetch_tensor_map(operands.slots[i].map);
-      }
-    }
+      : operands_(operands),
+        params_(params),
+        problem_(problem),
+        rank_(rank),
+        pipeline_(shared, rank, Producer::kArrivals) {
+    Producer::prefetch_maps(operands);
   }
 
-  /// Multiplies all of the scheduler's work. For each item, every thread of one team calls `begin(work, mma, member)`
-  /// before and `finish(work, sums, member)` after, unless its warpgroup has no rows there. What `finish` leaves in the
-  /// backlog is stored during the next item.
+  /// A warpgroup that has no rows in an item may leave out `begin` and `finish`. What `finish` leaves in the backlog is
+  /// stored during the next item.
   template <class Scheduler, class Backlog, class Begin, class Finish>
   KUKRI_DEVICE void run(const Scheduler& scheduler, Backlog& backlog, Begin begin, Finish finish) const {
     // Coming from a shuffle, the index is known to be uniform, and so are the addresses derived from it.
     const int warp = static_cast<int>(arch::shuffle(arch::thread_index() / 32, 0));
     if (warp < detail::kWarpgroupWarps) {
       if constexpr (kProducerRegisters != 0) arch::shrink_registers<kProducerRegisters>();
-      if (warp == 0 && arch::elect_one()) produce(scheduler);
-      if constexpr (Traits::kBlueprint.signature.scaled()) {
-        if (warp > 0) produce_scales(scheduler);
-      }
+      Producer{operands_, problem_, pipeline_, rank_}.run(scheduler, params_, warp);
     } else {
       if constexpr (kProducerRegisters != 0) arch::grow_registers<kConsumerRegisters>();
       const u32 consumer = warp - detail::kWarpgroupWarps;
@@ -89,41 +78,6 @@ class WarpSpecializedMainloop {
   }
 
  private:
-  template <class Scheduler>
-  KUKRI_DEVICE void produce(const Scheduler& scheduler) const {
-    IteratorA a(operands_.context(Operand::A, problem_, rank_), params_.a);
-    IteratorB b(operands_.context(Operand::B, problem_, rank_), params_.b);
-    Position position;
-    for (const Work& work : scheduler) {
-      a.seek(work);
-      b.seek(work);
-      repeat(work.k_steps, [&](int /*step*/) {
-        const SharedAddress barrier = pipeline_.acquire(position);
-        a.load(pipeline_.stage(position), barrier);
-        b.load(pipeline_.stage(position), barrier);
-        position.advance();
-      });
-    }
-    pipeline_.outlive_peers(position);
-  }
-
-  /// A consumer that read block scales itself would wait behind all the tiles that are on their way.
-  template <class Scheduler>
-  KUKRI_DEVICE void produce_scales(const Scheduler& scheduler) const {
-    Position position;
-    for (const Work& work : scheduler) {
-      detail::ScaleCopy<Traits, Pipeline::kScaleThreads> scales(operands_, work, problem_.n, arch::thread_index() - 32);
-      repeat(work.k_steps, [&](int /*step*/) {
-        const SharedAddress barrier = pipeline_.wait_until_empty(position);
-        scales.start(pipeline_.stage(position));
-        arch::barrier_arrive_after_copies(barrier);
-        position.advance();
-      });
-    }
-    arch::copy_async_commit();
-    arch::copy_async_wait<0>();
-  }
-
   template <class Scheduler, class Backlog, class Begin, class Finish>
   KUKRI_DEVICE void consume(const Scheduler& scheduler, const TeamMember& member, Backlog& backlog, Begin begin,
                             Finish finish) const {
@@ -138,7 +92,8 @@ class WarpSpecializedMainloop {
         pipeline_.wait_for_turn(member, item / kTeams);
         multiply(bystander, work, position, member, cursor, backlog);
       } else {
-        Mma mma(member);
+        auto mma = detail::make_part<Mma>(member, params_.mma);
+        detail::aim(mma, work);
         begin(work, mma, member);
         pipeline_.wait_for_turn(member, item / kTeams);
         finish(work, multiply(mma, work, position, member, cursor, backlog), member);
@@ -153,15 +108,6 @@ class WarpSpecializedMainloop {
     while (backlog.store_one(member)) continue;
   }
 
-  /// `count` is at least 1. A path around the loop would cost a move of every sum after it.
-  template <class Body>
-  KUKRI_DEVICE static void repeat(int count, Body body) {
-    int done = 0;
-    KUKRI_UNROLL_BY(1)
-    do body(done);
-    while (++done < count);
-  }
-
   /// Lets the stages pass, and leaves the tensor cores to the other warpgroups.
   struct Bystander {
     static constexpr int kStagesInFlight = 0;
@@ -170,13 +116,13 @@ class WarpSpecializedMainloop {
       arch::sync_warp();
       meanwhile(0, 1);
     }
-    KUKRI_DEVICE static Idle finish() { return {}; }
+    KUKRI_DEVICE static detail::Idle finish() { return {}; }
   };
 
-  /// Whether all of the warpgroup's rows lie past the end of a ragged group, which no choice of tile can avoid. Only
+  /// Whether all of the warpgroup's rows lie past the end of their problem, which no choice of tile can avoid. Only
   /// a block that a peer holds back stands by. Any other would get ahead of those with which it shares B in L2.
   KUKRI_DEVICE static bool stands_by(const Work& work, const TeamMember& member) {
-    constexpr bool kRagged = Traits::kBlueprint.signature.grouping() == Grouping::AlongM;
+    constexpr bool kRagged = Traits::kBlueprint.signature.divided() == detail::Axis::M;
     constexpr Config config = Traits::kBlueprint.config;
     constexpr FragmentLayout fragment = Traits::kBlueprint.accumulators;
     return kRagged && config.instruction == Instruction::Wgmma && config.cluster.m > 1 && config.cluster.k == 1 &&
@@ -199,7 +145,8 @@ class WarpSpecializedMainloop {
       };
       if (!kLooksAhead) pipeline_.wait(current);
       if (last) pipeline_.pass_turn(member);
-      if (last) tail.clear(stage, member);
+      if (last) tail.mend(stage, member);
+      if constexpr (Producer::kThreadsFill) arch::fence_async_proxy();
       mma.step(SharedAddress{stage}, first, [&](int part, int parts) {
         if (!kLooksAhead || part + 1 < parts) return;
         advance();
@@ -226,7 +173,7 @@ class WarpSpecializedMainloop {
     } else {
       cursor.look_ahead();
       if constexpr (!detail::kSame<Multiplier, Bystander>) store_all(backlog, member);
-      repeat(steps, [&](int done) { step(done == 0, done + 1 == steps); });
+      detail::repeat(steps, [&](int done) { step(done == 0, done + 1 == steps); });
     }
     const auto sums = mma.finish();
     if constexpr (kLags) pipeline_.release(previous, member.lane);

@@ -35,12 +35,12 @@ struct Accumulators {
       *at(i) = reinterpret_bits<Register>(convert_run<T, kPerRegister>(&values[i]));
   }
 
-  /// Adds f32 sums, times their `BlockScales`, to the accumulators from `first` on, with ordinary rounding.
-  template <int kCount, class Scales>
-  KUKRI_DEVICE void promote(int first, const Accumulators<T, kCount>& part, const Scales& scales) {
+  /// Adds f32 sums, times their `SumFactors`, to the accumulators from `first` on, with ordinary rounding.
+  template <int kCount, class Factors>
+  KUKRI_DEVICE void promote(int first, const Accumulators<T, kCount>& part, const Factors& factors) {
     KUKRI_UNROLL
     for (int i = 0; i < kCount; ++i)
-      *at(first + i) = reinterpret_bits<Register>(multiply_add(part.get(i), scales.of(first + i), get(first + i)));
+      *at(first + i) = reinterpret_bits<Register>(multiply_add(part.get(i), factors.of(first + i), get(first + i)));
   }
 };
 

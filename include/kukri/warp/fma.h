@@ -100,10 +100,10 @@ class Fma {
                             detail::floor_power_of_two(48 / detail::larger(1, kRegistersPerStep)));
 
  public:
+  /// @cond
   using KernelTraits = Traits;
-
-  /// @private
-  static constexpr bool suits(const Blueprint& blueprint) { return blueprint.config.instruction == Instruction::Fma; }
+  static constexpr bool suits() { return Traits::kBlueprint.config.instruction == Instruction::Fma; }
+  /// @endcond
 
   static constexpr int kStagesInFlight = 0;
 

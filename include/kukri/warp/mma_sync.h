@@ -3,10 +3,9 @@
 #pragma once
 
 #include <kukri/arch/mma.h>
+#include <kukri/operand/parts.h>
 #include <kukri/warp/accumulators.h>
-#include <kukri/warp/block_scales.h>
 #include <kukri/warp/warp_mma.h>
-#include <kukri/warp/weight_loader.h>
 
 namespace kukri {
 
@@ -15,11 +14,11 @@ namespace kukri {
 template <class Traits>
 class MmaSync {
   using Factors = detail::Factors<Traits>;
-  using FirstLoader = detail::FirstLoader<Traits>;
+  using FirstLoader = typename detail::PartsOf<Traits, Factors::kFirst>::Loader;
   using SecondLoader = detail::FragmentLoader<Traits, Factors::kSecond>;
   using Word = typename FirstLoader::Word;
   static constexpr FragmentLayout kFragment = Traits::kBlueprint.accumulators;
-  static constexpr Arithmetic kArithmetic = Traits::kBlueprint.arithmetic;
+  static constexpr detail::Arithmetic kArithmetic = Traits::kBlueprint.arithmetic;
   static constexpr bool kComplex = is_complex(kArithmetic.sum);
   static constexpr MmaOperation kOperation{.a = kComplex ? DataType::F64 : Factors::kFirstType.element,
                                            .b = kComplex ? DataType::F64 : Factors::kSecondType.element,
@@ -41,23 +40,21 @@ class MmaSync {
   };
 
   /// Where the registers hold two sets of fragments, each is multiplied only once the next has been asked for. The last
-  /// of a stage then fills the wait for the next stage.
+  /// of a stage then fills the wait for the next stage, unless it needs its own stage's factors.
   static constexpr bool kLags =
-      !Traits::kBlueprint.signature.scaled() &&
+      Traits::kBlueprint.needs.stage_bytes == 0 &&
       Traits::kBlueprint.sum_registers + 2 * sizeof(Fragments) / 4 + 40 <= Traits::kBlueprint.consumer_registers;
 
  public:
+  /// @cond
   using KernelTraits = Traits;
-
-  /// @private
-  static constexpr bool suits(const Blueprint& blueprint) {
-    return blueprint.config.instruction == Instruction::MmaSync;
-  }
+  static constexpr bool suits() { return Traits::kBlueprint.config.instruction == Instruction::MmaSync; }
+  /// @endcond
 
   static constexpr int kStagesInFlight = 0;
 
   KUKRI_DEVICE explicit MmaSync(const TeamMember& member)
-      : scales_(member), first_(origin(member).m, member.lane), second_(origin(member).n, member.lane) {}
+      : factors_(member), first_(origin(member).m, member.lane), second_(origin(member).n, member.lane) {}
 
   KUKRI_DEVICE void seed(const Sums<Traits>& sums) {
     if constexpr (kComplex) {
@@ -73,7 +70,7 @@ class MmaSync {
 
   template <class Meanwhile>
   KUKRI_DEVICE void step(SharedAddress stage, bool first, Meanwhile meanwhile) {
-    scales_.load(stage);
+    factors_.load(stage);
     KUKRI_UNROLL
     for (int index = 0; index < kSlices; ++index) {
       const Fragments loaded = load(stage, index * kK);
@@ -146,7 +143,7 @@ class MmaSync {
     if constexpr (kArithmetic.promoted) {
       detail::Accumulators<Accumulator, 4> part{};
       arch::mma<kOperation>(part.at(0), a, b);
-      sums_[0].promote(index, part, scales_);
+      sums_[0].promote(index, part, factors_);
     } else {
       arch::mma<kOperation>(sums_[0].at(index), a, b);
     }
@@ -176,7 +173,7 @@ class MmaSync {
 
   Array<detail::Accumulators<Accumulator, kSize>, kComplex ? 2 : 1> sums_{};  ///< Real and imaginary parts.
   Fragments waiting_{};
-  detail::BlockScales<Traits> scales_;
+  detail::SumFactors<Traits> factors_;
   FirstLoader first_;
   SecondLoader second_;
 };

@@ -3,23 +3,22 @@
 #pragma once
 
 #include <kukri/arch/wgmma.h>
+#include <kukri/operand/parts.h>
 #include <kukri/warp/accumulators.h>
-#include <kukri/warp/block_scales.h>
 #include <kukri/warp/warp_mma.h>
-#include <kukri/warp/weight_loader.h>
 
 namespace kukri {
 
 /// A `WarpMma` in which each strip of the accumulators is one `wgmma` wide.
 ///
 /// With both operands in shared memory and nothing to promote, a step returns while its instructions still run.
-/// Within a step, weights are dequantised while the ones before them are multiplied. Otherwise it waits for each strip.
+/// Within a step, an encoded operand is decoded while the part before is multiplied. Otherwise it waits for each strip.
 /// The SM's other warpgroups keep the tensor cores busy meanwhile.
 template <class Traits>
 class Wgmma {
   using Factors = detail::Factors<Traits>;
   static constexpr FragmentLayout kFragment = Traits::kBlueprint.accumulators;
-  static constexpr Arithmetic kArithmetic = Traits::kBlueprint.arithmetic;
+  static constexpr detail::Arithmetic kArithmetic = Traits::kBlueprint.arithmetic;
   static constexpr MmaOperation kOperation{.a = Factors::kFirstType.element,
                                            .b = Factors::kSecondType.element,
                                            .accumulator = kArithmetic.accumulator,
@@ -36,18 +35,19 @@ class Wgmma {
   static constexpr int kK = kOperation.k();
   static constexpr int kBurst = 4 * kK;  ///< The depth that is issued between two waits, and so between promotions.
   static constexpr bool kSeeded = Traits::kBlueprint.signature.find(PortKind::Seed) >= 0;
-  static constexpr bool kQuantized = Traits::kBlueprint.signature.quantized();
+  static constexpr bool kDecodes = Traits::kBlueprint.decodes;
   static constexpr bool kFromRegisters = Traits::kBlueprint.feeds_registers;
 
  public:
+  /// @cond
   using KernelTraits = Traits;
-
-  /// @private
-  static constexpr bool suits(const Blueprint& blueprint) { return blueprint.config.instruction == Instruction::Wgmma; }
+  static constexpr bool suits() { return Traits::kBlueprint.config.instruction == Instruction::Wgmma; }
+  /// @endcond
 
   static constexpr int kStagesInFlight = Traits::kBlueprint.multiplies_ahead ? 1 : 0;
 
-  KUKRI_DEVICE explicit Wgmma(const TeamMember& member) : scales_(member), loader_(origin(member.warp).m, member.lane) {
+  KUKRI_DEVICE explicit Wgmma(const TeamMember& member)
+      : factors_(member), loader_(origin(member.warp).m, member.lane) {
     constexpr OperandTile first = Factors::kFirstTile;
     constexpr OperandTile second = Factors::kSecondTile;
     const Coord corner = origin(member.warp & -detail::kWarpgroupWarps);
@@ -64,7 +64,7 @@ class Wgmma {
 
   template <class Meanwhile>
   KUKRI_DEVICE void step(SharedAddress stage, bool first, Meanwhile meanwhile) {
-    if constexpr (kQuantized) {
+    if constexpr (kDecodes) {
       // Two sets of registers take turns, so a step has at least two bursts.
       constexpr int kEach = kStrips * kDepth > kBurst ? kBurst : kBurst / 2;
       KUKRI_UNROLL
@@ -132,7 +132,7 @@ class Wgmma {
       KUKRI_UNROLL
       for (int strip = 0; strip < kStrips; ++strip) {
         const auto issued = [&] {
-          if (k == 0 && strip == 0) scales_.load(stage);
+          if (k == 0 && strip == 0) factors_.load(stage);
           if (k + kBurst >= kDepth && strip == kStrips - 1) meanwhile(0, 1);
         };
         if (kArithmetic.split && k == 0 && first) {
@@ -153,7 +153,7 @@ class Wgmma {
       issued();
       arch::wgmma_wait<0>();
       arch::pin_registers(part.registers);
-      sums_.promote(strip * kStripValues, part, scales_);
+      sums_.promote(strip * kStripValues, part, factors_);
     } else {
       burst<kTerms>(sums_.at(strip * kStripValues), stage, strip, k, true);
       issued();
@@ -172,7 +172,7 @@ class Wgmma {
     for (int i = 0; i < kCount; ++i) {
       if (i >= count) continue;
       first[i] = first_at(stage, strip, k + i * kK);
-      if constexpr (kQuantized) arch::pin_registers(first[i]);
+      if constexpr (kDecodes) arch::pin_registers(first[i]);
     }
     const auto multiply = [&](int i, int j) {
       if (i >= count) return;
@@ -193,8 +193,8 @@ class Wgmma {
   }
 
   detail::Accumulators<Accumulator, kFragment.size()> sums_;
-  detail::BlockScales<Traits> scales_;
-  detail::FirstLoader<Traits> loader_;
+  detail::SumFactors<Traits> factors_;
+  typename detail::PartsOf<Traits, Factors::kFirst>::Loader loader_;
   u32 first_offset_;
   u32 second_offset_;
 };

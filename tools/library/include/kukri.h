@@ -214,6 +214,49 @@ KUKRI_API kukri_status kukri_gemm(const kukri_gemm_args* args);
 /// Unless it is null, `workspace_bytes` receives what the call needs.
 KUKRI_API kukri_status kukri_prepare(const kukri_gemm_args* args, size_t* workspace_bytes);
 
+/// A GEMM whose kernel has been chosen and compiled, for any tensors of the same extents, types and strides.
+typedef struct kukri_plan kukri_plan;
+
+/// Where the tensors of one launch of a plan are. The fields are those of `kukri_gemm_args`, and the plan ignores those
+/// that it has no tensor for. Later releases add fields at the end.
+typedef struct kukri_launch_args {
+  size_t size;  ///< `sizeof(kukri_launch_args)`.
+  kukri_stream stream;
+  void* workspace;  ///< If it is null, scratch memory comes from a stream-ordered pool.
+  size_t workspace_bytes;
+  const void* a;
+  const void* b;
+  void* d;
+  const int32_t* groups;
+  const void* up;
+  const void* a_block_scales;
+  const void* b_block_scales;
+  const void* up_block_scales;
+  const void* c;
+  const void* a_scale;
+  const void* b_scale;
+  const void* up_scale;
+  const void* bias;
+  const void* up_bias;
+  void* before_activation;
+  void* up_before_activation;
+  const void* const* inputs;  ///< One address for each named input, in host memory.
+  const void* residual;
+  float* abs_max;
+  const void* d_scale;
+} kukri_launch_args;
+
+/// Does as `kukri_prepare()`, and keeps the result, with its own copy of `args`. The plan is for the context of their
+/// stream.
+KUKRI_API kukri_status kukri_plan_create(const kukri_gemm_args* args, kukri_plan** plan, size_t* workspace_bytes);
+
+/// Enqueues a plan's GEMM. Tensors that are less aligned than the plan's may need more workspace. Many threads may
+/// launch one plan at once.
+KUKRI_API kukri_status kukri_plan_launch(const kukri_plan* plan, const kukri_launch_args* args);
+
+/// Frees a plan, or does nothing with null. Its launches may still be running.
+KUKRI_API void kukri_plan_destroy(kukri_plan* plan);
+
 /// Gives the Config of the kernel that comes `rank` places after the library's choice, as `config` takes it. The text
 /// is valid until the thread's next call.
 KUKRI_API kukri_status kukri_ranked_config(const kukri_gemm_args* args, int rank, const char** config);

@@ -1,6 +1,6 @@
 #include "candidates.h"
 
-#include <kukri/device/short_list.h>
+#include <kukri/choice/short_list.h>
 
 #include <algorithm>
 
@@ -15,7 +15,7 @@ class Space {
   Space(const Config& request, const Signature& signature, std::vector<Config>& configs)
       : request_(request), signature_(signature), configs_(configs), swaps_(prefers_swap(request, signature)) {
     const Instruction best = default_instruction({.math = request.math}, signature);
-    if (signature.quantized()) {
+    if (signature.b_needs.encoded()) {
       add_for_weights();
     } else if (best == Instruction::Wgmma) {
       add_large();
@@ -38,14 +38,14 @@ class Space {
 
   /// At the end of each group, half of a cluster's rows go to waste. Only ping-pong on short sums makes up for that.
   bool is_too_tall(const Config& config) const {
-    return signature_.grouping() == Grouping::AlongM && config.tile.m * config.cluster.m > 128 && config.teams == 1;
+    return signature_.divided() == Axis::M && config.tile.m * config.cluster.m > 128 && config.teams == 1;
   }
 
   /// Two stages cannot hide the latency of memory, and a producer with the fewest registers spills if it has many
   /// boxes to load or groups to walk.
   bool keeps_up(const Blueprint& blueprint) const {
     const int boxes = blueprint.a.layout.panels() + blueprint.b.layout.panels();
-    const bool spills = blueprint.producer_registers == 24 && (boxes > 8 || signature_.grouping() != Grouping::None);
+    const bool spills = blueprint.lean_producer && (boxes > 8 || signature_.divided() != Axis::None);
     return (blueprint.config.stages > 2 || request_.stages != 0) && !spills;
   }
 
@@ -154,7 +154,7 @@ class Space {
       add_both_ways({.tile = {64, width, depth(256)}, .blocks_per_sm = 2, .partition = Partition::SplitK});
       add_both_ways({.tile = {128, width}, .blocks_per_sm = 2, .partition = Partition::SplitK});
       // A gated B needs two strips in each warp.
-      for (int layers = 2; layers <= 4 && signature_.gated(); layers *= 2)
+      for (int layers = 2; layers <= 4 && signature_.sums() > 1; layers *= 2)
         add({.tile = {width, 128}, .cluster = {1, 1, layers}, .blocks_per_sm = 2});
     }
     add_both_ways({.tile = {64, 16}, .blocks_per_sm = 2});

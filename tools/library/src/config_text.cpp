@@ -8,52 +8,79 @@
 namespace kukri::library {
 namespace {
 
-template <class Enum, class... Names>
-std::string spell(Enum value, const char* type, Names... names) {
-  const std::array list{names...};
+/// The name of an enumeration, and then those of its values.
+using Names = std::vector<const char*>;
+
+Names names_of(Toggle /*value*/) { return {"Toggle", "Auto", "Off", "On"}; }
+Names names_of(Math /*value*/) {
+  return {"Math", "Default", "Tf32", "SplitF32", "F16Accumulation", "FastAccumulation", "Saturating"};
+}
+Names names_of(Loop /*value*/) { return {"Loop", "Auto", "Multistage", "WarpSpecialized"}; }
+Names names_of(Instruction /*value*/) { return {"Instruction", "Auto", "Fma", "MmaSync", "Wgmma"}; }
+Names names_of(Copy /*value*/) { return {"Copy", "Auto", "Tma", "Async", "Registers"}; }
+Names names_of(Transpose /*value*/) { return {"Transpose", "Auto", "None", "A", "B", "Both"}; }
+Names names_of(Partition /*value*/) { return {"Partition", "Auto", "Whole", "SplitK", "StreamK"}; }
+Names names_of(Swizzle /*value*/) { return {"Swizzle", "Auto", "Linear", "Banded"}; }
+Names names_of(Raster /*value*/) { return {"Raster", "Auto", "AlongM", "AlongN"}; }
+
+template <class Enum>
+std::string spell(Enum value) {
+  const Names names = names_of(value);
   const auto index = static_cast<std::size_t>(value);
-  return index < list.size() ? fmt::format("{}::{}", type, list[index]) : fmt::format("{}({})", type, index);
+  return index < names.size() - 1 ? fmt::format("{}::{}", names[0], names[index + 1])
+                                  : fmt::format("{}({})", names[0], index);
 }
 
 std::string spell(int value) { return std::to_string(value); }
 std::string spell(GridShape shape) { return fmt::format("{{{}, {}}}", shape.m, shape.n); }
 std::string spell(TileShape shape) { return fmt::format("{{{}, {}, {}}}", shape.m, shape.n, shape.k); }
-std::string spell(Toggle value) { return spell(value, "Toggle", "Auto", "Off", "On"); }
-std::string spell(Loop value) { return spell(value, "Loop", "Auto", "Multistage", "WarpSpecialized"); }
-std::string spell(Instruction value) { return spell(value, "Instruction", "Auto", "Fma", "MmaSync", "Wgmma"); }
-std::string spell(Copy value) { return spell(value, "Copy", "Auto", "Tma", "Async", "Registers"); }
-std::string spell(Transpose value) { return spell(value, "Transpose", "Auto", "None", "A", "B", "Both"); }
-std::string spell(Partition value) { return spell(value, "Partition", "Auto", "Whole", "SplitK", "StreamK"); }
-std::string spell(Swizzle value) { return spell(value, "Swizzle", "Auto", "Linear", "Banded"); }
-std::string spell(Raster value) { return spell(value, "Raster", "Auto", "AlongM", "AlongN"); }
-
-std::string spell(Math value) {
-  return spell(value, "Math", "Default", "Tf32", "SplitF32", "F16Accumulation", "FastAccumulation", "Saturating");
-}
 
 /// Calls `visit(name, field)` in the order of declaration.
 template <class Visit>
 void for_each_field(Config& config, Visit visit) {
-  visit("math", config.math);
-  visit("mainloop", config.mainloop);
-  visit("instruction", config.instruction);
-  visit("copy", config.copy);
-  visit("tile", config.tile);
-  visit("cluster", config.cluster);
-  visit("stages", config.stages);
-  visit("warps", config.warps);
-  visit("thread_tile", config.thread_tile);
-  visit("unroll", config.unroll);
-  visit("teams", config.teams);
-  visit("swap", config.swap);
-  visit("transpose", config.transpose);
-  visit("blocks_per_sm", config.blocks_per_sm);
-  visit("partition", config.partition);
-  visit("swizzle", config.swizzle);
-  visit("slices", config.slices);
-  visit("raster", config.raster);
-  visit("band", config.band);
-  visit("early_start", config.early_start);
+#define KUKRI_X(Type, name, flag, meaning) visit(#name, config.name);
+  KUKRI_KERNEL_FIELDS(KUKRI_X)
+  KUKRI_LAUNCH_FIELDS(KUKRI_X)
+#undef KUKRI_X
+}
+
+/// The values of an enumeration as flags spell them, such as "split_k".
+template <class Enum>
+std::vector<std::string> words_of(Enum value) {
+  const Names names = names_of(value);
+  std::vector<std::string> words;
+  for (const std::string_view name : std::span(names).subspan(1)) {
+    std::string& word = words.emplace_back();
+    for (const char letter : name) {
+      if (std::isupper(letter) != 0 && !word.empty()) word += '_';
+      word += static_cast<char>(std::tolower(letter));
+    }
+  }
+  if (std::is_same_v<Enum, Raster>) words[0] = "heuristic";
+  return words;
+}
+
+std::vector<std::string> words_of(int /*value*/) { return {}; }
+
+/// Adds the number or enumerator that a path of members leads to from a Config.
+template <auto... kPath>
+void add_scalar(std::vector<ConfigField>& fields, std::string flag, std::string help) {
+  constexpr Config kAny{};
+  using Value = std::remove_cvref_t<decltype((kAny.*....*kPath))>;
+  fields.push_back({std::move(flag), std::move(help), words_of(Value{}),
+                    [](const Config& config) { return static_cast<int>((config.*....*kPath)); },
+                    [](Config& config, int value) { (config.*....*kPath) = static_cast<Value>(value); }});
+}
+
+template <class Type, Type Config::* kField>
+void add_field(std::vector<ConfigField>& fields, const std::string& flag, const std::string& meaning) {
+  if constexpr (std::is_class_v<Type>) {
+    add_scalar<kField, &Type::m>(fields, flag + "_m", meaning + ": along M");
+    add_scalar<kField, &Type::n>(fields, flag + "_n", "Along N");
+    if constexpr (requires { &Type::k; }) add_scalar<kField, &Type::k>(fields, flag + "_k", "Along K");
+  } else {
+    add_scalar<kField>(fields, flag, meaning);
+  }
 }
 
 // Each `take` removes a value from the front of the text, or returns false.
@@ -163,40 +190,14 @@ bool ConfigField::parse(const std::string& text, Config& config) const {
 }
 
 std::span<const ConfigField> config_fields() {
-#define KUKRI_ACCESS(member)                                            \
-  [](const Config& config) { return static_cast<int>(config.member); }, \
-      [](Config& config, int value) { config.member = static_cast<decltype(config.member)>(value); }
-  static const std::vector<ConfigField> kFields = {
-      {"math",
-       "Arithmetic",
-       {"default", "tf32", "split_f32", "f16_accumulation", "fast_accumulation", "saturating"},
-       KUKRI_ACCESS(math)},
-      {"mainloop", "Mainloop", {"auto", "multistage", "warp_specialized"}, KUKRI_ACCESS(mainloop)},
-      {"instruction", "Instruction", {"auto", "fma", "mma_sync", "wgmma"}, KUKRI_ACCESS(instruction)},
-      {"copy", "Way into shared memory", {"auto", "tma", "async", "registers"}, KUKRI_ACCESS(copy)},
-      {"cta_m", "Rows of a tile", {}, KUKRI_ACCESS(tile.m)},
-      {"cta_n", "Columns of a tile", {}, KUKRI_ACCESS(tile.n)},
-      {"cta_k", "Depth of a stage", {}, KUKRI_ACCESS(tile.k)},
-      {"cluster_m", "Blocks of a cluster along M", {}, KUKRI_ACCESS(cluster.m)},
-      {"cluster_n", "Along N", {}, KUKRI_ACCESS(cluster.n)},
-      {"cluster_k", "Along K", {}, KUKRI_ACCESS(cluster.k)},
-      {"stages", "Pipeline stages", {}, KUKRI_ACCESS(stages)},
-      {"warps_m", "Warps of a team along M", {}, KUKRI_ACCESS(warps.m)},
-      {"warps_n", "Along N", {}, KUKRI_ACCESS(warps.n)},
-      {"thread_m", "Rows of a thread, for FMA", {}, KUKRI_ACCESS(thread_tile.m)},
-      {"thread_n", "Its columns", {}, KUKRI_ACCESS(thread_tile.n)},
-      {"unroll", "Unroll factor of its inner loop", {}, KUKRI_ACCESS(unroll)},
-      {"teams", "1 is cooperative and 2 ping-pong", {}, KUKRI_ACCESS(teams)},
-      {"swap", "Swaps A and B", {"auto", "off", "on"}, KUKRI_ACCESS(swap)},
-      {"transpose", "Operands to transpose first", {"auto", "none", "a", "b", "both"}, KUKRI_ACCESS(transpose)},
-      {"blocks_per_sm", "Blocks that share an SM", {}, KUKRI_ACCESS(blocks_per_sm)},
-      {"partition", "K partition", {"auto", "whole", "split_k", "stream_k"}, KUKRI_ACCESS(partition)},
-      {"swizzle", "Tile order", {"auto", "linear", "banded"}, KUKRI_ACCESS(swizzle)},
-      {"split_k_slices", "Slices of the K partition", {}, KUKRI_ACCESS(slices)},
-      {"raster_order", "Direction of the tile order", {"heuristic", "along_m", "along_n"}, KUKRI_ACCESS(raster)},
-      {"swizzle_size", "Tiles across a band", {}, KUKRI_ACCESS(band)},
-      {"early_start", "Dependent launch", {"auto", "off", "on"}, KUKRI_ACCESS(early_start)}};
-#undef KUKRI_ACCESS
+  static const std::vector<ConfigField> kFields = [] {
+    std::vector<ConfigField> fields;
+#define KUKRI_X(Type, name, flag, meaning) add_field<Type, &Config::name>(fields, flag, meaning);
+    KUKRI_KERNEL_FIELDS(KUKRI_X)
+    KUKRI_LAUNCH_FIELDS(KUKRI_X)
+#undef KUKRI_X
+    return fields;
+  }();
   return kFields;
 }
 

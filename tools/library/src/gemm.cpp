@@ -1,4 +1,4 @@
-#include <kukri/device/choice_memo.h>
+#include <kukri/choice/choice_memo.h>
 #include <kukri/device/launch.h>
 #include <kukri/library/gemm.h>
 #include <pthread.h>
@@ -42,7 +42,7 @@ Status with_call(const Operation& operation, const Options& options, Body body) 
   return guarded([&] {
     const Call call = operation.call();
     KUKRI_TRY(check_call(call, options));
-    if (call.empty() && !call.writes_if_empty()) return Status{};
+    if (call.idle()) return Status{};
     DeviceInfo device;
     KUKRI_TRY(current_device(device, options.stream));
     const RelaxedCapture relaxed;
@@ -53,21 +53,19 @@ Status with_call(const Operation& operation, const Options& options, Body body) 
 /// What a call is after.
 enum class Goal { Launch, Compile, Describe };
 
-Status run_on(KernelFamily& family, const Operation& operation, const Call& call, const Options& options,
-              const DeviceInfo& device, Workspace& workspace, Goal goal, Plan* plan) {
-  KernelSet kernels;
-  if (call.empty()) {
-    if (goal != Goal::Launch) return {};
-    KUKRI_TRY(family.kernels(0, operation, device, kernels));
-    return finish_empty(call, options, device, family.blueprint(0), kernels);
-  }
-  const ChoiceMemo memo(&family, call, options, device);
+Status run_on(KernelFamily& family, const Call& call, const Options& options, const DeviceInfo& device,
+              Workspace& workspace, Goal goal, Plan* plan) {
   Choice choice;
-  KUKRI_TRY(memo.recall(choice, [&] { return choose(family.candidates(), call, options, device, choice); }));
-  if (goal != Goal::Describe) KUKRI_TRY(family.kernels(choice.index, operation, device, kernels));
+  if (!call.empty()) {
+    const ChoiceMemo memo(&family, call, options, device);
+    KUKRI_TRY(memo.recall(choice, [&] { return choose(family.candidates(), call, options, device, choice); }));
+  }
+  const CompiledKernel* kernel = nullptr;
+  if (goal != Goal::Describe) KUKRI_TRY(family.kernel(choice.index, device, kernel));
   const Launch launch{call, options, device, family.blueprint(choice.index), choice};
-  if (goal == Goal::Launch) return launch.enqueue(kernels, workspace);
-  *plan = launch.describe();
+  if (goal == Goal::Launch) return launch.enqueue(*kernel, workspace);
+  *plan = launch.describe(&family);
+  plan->pinned.kind = &family.kind();
   return {};
 }
 
@@ -78,15 +76,17 @@ bool may_serve(const Config& tuned, const Config& request, const Options& option
 }
 
 Status run(const Operation& operation, const Options& options, const Config& request, Goal goal, Plan* plan = nullptr) {
-  if (plan != nullptr) *plan = {.config = request, .explanation = "there is nothing to compute"};
+  if (plan != nullptr)
+    *plan = {.config = request, .explanation = "there is nothing to compute", .pinned = {.kind = &operation.kind()}};
   return with_call(operation, options, [&](const Call& call, const DeviceInfo& device) {
     const bool is_open = request == Config{.math = request.math};
-    const std::optional<Config> tuned = is_open ? tuned_config(call, request.math, device) : std::nullopt;
+    const std::optional<Config> tuned =
+        is_open ? tuned_config(operation.kind(), call, request.math, device) : std::nullopt;
     return with_workspace(call, options, [&](const Options& limited, Workspace& workspace) {
       const auto attempt = [&](const Config& config) {
         KernelFamily* family = nullptr;
-        KUKRI_TRY(KernelFamily::find(operation, config, Breadth::All, device, family));
-        return run_on(*family, operation, call, limited, device, workspace, goal, plan);
+        KUKRI_TRY(KernelFamily::find(operation.kind(), config, Breadth::All, device, family));
+        return run_on(*family, call, limited, device, workspace, goal, plan);
       };
       if (tuned && may_serve(*tuned, request, options)) {
         // A refusal has launched nothing.
@@ -103,7 +103,7 @@ Status rank_within(Breadth breadth, const Operation& operation, const Options& o
   configs.clear();
   return with_call(operation, options, [&](const Call& call, const DeviceInfo& device) {
     KernelFamily* family = nullptr;
-    KUKRI_TRY(KernelFamily::find(operation, request, breadth, device, family));
+    KUKRI_TRY(KernelFamily::find(operation.kind(), request, breadth, device, family));
     if (call.empty()) return Status{};
     std::multimap<double, Config> timed;
     Choice best;
@@ -134,6 +134,19 @@ Status plan_gemm(const Operation& operation, const Options& options, const Confi
   return run(operation, options, request, Goal::Describe, &plan);
 }
 
+Status launch_gemm(const Plan& plan, const Operation& operation, const Options& options) {
+  const Pinned& pinned = plan.pinned;
+  if (pinned.kind != &operation.kind())
+    return {StatusCode::InvalidArgument, "the plan was not made for these types and this functor"};
+  return guarded([&] {
+    return launch_pinned(pinned, operation.call(), options,
+                         [&](const DeviceInfo& device, const CompiledKernel*& kernel) {
+                           return static_cast<KernelFamily*>(const_cast<void*>(pinned.list))
+                               ->kernel(pinned.choice.index, device, kernel);
+                         });
+  });
+}
+
 Status rank(const Operation& operation, const Options& options, const Config& request, std::vector<Config>& configs) {
   return rank_within(Breadth::All, operation, options, request, configs);
 }
@@ -153,8 +166,11 @@ Status pack_weights(const PlainWeights& plain, const AnyOperand& weights, const 
     KUKRI_TRY(current_device(device, options.stream));
     const RelaxedCapture relaxed;
     KernelHandle* kernel = nullptr;
-    KUKRI_TRY(find_kernel(pack_source(weights.view.type.element), PackJob::kThreads, 0, device.arch, kernel));
-    return enqueue_packing(*kernel, plain, weights, options, device);
+    KUKRI_TRY(find_kernel(pack_source(weights.view.type.element), FillJob<WeightPacker<f16>>::kThreads, 0, device.arch,
+                          kernel));
+    return (weights.view.type.element == DataType::F16 ? enqueue_packing<f16> : enqueue_packing<bf16>)(*kernel, plain,
+                                                                                                       weights, options,
+                                                                                                       device);
   });
 }
 
@@ -163,7 +179,7 @@ Status inspect(const Operation& operation, const Config& config, Resources& reso
     std::vector<Config> candidates;
     KUKRI_TRY(list_candidates(config, operation.signature(), Breadth::ShortList, candidates));
     Image image;
-    KUKRI_TRY(cached_image(kNvrtc, gemm_source(operation, compiled_part(candidates[0])), arch, image));
+    KUKRI_TRY(cached_image(kNvrtc, gemm_source(operation.kind(), compiled_part(candidates[0])), arch, image));
     resources = {.registers = number_before(image.log, " registers, "),
                  .spilled_bytes = number_before(image.log, " bytes stack frame"),
                  .shared_bytes = make_blueprint(candidates[0], operation.signature()).shared_bytes,

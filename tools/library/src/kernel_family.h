@@ -2,9 +2,10 @@
 /// The kernels that can serve one request for one kind of operation.
 #pragma once
 
-#include <kukri/device/choose.h>
+#include <kukri/choice/choose.h>
 #include <kukri/library/operation.h>
 
+#include <atomic>
 #include <mutex>
 #include <vector>
 
@@ -22,23 +23,25 @@ Status find_kernel(const Source& source, int threads, int shared_bytes, int arch
 /// Lives as long as the process. Its kernels are compiled when they are first needed.
 class KernelFamily {
  public:
-  static Status find(const Operation& operation, const Config& request, Breadth breadth,
+  static Status find(const OperationKind& kind, const Config& request, Breadth breadth,
                      const detail::DeviceInfo& device, KernelFamily*& family);
 
-  KernelFamily(std::vector<Blueprint> blueprints, detail::KernelHandle& repack);
+  KernelFamily(const OperationKind& kind, std::vector<Blueprint> blueprints, detail::KernelHandle& repack);
 
+  const OperationKind& kind() const { return kind_; }
   detail::Candidates candidates() const { return {pointers_.data(), static_cast<int>(pointers_.size()), repack_}; }
   const Blueprint& blueprint(int index) const { return blueprints_[index]; }
 
   /// Gives a candidate's kernels, with the GEMM kernel ready on the family's device.
-  Status kernels(int index, const Operation& operation, const detail::DeviceInfo& device, detail::KernelSet& set);
+  Status kernel(int index, const detail::DeviceInfo& device, const detail::CompiledKernel*& kernel);
 
  private:
   struct Loaded {
     std::mutex mutex;
-    detail::KernelSet set;
+    std::atomic<const detail::CompiledKernel*> kernel;
   };
 
+  const OperationKind& kind_;
   std::vector<Blueprint> blueprints_;
   std::vector<const Blueprint*> pointers_;
   std::vector<Loaded> loaded_;

@@ -39,7 +39,8 @@ class TemporaryFolder {
 };
 
 std::vector<std::string> base_command() {
-  return {KUKRI_HOST_COMPILER, "-std=c++20", "-O1", "-shared", "-fPIC", "-isystem", KUKRI_TOOLKIT_INCLUDE_DIR};
+  return {KUKRI_HOST_COMPILER,      "-std=c++20", "-O1", "-shared", "-fPIC", "-DKUKRI_RUN_TIME_COMPILATION", "-isystem",
+          KUKRI_TOOLKIT_INCLUDE_DIR};
 }
 
 /// Returns whether the command succeeded.

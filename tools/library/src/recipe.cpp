@@ -4,6 +4,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <tuple>
+
+#include "registry.h"
 
 namespace kukri::library {
 namespace {
@@ -68,19 +71,24 @@ Status check_recipe(const AnyOperand& a, const AnyOperand& b, const Recipe& reci
   return {};
 }
 
-/// Writes the functor's text and adds its ports to a call, step by step.
+/// Adds the ports to an epilogue step by step, and can write the functor's text on the way.
 class FunctorWriter {
  public:
-  FunctorWriter(const Recipe& recipe, detail::Call& call) : recipe_(recipe), call_(call) {}
+  FunctorWriter(const Recipe& recipe, bool gated, bool writes) : recipe_(recipe), gated_(gated), writes_(writes) {}
+
+  detail::AnyEpilogue& epilogue() { return epilogue_; }
+
+  /// A bit for each step that a recipe can have.
+  u64 steps() const { return steps_; }
 
   /// If the ports were too many, only the first have been added.
   int port_count() const { return port_count_; }
 
   std::string write(DataType scalar) {
-    const bool gated = call_.signature.gated();
+    const bool gated = has(gated_);
     const ReadyFunctor activation = kActivations[static_cast<int>(recipe_.activation)];
-    call_.functor_cost = activation.cost;
-    if (gated) parameters_ += ", auto kukri_up";
+    epilogue_.functor_cost = activation.cost;
+    if (gated) parameters_ = text("{}, auto kukri_up", parameters_);
 
     const std::string a_scale = argument(recipe_.a_scale);
     const auto product = [&](const char* sum, const std::optional<Input>& scale) {
@@ -90,17 +98,19 @@ class FunctorWriter {
       return step("Multiply", step("Multiply", scaled, a_scale), argument(scale));
     };
     std::string gate = product("kukri_sum", recipe_.b_scale);
-    if (recipe_.beta.x != 0) gate = step("Add", gate, "kukri_beta * " + argument({{PortKind::PerElement, recipe_.c}}));
+    if (has(recipe_.beta.x != 0))
+      gate = step("Add", gate, text("kukri_beta * {}", argument({{PortKind::PerElement, recipe_.c}})));
     gate = step("Add", gate, argument(recipe_.bias));
     std::string up = gated ? product("kukri_up", recipe_.up_scale) : "0";
     up = step("Add", up, argument(recipe_.up_bias));
-    const std::string x = step("Multiply", fmt::format("{}{{}}(gate)", activation.name), gated ? "up" : "");
+    const std::string x = step("Multiply", text("{}{{}}(gate)", activation.name), gated ? "up" : "");
 
     std::string y = custom_value();
-    if (clamps(recipe_)) y = fmt::format("op::Clamp{{kukri_least, kukri_most}}({})", y);
+    if (has(clamps(recipe_))) y = text("op::Clamp{{kukri_least, kukri_most}}({})", y);
     y = step("Add", y, argument(recipe_.residual));
     const std::string results = outputs(step("Multiply", "kukri_y", argument(recipe_.d_scale)));
 
+    if (!writes_) return {};
     using fmt::arg;
     const char* const coordinates = recipe_.expression.empty() ? "" : "const auto [row, column, batch] = kukri_index;";
     return fmt::format(kFunctorText, arg("definitions", recipe_.definitions), arg("scalar", name_of(scalar)),
@@ -109,69 +119,92 @@ class FunctorWriter {
   }
 
  private:
+  bool has(bool step) {
+    steps_ = 2 * steps_ + (step ? 1 : 0);
+    return step;
+  }
+
+  /// If no text is written, any that is not empty will do.
+  template <class... Values>
+  std::string text(fmt::format_string<Values...> pattern, Values&&... values) const {
+    return writes_ ? fmt::format(pattern, std::forward<Values>(values)...) : "_";
+  }
+
   void add_port(const PortType& type, const AnyPort& port) {
-    if (port_count_++ < kMaxPorts) call_.add_port(type, port);
+    if (port_count_++ < detail::kMaxPorts) epilogue_.add_port(type, port);
   }
 
   /// Returns the name of the input's parameter, or nothing if there is no input.
   std::string argument(const std::optional<Input>& input, std::string name = {}) {
     if (!input) return {};
-    if (name.empty()) name = fmt::format("kukri_{}", port_count_);
+    if (name.empty()) name = text("kukri_{}", port_count_);
     add_port(input->type, input->port);
-    parameters_ += ", auto " + name;
+    parameters_ = text("{}, auto {}", parameters_, name);
     return name;
   }
 
   std::string step(const char* functor, const std::string& value, const std::string& operand) {
-    call_.functor_cost += operand.empty() ? 0 : 1;
-    return operand.empty() ? value : fmt::format("op::{}{{}}({}, {})", functor, value, operand);
+    epilogue_.functor_cost += operand.empty() ? 0 : 1;
+    return has(!operand.empty()) ? text("op::{}{{}}({}, {})", functor, value, operand) : value;
   }
 
   std::string custom_value() {
     if (recipe_.expression.empty()) return "x";
-    call_.functor_cost += detail::kCostOf<void>;
+    epilogue_.functor_cost += detail::kCostOf<void>;
     for (const NamedInput& named : recipe_.inputs) argument(named.input, named.name);
     argument(Coordinates{}, "kukri_index");
-    return "(" + recipe_.expression + "\n)";  // It may end in a comment.
+    return text("({}\n)", recipe_.expression);  // It may end in a comment.
   }
 
   /// Returns their values.
   std::string outputs(const std::string& d) {
     std::string values;
     const auto store = [&](const std::optional<AnyView>& view, const std::string& value) {
-      if (!view) return;
+      if (!has(view.has_value())) return;
       add_port({PortKind::Store, view->type}, {*view});
-      values += value + ", ";
+      values = text("{}{}, ", values, value);
     };
     store(recipe_.before_activation, "gate");
     store(recipe_.up_before_activation, "up");
     store(recipe_.d, d);
-    if (recipe_.abs_max == nullptr) return values;
+    if (!has(recipe_.abs_max != nullptr)) return values;
     const auto largest = per_matrix<Reduce::AbsMax>(recipe_.abs_max);
     add_port(largest.kType, largest.any());
     return values + "kukri_y";
   }
 
   const Recipe& recipe_;
-  detail::Call& call_;
+  bool gated_;
+  bool writes_;
+  detail::AnyEpilogue epilogue_;
+  u64 steps_ = 1;
   int port_count_ = 0;
   std::string parameters_ = "auto kukri_sum";
 };
 
 template <class Scalar>
-Status cook(detail::Call call, const Recipe& recipe, Operation& operation) {
-  FunctorWriter writer(recipe, call);
-  std::string text = writer.write(kDataTypeOf<Scalar>);
-  if (writer.port_count() > kMaxPorts) {
+Status cook(const AnyOperand& a, const AnyOperand& b, const Recipe& recipe, Operation& operation) {
+  FunctorWriter writer(recipe, b.form.gated, false);
+  writer.write(kDataTypeOf<Scalar>);
+  if (writer.port_count() > detail::kMaxPorts) {
     return {StatusCode::InvalidArgument, "the epilogue has %d inputs and outputs; the limit is %d", writer.port_count(),
-            kMaxPorts};
+            detail::kMaxPorts};
   }
-  const double alpha = call.a.columns > 0 ? recipe.alpha.x : 0;
+  static internal::Registry<std::tuple<u64, Activation, std::string, std::string, std::string>, FunctorSource> sources;
+  const u64 steps = writer.steps();
+  std::string names;
+  for (const NamedInput& named : recipe.inputs) names.append(named.name).push_back(' ');
+  const FunctorSource& source = sources.get(
+      internal::hash_of(steps, recipe.activation, recipe.expression),
+      std::tie(steps, recipe.activation, recipe.expression, recipe.definitions, names), [&] {
+        return FunctorSource{"KukriRecipe", FunctorWriter(recipe, b.form.gated, true).write(kDataTypeOf<Scalar>)};
+      });
+  const double alpha = a.view.columns > 0 ? recipe.alpha.x : 0;
   const std::array state{convert<Scalar>(alpha), convert<Scalar>(recipe.beta.x), convert<Scalar>(recipe.least),
                          convert<Scalar>(recipe.most)};
-  call.reads_operands = alpha != 0;
-  call.functor = &state;
-  operation = {call, {"KukriRecipe", std::move(text)}, sizeof state};
+  writer.epilogue().reads_operands = alpha != 0;
+  writer.epilogue().functor = &state;
+  operation = {a, b, writer.epilogue(), source, sizeof state};
   return {};
 }
 
@@ -188,7 +221,7 @@ Status make_operation(const AnyOperand& a, const AnyOperand& b, const Recipe& re
   const DataType d = recipe.d.type.element;
   const bool wide = a.view.type.element == DataType::F64 || d == DataType::F64 || d == DataType::S32 ||
                     (recipe.beta.x != 0 && recipe.c.type.element == DataType::F64);
-  return (wide ? cook<f64> : cook<f32>)({a, b}, recipe, operation);
+  return (wide ? cook<f64> : cook<f32>)(a, b, recipe, operation);
 }
 
 }  // namespace kukri::library

@@ -3,47 +3,80 @@
 #pragma once
 
 #include <kukri/core/status.h>
+#include <kukri/device/device_info.h>
 
-#include <algorithm>
-#include <list>
+#include <array>
+#include <atomic>
 #include <memory>
 #include <mutex>
+#include <string_view>
 
 namespace kukri::library::internal {
 
-/// Values that are made once and then stay where they are. There are few, so a list serves.
+/// Hashes numbers, enumerators, addresses and texts.
+template <class... Values>
+u64 hash_of(const Values&... values) {
+  u64 hash = 0;
+  ((hash = detail::mix(hash, std::hash<Values>{}(values))), ...);
+  return hash;
+}
+
+/// Values that are made once and stay for the life of the process. Finding one takes no lock.
 template <class Key, class Value>
 class Registry {
  public:
   /// Finds the value of `key`, or has `make(std::unique_ptr<Value>&)` make it. Different keys are made in parallel.
   template <class Lookup, class Make>
-  Status get(const Lookup& key, Value*& value, Make make) {
-    Entry& entry = find(key);
+  Status get(u64 hash, const Lookup& key, Value*& value, Make make) {
+    Entry& entry = find(hash, key);
+    value = entry.value.load(std::memory_order_acquire);
+    if (value != nullptr) return {};
     const std::scoped_lock lock(entry.mutex);
-    if (!entry.value) KUKRI_TRY(make(entry.value));
-    value = entry.value.get();
+    if (entry.value == nullptr) {
+      std::unique_ptr<Value> made;
+      KUKRI_TRY(make(made));
+      entry.value = made.release();
+    }
+    value = entry.value;
     return {};
   }
 
+  /// The same for a `make()` that returns the value and cannot fail.
+  template <class Lookup, class Make>
+  Value& get(u64 hash, const Lookup& key, Make make) {
+    Value* value = nullptr;
+    static_cast<void>(get(hash, key, value, [&](std::unique_ptr<Value>& made) {
+      made = std::make_unique<Value>(make());
+      return Status{};
+    }));
+    return *value;
+  }
+
  private:
+  static constexpr int kBits = 10;
+
   struct Entry {
+    u64 hash;
     Key key;
-    std::mutex mutex;
-    std::unique_ptr<Value> value;
+    Entry* older;
+    std::mutex mutex{};
+    std::atomic<Value*> value{};
   };
 
   template <class Lookup>
-  Entry& find(const Lookup& key) {
-    const std::scoped_lock lock(mutex_);
-    const auto found = std::ranges::find_if(entries_, [&](const Entry& entry) { return entry.key == key; });
-    // The latest comes first, since programs repeat their calls.
-    if (found == entries_.end()) return entries_.emplace_front(Key(key));
-    entries_.splice(entries_.begin(), entries_, found);
-    return *found;
+  Entry& find(u64 hash, const Lookup& key) {
+    std::atomic<Entry*>& bucket = buckets_[hash >> (64 - kBits)];
+    while (true) {
+      Entry* newest = bucket.load(std::memory_order_acquire);
+      for (Entry* entry = newest; entry != nullptr; entry = entry->older) {
+        if (entry->hash == hash && entry->key == key) return *entry;
+      }
+      std::unique_ptr<Entry> added(new Entry{hash, Key(key), newest});
+      if (bucket.compare_exchange_strong(newest, added.get())) return *added.release();
+    }
   }
 
-  std::mutex mutex_;
-  std::list<Entry> entries_;
+  std::array<std::atomic<Entry*>, 1 << kBits> buckets_{};
 };
 
 }  // namespace kukri::library::internal

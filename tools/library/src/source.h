@@ -17,13 +17,13 @@ struct Source {
 };
 
 /// `config` is complete and legal.
-Source gemm_source(const Operation& operation, const Config& config);
+Source gemm_source(const OperationKind& kind, const Config& config);
 
 /// The kernel that finishes the work of a GEMM kernel with a K partition.
 Source combine_source(Source gemm);
 
 Source repack_source(int element_bytes, bool split);
-Source reduce_source(DataType value, DataType result);
+Source reduce_source(const Signature& signature, int port);
 Source clear_source();
 Source pack_source(DataType element);
 

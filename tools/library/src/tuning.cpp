@@ -12,6 +12,7 @@
 #include <mutex>
 
 #include "candidates.h"
+#include "registry.h"
 #include "tuning_json.h"
 #include "tuning_table.h"
 #include "tuning_words.h"
@@ -29,7 +30,8 @@ using Extents = std::array<s64, 4>;
 constexpr std::array kExtentNames{"m", "n", "k", "batch_count"};
 
 Extents extents_of(const detail::Call& call) {
-  return {call.a.rows, call.b.columns, call.a.columns, call.batch_count()};
+  using detail::Axis;
+  return {call.extent(Axis::M), call.extent(Axis::N), call.extent(Axis::K), call.batch_count};
 }
 
 const Json& field_of(const Json& object, const char* name) {
@@ -59,7 +61,7 @@ void print_notice(const std::string& path, const std::string& notice) {
 struct Entry {
   std::size_t number = 0;  ///< In its file, from 1.
   Config config;
-  bool is_checked = false;  ///< Against the signature of a call.
+  mutable bool is_checked = false;  ///< Against the signature of a call. Use atomically.
 };
 
 struct Table {
@@ -205,7 +207,8 @@ class FolderLock {
 };
 
 std::mutex table_mutex;
-std::optional<Table> table_in_use;  ///< Unset until the environment has been consulted.
+std::shared_ptr<const Table> table_in_use;  ///< Null until the environment has been consulted.
+std::atomic<int> tables_loaded;
 
 Status load_table(const std::string& path) {
   Document document;
@@ -216,8 +219,26 @@ Status load_table(const std::string& path) {
     document.notices.push_back(fmt::format("{} more entries or fields have no effect", count - kMostNotices));
   }
   for (const std::string& notice : document.notices) print_notice(path, notice);
-  table_in_use = std::move(document.table);
+  table_in_use = std::make_shared<const Table>(std::move(document.table));
+  ++tables_loaded;
   return {};
+}
+
+/// Each thread keeps the table that it last saw, so that it takes the lock only when there is a new one.
+const Table& current_table() {
+  thread_local std::shared_ptr<const Table> table;
+  thread_local int seen = -1;
+  if (seen == tables_loaded) return *table;
+  const std::scoped_lock lock(table_mutex);
+  if (!table_in_use) {
+    table_in_use = std::make_shared<const Table>();
+    const char* const path = std::getenv("KUKRI_TUNING_FILE");
+    if (const Status status = load_table(path != nullptr ? path : ""); !status.ok())
+      fmt::print(stderr, "kukri: KUKRI_TUNING_FILE is ignored: {}\n", status.message());
+  }
+  table = table_in_use;
+  seen = tables_loaded;
+  return *table;
 }
 
 }  // namespace
@@ -238,7 +259,7 @@ Status store_tuning(const std::string& path, const Operation& operation, const C
   const FolderLock lock(path);
   Document document;
   KUKRI_TRY(document.read(path, true));
-  document.set(extents_of(operation.call()), types_of(operation.signature(), config.math), config);
+  document.set(extents_of(operation.call()), types_of(operation.kind(), config.math), config);
   const std::string text = document.json.dump(2) + "\n";
   if (text.size() > kMostFileBytes)
     return {StatusCode::InvalidArgument, "the tuning file %s would exceed the limit of 64 MiB", path.c_str()};
@@ -250,27 +271,25 @@ Status store_tuning(const std::string& path, const Operation& operation, const C
   return {};
 }
 
-std::optional<Config> internal::tuned_config(const detail::Call& call, Math math, const detail::DeviceInfo& device) {
-  const std::scoped_lock lock(table_mutex);
-  if (!table_in_use) {
-    table_in_use.emplace();
-    const char* const path = std::getenv("KUKRI_TUNING_FILE");
-    if (const Status status = load_table(path != nullptr ? path : ""); !status.ok())
-      fmt::print(stderr, "kukri: KUKRI_TUNING_FILE is ignored: {}\n", status.message());
-  }
-  if (table_in_use->arch != device.arch || table_in_use->sm_count != device.sm_count) return std::nullopt;
-  const auto sized = table_in_use->entries.find(extents_of(call));
-  if (sized == table_in_use->entries.end()) return std::nullopt;
-  const auto typed = sized->second.find(types_of(call.signature, math));
+std::optional<Config> internal::tuned_config(const OperationKind& kind, const detail::Call& call, Math math,
+                                             const detail::DeviceInfo& device) {
+  const Table& table = current_table();
+  if (table.arch != device.arch || table.sm_count != device.sm_count) return std::nullopt;
+  const auto sized = table.entries.find(extents_of(call));
+  if (sized == table.entries.end()) return std::nullopt;
+  static Registry<std::pair<const OperationKind*, Math>, Types> words;
+  const auto typed =
+      sized->second.find(words.get(hash_of(&kind), std::pair(&kind, math), [&] { return types_of(kind, math); }));
   if (typed == sized->second.end()) return std::nullopt;
   // Whether a Config is legal depends on a signature, which only a call brings.
-  if (Entry& entry = typed->second; !std::exchange(entry.is_checked, true)) {
+  const Entry& entry = typed->second;
+  if (const std::atomic_ref is_checked(entry.is_checked); !is_checked && !is_checked.exchange(true)) {
     std::vector<Config> candidates;
-    if (const Status status = list_candidates(entry.config, call.signature, Breadth::ShortList, candidates);
+    if (const Status status = list_candidates(entry.config, kind.signature, Breadth::ShortList, candidates);
         !status.ok())
-      print_notice(table_in_use->path, fmt::format("entry {} is passed over: {}", entry.number, status.message()));
+      print_notice(table.path, fmt::format("entry {} is passed over: {}", entry.number, status.message()));
   }
-  return typed->second.config;
+  return entry.config;
 }
 
 }  // namespace kukri::library

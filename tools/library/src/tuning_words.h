@@ -3,8 +3,8 @@
 #pragma once
 
 #include <fmt/format.h>
-#include <kukri/core/signature.h>
 #include <kukri/library/config_text.h>
+#include <kukri/library/operation.h>
 
 #include <array>
 #include <regex>
@@ -25,12 +25,13 @@ inline std::string matrix_words(const MatrixType& type) {
                      type.conjugate ? " conjugate" : "");
 }
 
-inline std::string operand_words(const Signature& signature, Operand operand) {
-  const OperandForm& form = operand == Operand::A ? signature.a_form : signature.b_form;
+inline std::string operand_words(const OperationKind& kind, Operand operand) {
+  const Signature& signature = kind.signature;
+  const OperandForm& form = operand == Operand::A ? kind.a : kind.b;
   std::string words = matrix_words(operand == Operand::A ? signature.a : signature.b);
   words += kGroupings.at(static_cast<int>(form.grouping));
   if (form.gated) words += " gated";
-  if (form.scaled) words += fmt::format(" scaled:{}", signature.scale_block(operand));
+  if (form.scaled) words += fmt::format(" scaled:{}", detail::BlockScaling::block(form.scale_block, operand));
   if (const auto [type, group, zero_points] = form.weights; type != WeightType::None)
     words += fmt::format(" weights:{}:{}{}", kWeights.at(static_cast<int>(type)), group, zero_points ? ":zeros" : "");
   return words;
@@ -48,8 +49,8 @@ inline std::string port_words(const Signature& signature) {
   return fmt::format("{}", fmt::join(words, " "));
 }
 
-inline Types types_of(const Signature& signature, Math math) {
-  return {operand_words(signature, Operand::A), operand_words(signature, Operand::B), port_words(signature),
+inline Types types_of(const OperationKind& kind, Math math) {
+  return {operand_words(kind, Operand::A), operand_words(kind, Operand::B), port_words(kind.signature),
           config_fields()[0].print({.math = math})};
 }
 
@@ -70,7 +71,7 @@ inline std::array<std::regex, 4> type_patterns() {
 
 /// A field as `types_of()` spells it, whatever its letter case and spacing. Nothing if no call has such a field.
 inline std::optional<std::string> respell(std::size_t field, const std::string& text) {
-  constexpr std::size_t kMostLetters = 64 * kMaxPorts;
+  constexpr std::size_t kMostLetters = 64 * detail::kMaxPorts;
   if (text.size() > kMostLetters) return std::nullopt;
   std::string words;
   std::istringstream stream(text);

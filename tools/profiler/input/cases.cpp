@@ -1,6 +1,6 @@
 #include "input/cases.h"
 
-#include <kukri/core/complete.h>
+#include <kukri/config/complete.h>
 #include <kukri/library/config_text.h>
 
 #include <set>

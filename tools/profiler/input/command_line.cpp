@@ -50,7 +50,7 @@ class FlagReader {
     for (const ProblemField& field : problem_fields())
       add_axis(selection.problem, field.name, field.value == std::string_view("INT"));
     for (const library::ConfigField& field : library::config_fields().subspan(1))
-      add_axis(selection.kernel, field.name, field.words.empty());
+      add_axis(selection.kernel, field.name.c_str(), field.words.empty());
     for (const char* name : {"inst_m", "inst_n", "inst_k"}) add_axis(selection.kernel, name, true);
     add_axis(selection.kernel, "op_class", false);
     if (const auto path = flags_.get("kernels-file")) read_patterns(*path, selection.names.wanted);

@@ -109,7 +109,7 @@ Record make_record(const Case& entry, const Row& row, const Machine& machine) {
 
 std::string arguments_of(const Record& record) {
   std::vector<std::string> flags;
-  const auto add = [&](const char* name) {
+  const auto add = [&](const std::string& name) {
     if (!record[name].is_null()) flags.push_back(fmt::format("--{}={}", name, to_text(record[name])));
   };
   for (const ProblemField& field : problem_fields()) add(field.name);

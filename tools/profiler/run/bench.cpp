@@ -1,6 +1,6 @@
 #include "run/bench.h"
 
-#include <kukri/core/blueprint.h>
+#include <kukri/config/budget.h>
 #include <nvtx3/nvToolsExt.h>
 #include <sched.h>
 

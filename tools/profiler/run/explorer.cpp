@@ -1,6 +1,6 @@
 #include "run/explorer.h"
 
-#include <kukri/core/complete.h>
+#include <kukri/config/complete.h>
 #include <kukri/library/config_text.h>
 
 #include "input/cases.h"

@@ -50,9 +50,10 @@ Operands::Operands(const Problem& problem, int sets, const Distribution& distrib
   }
   if (p.scaling == Scaling::Rows) a_scales_ = make(kFloats, p.m, 1, 1, kScales);
   if (p.scaling == Scaling::Blocks)
-    a_scales_ = make({DataType::F32, ColumnMajor}, p.m, ceil_div<s64>(p.k, kScaleDepth), p.count_of_a(), kScales);
+    a_scales_ = make({DataType::F32, ColumnMajor}, p.m, ceil_div<s64>(p.k, detail::BlockScaling::kDepth),
+                     p.count_of_a(), kScales);
   for (int part = 0; part < p.parts(); ++part) make_part(part);
-  for (const auto& [kind, type, reduce] : p.functor ? p.functor->inputs : std::vector<PortType>{}) {
+  for (const auto& [kind, type, reduce, own] : p.functor ? p.functor->inputs : std::vector<PortType>{}) {
     const bool whole = kind == PortKind::PerElement;
     inputs_.push_back(make(type, whole || kind == PortKind::PerRow ? p.m : 1,
                            whole || kind == PortKind::PerColumn ? p.n : 1, whole ? count : 1, distribution));
@@ -77,7 +78,8 @@ void Operands::make_part(int part) {
   if (p.steps.bias) own.bias = make(narrow ? kFloats : MatrixType{p.d.element}, 1, p.n, 1, {});
   if (p.scaling == Scaling::Rows) own.scales = make(kFloats, 1, p.n, 1, kScales);
   if (p.scaling == Scaling::Blocks)
-    own.scales = make(kFloats, ceil_div<s64>(p.k, kScaleDepth), ceil_div<s64>(p.n, 128), p.count_of_b(), kScales);
+    own.scales = make(kFloats, ceil_div<s64>(p.k, detail::BlockScaling::kDepth), ceil_div<s64>(p.n, 128),
+                      p.count_of_b(), kScales);
   if (p.quantized()) make_weights(part);
 }
 

@@ -42,7 +42,7 @@ double error_of_sum(const Problem& problem, bool errors_cancel) {
   const DataType type = problem.a.element;
   const auto k = static_cast<double>(problem.k);
   // The reference's own error counts too when the kernel is as precise.
-  const double chain = 4 * unbiased((is_complex(type) ? 4 : 1) * k) * precision_of(sum_type(type)).rounding;
+  const double chain = 4 * unbiased((is_complex(type) ? 4 : 1) * k) * precision_of(detail::sum_type(type)).rounding;
   // An instruction cuts each of its products and the accumulator to 25 bits and their sum to 23, always towards zero.
   const double depth = 32.0 / size_of(type);
   const double truncation = 2 * std::ceil(k / depth) * ((depth + 1) * 0x1p-25 + 0x1p-23);

@@ -18,13 +18,15 @@ struct Factors {
 
   KUKRI_HOST_DEVICE cf64 of_a(s64 row, s64 k, s64 batch) const {
     cf64 value = util::load_element(a, row, k, batch);
-    if (a_scales.data != nullptr) value.x *= util::load_element(a_scales, row, k / kScaleDepth, batch).x;
+    if (a_scales.data != nullptr)
+      value.x *= util::load_element(a_scales, row, k / detail::BlockScaling::kDepth, batch).x;
     return value;
   }
 
   KUKRI_HOST_DEVICE cf64 of_b(s64 k, s64 column, s64 batch) const {
     cf64 value = util::load_element(b, k, column, batch);
-    if (b_scales.data != nullptr) value.x *= util::load_element(b_scales, k / kScaleDepth, column / 128, batch).x;
+    if (b_scales.data != nullptr)
+      value.x *= util::load_element(b_scales, k / detail::BlockScaling::kDepth, column / 128, batch).x;
     return value;
   }
 };

@@ -75,6 +75,18 @@ def gemm_defaults() -> GemmArgs:
     )
 
 
+class LaunchArgs(Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        *_each(c_void_p, "stream workspace"),
+        ("workspace_bytes", c_size_t),
+        *_each(c_void_p, "a b d groups up a_block_scales b_block_scales up_block_scales"),
+        *_each(c_void_p, "c a_scale b_scale up_scale bias up_bias before_activation up_before_activation"),
+        ("inputs", POINTER(c_void_p)),
+        *_each(c_void_p, "residual abs_max d_scale"),
+    )
+
+
 class PackArgs(Structure):
     _fields_ = (
         ("size", c_size_t),

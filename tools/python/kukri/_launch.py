@@ -1,7 +1,7 @@
 """Launches one GEMM on tensors of at most three dimensions, whose shapes have been checked."""
 
 import ctypes
-from typing import NamedTuple
+import weakref
 
 import torch
 
@@ -13,11 +13,7 @@ _POINTERS = {"groups", "abs_max"}
 _MOST_PLANS = 4096
 DEVICE_TYPE = "cuda"
 
-_Words = ctypes.c_uint64 * (ctypes.sizeof(c.GemmArgs) // 8)
-_STREAM = c.GemmArgs.stream.offset // 8
-_WORKSPACE = c.GemmArgs.workspace.offset // 8
-_WORKSPACE_BYTES = c.GemmArgs.workspace_bytes.offset // 8
-_MAX_WORKSPACE_BYTES = c.GemmArgs.max_workspace_bytes.offset // 8
+_LAUNCH_BYTES = ctypes.sizeof(c.LaunchArgs)
 
 Tensors = dict[str, torch.Tensor]
 """By the names of the C API's fields. The inputs of an expression have "input " before theirs."""
@@ -26,10 +22,16 @@ Settings = tuple[tuple[str, object], ...]
 """Other fields of the C API, with their values."""
 
 
-class _Plan(NamedTuple):
-    args: c.GemmArgs
-    places: list[int]  # Of each tensor's address, in words.
-    workspace_bytes: int
+class _Plan:
+    """Owns a `kukri_plan`."""
+
+    def __init__(self, args: c.GemmArgs) -> None:
+        self.handle, needed = ctypes.c_void_p(), ctypes.c_size_t()
+        c.check(c.library.kukri_plan_create(ctypes.byref(args), ctypes.byref(self.handle), ctypes.byref(needed)))
+        weakref.finalize(self, c.library.kukri_plan_destroy, self.handle)
+        self.workspace_bytes = needed.value
+        self.input_count = args.input_count
+        self.has_run = False
 
 
 _plans: dict[tuple[object, ...], _Plan] = {}
@@ -95,49 +97,55 @@ def arguments(tensors: Tensors, settings: Settings) -> c.GemmArgs:
     return args
 
 
-def _plan(tensors: Tensors, settings: Settings) -> _Plan:
-    args = arguments(tensors, settings)
-    needed = ctypes.c_size_t()
-    c.check(c.library.kukri_prepare(ctypes.byref(args), ctypes.byref(needed)))
-    args.workspace_bytes = args.max_workspace_bytes = needed.value
-    places = [getattr(c.GemmArgs, name).offset // 8 for name in tensors if not name.startswith("input ")]
-    return _Plan(args, places, needed.value)
+def _plan(tensors: Tensors, settings: Settings, stream: int) -> _Plan:
+    """Describing the tensors takes longer than the launch, so a call like an earlier one has the same plan."""
+    given = list(tensors.values())
+    traits = [(t.shape, t.stride(), t.dtype, t.data_ptr() & 15, t.device, t.is_conj(), t.is_neg()) for t in given]
+    key = (settings, stream, *tensors, *traits)
+    plan = _plans.get(key)
+    if plan is None:
+        plan = _Plan(arguments(tensors, (*settings, ("stream", stream))))
+        if all(x is y for x, y in zip(given, tensors.values(), strict=True)):
+            if len(_plans) >= _MOST_PLANS:
+                _plans.clear()
+            _plans[key] = plan
+    return plan
 
 
 def launch(tensors: Tensors, settings: Settings = ()) -> None:
-    """Enqueues the GEMM on the current stream of its tensors' device, with a workspace from PyTorch's allocator.
-
-    The inputs of an expression come last among the tensors.
-    """
+    """Enqueues the GEMM on the current stream of its tensors' device, with a workspace from PyTorch's allocator."""
     d = tensors["d"]
     device = d.get_device()
     if device >= 0 and device != torch._C._cuda_getDevice():
         with torch.cuda.device(device):
             return launch(tensors, settings)
 
-    # Describing the tensors takes longer than the launch, so a call like an earlier one only fills in its addresses.
-    given = list(tensors.values())
-    traits = [(t.shape, t.stride(), t.dtype, t.data_ptr() & 15, t.device, t.is_conj(), t.is_neg()) for t in given]
-    key = (settings, *tensors, *traits)
-    plan = _plans.get(key)
-    if plan is None:
-        plan = _plan(tensors, settings)
-        if plan.args.input_count == 0 and all(x is y for x, y in zip(given, tensors.values(), strict=True)):
-            if len(_plans) >= _MOST_PLANS:
-                _plans.clear()
-            _plans[key] = plan
-
-    words = _Words.from_buffer_copy(plan.args)
-    for place, tensor in zip(plan.places, tensors.values(), strict=False):
-        words[place] = tensor.data_ptr()
-    words[_STREAM] = current_stream(device)
+    stream = current_stream(device)
+    plan = _plan(tensors, settings, stream)
+    places = c.LaunchArgs(_LAUNCH_BYTES, stream)
+    inputs = []
+    for name, tensor in tensors.items():
+        if plan.input_count and name.startswith("input "):
+            inputs.append(tensor.data_ptr())
+        else:
+            setattr(places, name, tensor.data_ptr())
+    if inputs:
+        places.inputs = (ctypes.c_void_p * len(inputs))(*inputs)
     if plan.workspace_bytes:
         try:
             workspace = d.new_empty(plan.workspace_bytes, dtype=torch.uint8)
-            words[_WORKSPACE] = workspace.data_ptr()
         except torch.OutOfMemoryError:
-            words[_WORKSPACE_BYTES] = words[_MAX_WORKSPACE_BYTES] = 0
+            lean = ctypes.byref(arguments(tensors, (*settings, ("stream", stream), ("max_workspace_bytes", 0))))
             # If every kernel needs one, the lack of memory is the cause.
-            if c.library.kukri_prepare(words, None):
+            if c.library.kukri_prepare(lean, None):
                 raise
-    return c.check(c.library.kukri_gemm(words))
+            return c.check(c.library.kukri_gemm(lean))
+        places.workspace, places.workspace_bytes = workspace.data_ptr(), plan.workspace_bytes
+    status = c.library.kukri_plan_launch(plan.handle, ctypes.byref(places))
+    if status == c.INVALID_ARGUMENT and plan.has_run:
+        # A plan is for one context, and the default stream is in whichever is current.
+        _plans.clear()
+        return launch(tensors, settings)
+    c.check(status)
+    plan.has_run = True
+    return None

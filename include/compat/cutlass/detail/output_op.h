@@ -3,7 +3,7 @@
 #pragma once
 
 #include <cutlass/detail/combination.h>
-#include <kukri/device/call.h>
+#include <kukri/device/describe.h>
 #include <kukri/epilogue/fuse.h>
 
 namespace cutlass::detail {
@@ -64,8 +64,8 @@ auto output_step(typename Op::Params params, const void* source) {
 /// Kukri's planner finds it by the type of its argument.
 template <template <class> class Functor, class Op>
   requires requires(Functor<Op> functor) { functor.reads_source; }
-void skip_unused_operands(Functor<Op>& functor, kukri::detail::Call& call) {
-  call.reads_inputs = functor.reads_source;
+void skip_unused(Functor<Op>& functor, kukri::s64 /*depth*/, kukri::detail::AnyEpilogue& epilogue) {
+  epilogue.reads_inputs = functor.reads_source;
 }
 
 }  // namespace cutlass::detail

@@ -26,9 +26,12 @@ kukri_status at_boundary(Body body) noexcept {
   }
 }
 
-/// The size that the struct had in the first release.
+/// The size that the struct had when it was first released.
 constexpr size_t first_size(const kukri_gemm_args* /*args*/) {
   return offsetof(kukri_gemm_args, d_scale) + sizeof(kukri_tensor);
+}
+constexpr size_t first_size(const kukri_launch_args* /*args*/) {
+  return offsetof(kukri_launch_args, d_scale) + sizeof(void*);
 }
 constexpr size_t first_size(const kukri_pack_args* /*args*/) {
   return offsetof(kukri_pack_args, stream) + sizeof(void*);

@@ -19,8 +19,8 @@ Status parse_config(std::string text, Config& config);
 
 /// One number or enumerator of a Config, as the profiler's flags and columns have it.
 struct ConfigField {
-  const char* name;
-  const char* help;
+  std::string name;
+  std::string help;
   std::vector<std::string> words;  ///< An enumeration's values, in order. Empty for a number.
   int (*get)(const Config&);
   void (*set)(Config&, int);

@@ -6,10 +6,10 @@
 /// kernels that agree with its set fields.
 #pragma once
 
-#include <kukri/device/packed_weights.h>
 #include <kukri/library/config_text.h>
 #include <kukri/library/recipe.h>
 #include <kukri/library/tuning.h>
+#include <kukri/operand/quantized/pack.h>
 
 #include <vector>
 
@@ -23,6 +23,9 @@ Status plan_gemm(const Operation& operation, const Options& options, const Confi
 
 /// The same, and compiles the kernels.
 Status prepare(const Operation& operation, const Options& options, const Config& request, Plan& plan);
+
+/// Enqueues what `prepare()` or `plan_gemm()` has planned, for an operation with the same types, functor and extents.
+Status launch_gemm(const Plan& plan, const Operation& operation, const Options& options = {});
 
 /// Lists the complete Configs that `gemm()` weighs, the most promising first. It runs the first, unless a tuning
 /// file has another.

@@ -2,11 +2,11 @@
 /// A GEMM whose types and epilogue are run-time values.
 #pragma once
 
-#include <kukri/device/call.h>
+#include <kukri/device/describe.h>
 #include <kukri/epilogue/ops.h>
+#include <kukri/operand/any_operand.h>
 
 #include <cstddef>
-#include <cstring>
 #include <string>
 #include <typeinfo>
 #include <vector>
@@ -19,36 +19,57 @@ struct FunctorSource {
   std::string code;  ///< Its definition. The code sees all that `<kukri/gemm.h>` declares for the device.
 };
 
+namespace internal {
+
+/// What operations that share their kernels have in common. There is one of each, which lives as long as the process.
+struct OperationKind {
+  Signature signature{};
+  OperandForm a{};
+  OperandForm b{};
+  FunctorSource functor{};
+  std::size_t functor_bytes = 0;
+};
+
+inline const OperationKind kNoOperation{};
+
+std::string type_name(const std::type_info& type);
+
+}  // namespace internal
+
 /// Operands and an epilogue. Make one with `make_operation()`.
 class Operation {
  public:
   Operation() = default;
 
-  /// Copies `functor_bytes` bytes of the call's functor.
-  Operation(const detail::Call& call, FunctorSource functor, std::size_t functor_bytes)
-      : call_(call), functor_(std::move(functor)), state_(functor_bytes) {
-    std::memcpy(state_.data(), call.functor, functor_bytes);
-  }
+  /// @cond
+  // Copies `functor_bytes` bytes of the epilogue's functor.
+  Operation(const AnyOperand& a, const AnyOperand& b, const detail::AnyEpilogue& epilogue, const FunctorSource& functor,
+            std::size_t functor_bytes);
 
-  /// The types of the operands and ports.
-  const Signature& signature() const { return call_.signature; }
+  const internal::OperationKind& kind() const { return *kind_; }
 
-  /// The functor's text.
-  const FunctorSource& functor() const { return functor_; }
+  detail::Call& stored_call() { return call_; }
 
-  /// The size of the functor's members.
-  std::size_t functor_bytes() const { return state_.size(); }
-
-  /// Valid as long as the Operation is.
+  // Valid as long as the Operation is.
   detail::Call call() const {
     detail::Call call = call_;
     call.functor = state_.data();
     return call;
   }
+  /// @endcond
+
+  /// The types of the operands and ports.
+  const Signature& signature() const { return kind_->signature; }
+
+  /// The functor's text.
+  const FunctorSource& functor() const { return kind_->functor; }
+
+  /// The size of the functor's members.
+  std::size_t functor_bytes() const { return state_.size(); }
 
  private:
-  detail::Call call_;
-  FunctorSource functor_;
+  const internal::OperationKind* kind_ = &internal::kNoOperation;
+  detail::Call call_{.signature = &kind_->signature};
   std::vector<std::byte> state_;
 };
 
@@ -59,12 +80,6 @@ Operation make_operation(const AnyOperand& a, const AnyOperand& b, const AnyView
 Operation make_operation(const AnyOperand& a, const AnyOperand& b, const AnyView& d, cf64 alpha, cf64 beta,
                          const AnyView& c);
 
-namespace internal {
-
-std::string type_name(const std::type_info& type);
-
-}  // namespace internal
-
 /// `gemm(a, b, epilogue)` for a functor that is text. The host's functor only supplies its bytes, so a struct with the
 /// same members will do.
 ///
@@ -74,16 +89,18 @@ std::string type_name(const std::type_info& type);
 /// @endcode
 template <class Functor, class Inputs, class Outputs>
 Operation make_operation(const AnyOperand& a, const AnyOperand& b, Fused<Functor, Inputs, Outputs> epilogue,
-                         FunctorSource source) {
-  return {detail::make_call(a, b, epilogue), std::move(source), sizeof(Functor)};
+                         const FunctorSource& source) {
+  static_assert(!detail::SignatureOf<decltype(epilogue)>::kHasOwnPorts,
+                "kukri: the run-time library has only Kukri's own ports");
+  return {a, b, detail::AnyEpilogue::of(epilogue, a.view.columns), source, sizeof(Functor)};
 }
 
 /// `gemm(a, b, epilogue)` for an epilogue of Kukri's own functors, such as `fuse(op::bias(bias), op::Relu{},
 /// Store{d})`.
 template <class Functor, class Inputs, class Outputs>
 Operation make_operation(const AnyOperand& a, const AnyOperand& b, const Fused<Functor, Inputs, Outputs>& epilogue) {
-  static const std::string name = internal::type_name(typeid(Functor));
-  return make_operation(a, b, epilogue, {name, ""});
+  static const FunctorSource source{internal::type_name(typeid(Functor)), ""};
+  return make_operation(a, b, epilogue, source);
 }
 
 }  // namespace kukri::library

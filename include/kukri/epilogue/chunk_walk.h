@@ -1,0 +1,255 @@
+/// @file
+/// Runs an epilogue functor over a tile of accumulators.
+#pragma once
+
+#include <kukri/epilogue/backlog.h>
+#include <kukri/epilogue/input_port.h>
+#include <kukri/epilogue/reduction_port.h>
+#include <kukri/epilogue/results.h>
+#include <kukri/epilogue/store_port.h>
+#include <kukri/threadblock/preload.h>
+
+namespace kukri::detail {
+
+template <class Functor, class... Arguments>
+concept Callable = requires(const Functor functor, const Arguments... arguments) { functor(arguments...); };
+
+template <int kIndex, class First, class... Rest>
+auto port_at(PortList<First, Rest...> /*list*/) {
+  if constexpr (kIndex == 0)
+    return static_cast<First*>(nullptr);
+  else
+    return port_at<kIndex - 1>(PortList<Rest...>{});
+}
+
+/// A port's own device class, or else `Library`.
+template <class Pointer, class Traits, class Library>
+struct DeviceOf {
+  using Type = Library;
+};
+template <OwnPort Port, class Traits, class Library>
+struct DeviceOf<Port*, Traits, Library> {
+  using Type = typename Port::template Device<Traits>;
+};
+
+template <class Traits, int kIndex>
+using InputDevice = typename DeviceOf<decltype(port_at<kIndex>(kAny<typename Traits::Fused>.inputs)), Traits,
+                                      LibraryInput<Traits, kIndex>>::Type;
+
+template <class Traits, int kIndex, int kPort = Traits::Fused::kInputs + kIndex>
+using OutputDevice = typename DeviceOf<decltype(port_at<kIndex>(kAny<typename Traits::Fused>.outputs)), Traits,
+                                       Select<Traits::kBlueprint.signature.ports[kPort].reduces(),
+                                              ReductionPort<Traits, kPort>, StorePort<Traits, kPort>>>::Type;
+
+template <class T, class Traits, bool kOutput, bool kLoud = true>
+constexpr bool is_port_device() {
+  KUKRI_NEEDS("a port's Device", "a constructor from (slot, share)", T(kAny<Slot>, kAny<WarpShare<Traits>>))
+  if constexpr (kOutput) {
+    KUKRI_NEEDS(
+        "an output's Device", "take(chunk, results)",
+        requires requires { &T::take; } ||
+            requires { variable<T>().take(kAny<TileChunk>, Array<f32, kChunkValues<Traits>>{}); })
+    return true;
+  } else {
+    KUKRI_NEEDS("an input's Device", "the type Value", typename T::Value)
+    KUKRI_NEEDS("an input's Device", "read(chunk)", part.read(kAny<TileChunk>))
+    return true;
+  }
+}
+
+/// The work of `Epilogue`, with its ports numbered.
+template <class Traits,
+          class Inputs =
+              IndicesBelow<Traits::Fused::kInputs - (Traits::kBlueprint.signature.find(PortKind::Seed) >= 0)>,
+          class Outputs = IndicesBelow<Traits::Fused::kOutputs>>
+class ChunkWalk;
+
+template <class Traits, int... kIn, int... kOut>
+class ChunkWalk<Traits, Indices<kIn...>, Indices<kOut...>> {
+  static constexpr int kInputs = Traits::Fused::kInputs;
+  static constexpr bool kHasTma = Traits::kBlueprint.specialized();
+  using Matrices = IndicesBelow<Traits::kBlueprint.b.matrices>;
+  static constexpr bool kStagesInputs = Traits::kBlueprint.signature.stages_inputs();
+  static constexpr int kChunks = Traits::kBlueprint.epilogue.chunks;
+  static constexpr int kSets = Traits::kBlueprint.epilogue.sets;
+  static constexpr int kHeld = Traits::kBlueprint.epilogue.held;
+  static constexpr int kValues = kChunkValues<Traits>;
+  using Sum = ElementOf<Traits::kBlueprint.arithmetic.sum>;
+  using Share = WarpShare<Traits>;
+
+  template <int kIndex>
+  using Input = InputDevice<Traits, kIndex>;
+  template <int kIndex>
+  using Output = OutputDevice<Traits, kIndex>;
+
+ public:
+  using Functor = typename Traits::Fused::Functor;
+  using Ports = typename Traits::Ports;
+
+  /// Stops the compilation with one message, and returns false, if the functor and the ports do not fit.
+  static constexpr bool fits() {
+    static_assert(sizeof...(kIn) == kInputs || Traits::kBlueprint.signature.find(PortKind::Seed) == kInputs - 1,
+                  "kukri: a Seed must be the last of the inputs");
+    if constexpr ((is_port_device<Input<kIn>, Traits, false>() && ...) &&
+                  (is_port_device<Output<kOut>, Traits, true>() && ...))
+      return calls_fit(Matrices{});
+    return false;
+  }
+
+  KUKRI_DEVICE ChunkWalk(const Ports& ports, const Functor& functor, const ProblemShape& problem, SharedAddress shared)
+      : ports_(ports), functor_(functor), problem_(problem), shared_(shared) {
+    if (kHasTma && arch::thread_index() != kOutputMapThread) return;
+    if constexpr (kHasTma) (prepare<Output<kOut>>(ports_[kInputs + kOut]), ...);
+    preload(ports_.values);
+    if constexpr (!__is_empty(Functor)) arch::demand(*reinterpret_cast<const u8*>(&functor_));
+  }
+
+  KUKRI_DEVICE Sums<Traits> seed(const Work& work, const TeamMember& member, bool leads,
+                                 const Sums<Traits>& none) const {
+    return read_seed<Traits, kInputs - 1>(ports_[kInputs - 1], work, {leads ? work.row_end : 0, problem_.n},
+                                          32 * member.warp + member.lane, none);
+  }
+
+  KUKRI_DEVICE void prefetch(const Work& work, const TeamMember& member) const {
+    const Share share{work, problem_.n, member, shared_};
+    (prefetch_port<Input<kIn>>(ports_[kIn], share), ...);
+    KUKRI_UNROLL_BY(1)
+    for (int i = 0; kStagesInputs && i < kSets; ++i) fetch(share, i);
+  }
+
+  KUKRI_DEVICE Backlog<Traits> make_backlog() const { return {ports_[kInputs], problem_.n, shared_}; }
+
+  KUKRI_DEVICE void apply(const Work& work, const Sums<Traits>& sums, const TeamMember& member,
+                          Backlog<Traits>& backlog) const {
+    using Result = decltype(call(sums, 0, Matrices{}, typename Input<kIn>::Value{}...));
+    // `fits()` cannot tell; see `Gives`.
+    static_assert(!kSame<Result, void>, "kukri: the epilogue's functor must return a value");
+    if constexpr (!kSame<Result, void>) walk<Result>({work, problem_.n, member, shared_}, sums, backlog);
+  }
+
+ private:
+  template <int... kMatrices>
+  static constexpr bool calls_fit(Indices<kMatrices...> /*matrices*/) {
+    constexpr bool kCallable = Callable<Functor, Select<kMatrices >= 0, Sum, void>..., typename Input<kIn>::Value...>;
+    static_assert(kCallable,
+                  "kukri: the epilogue's functor needs a const operator() that takes the sum, or one for each "
+                  "matrix of B, and one value per input");
+    if constexpr (kCallable) {
+      using Result = decltype(kAny<Functor>(Select<kMatrices >= 0, Sum, void>{}..., typename Input<kIn>::Value{}...));
+      static_assert(kServes<Result, sizeof...(kOut)>,
+                    "kukri: the epilogue's functor must return one value, or Results with one per output");
+      return kServes<Result, sizeof...(kOut)>;
+    }
+    return false;
+  }
+
+  // What a port may leave out.
+
+  template <class Port>
+  KUKRI_DEVICE static void prepare([[maybe_unused]] const Slot& slot) {
+    if constexpr (requires { Port::prepare(slot); }) Port::prepare(slot);
+  }
+
+  template <class Port>
+  KUKRI_DEVICE static void prefetch_port([[maybe_unused]] const Slot& slot, [[maybe_unused]] const Share& share) {
+    if constexpr (requires { Port::prefetch(slot, share); }) Port::prefetch(slot, share);
+  }
+
+  template <class Port>
+  KUKRI_DEVICE static void drain(Port& port, [[maybe_unused]] const TileChunk& chunk) {
+    if constexpr (requires { port.drain(chunk); }) port.drain(chunk);
+  }
+
+  /// The ports while they work on one tile.
+  template <int kPort, class Port>
+  struct Open {
+    Port port;
+  };
+  template <int kIndex>
+  using OpenInput = Open<kIndex, Input<kIndex>>;
+  template <int kIndex>
+  using OpenOutput = Open<kInputs + kIndex, Output<kIndex>>;
+  struct OpenPorts : OpenInput<kIn>..., OpenOutput<kOut>... {};
+
+  template <class Result>
+  KUKRI_DEVICE void walk(const Share& share, const Sums<Traits>& sums,
+                         [[maybe_unused]] Backlog<Traits>& backlog) const {
+    OpenPorts open{{Input<kIn>(ports_[kIn], share)}..., {Output<kOut>(ports_[kInputs + kOut], share)}...};
+    KUKRI_UNROLL
+    for (int i = 0; i < kChunks; ++i) {
+      const TileChunk chunk = share.chunk(i);
+      if constexpr (kStagesInputs) {
+        arch::copy_async_wait<kSets - 1>();
+        arch::sync_warp();
+      }
+      const auto results = evaluate<Result>(sums, chunk, static_cast<OpenInput<kIn>&>(open).port.read(chunk)...);
+      [[maybe_unused]] const bool held = i >= kChunks - kHeld;
+      // The buffers are free once the stores that last used them have been read out.
+      if constexpr (kHasTma) {
+        if (i == 0) arch::tma_store_wait<0>();
+        if (i >= kSets && !held) arch::tma_store_wait<kSets - 1>();
+      }
+      arch::sync_warp();
+      if constexpr (kStagesInputs) fetch(share, i + kSets);
+      if constexpr (kHeld > 0) {
+        if (held) {
+          backlog.hold(share.work, i, share_of<0>(results));
+          continue;
+        }
+      }
+
+      (static_cast<OpenOutput<kOut>&>(open).port.take(chunk, share_of<kOut>(results)), ...);
+      if constexpr (kHasTma) arch::fence_async_proxy();
+      arch::sync_warp();
+      (drain(static_cast<OpenOutput<kOut>&>(open).port, chunk), ...);
+      if constexpr (kHasTma) arch::tma_store_commit();
+    }
+  }
+
+  KUKRI_DEVICE void fetch(const Share& share, int index) const {
+    if (index < kChunks) (fetch_port<kIn>(share.chunk(index)), ...);
+    arch::copy_async_commit();
+  }
+
+  template <int kIndex>
+  KUKRI_DEVICE void fetch_port(const TileChunk& chunk) const {
+    if constexpr (Traits::kBlueprint.signature.ports[kIndex].is_staged()) Input<kIndex>::fetch(ports_[kIndex], chunk);
+  }
+
+  /// Calls the functor for each of the lane's outputs. The last chunk of a strip may have fewer than the others.
+  template <class Result, class... Values>
+  KUKRI_DEVICE auto evaluate(const Sums<Traits>& sums, const TileChunk& chunk, const Values&... inputs) const {
+    constexpr FragmentLayout fragment = Traits::kBlueprint.epilogue.fragment;
+    constexpr int kStripSums = Traits::kBlueprint.accumulators.strip_values();
+    const int first = chunk.first_atom * fragment.atom_values();
+    Array<Result, kValues> results{};
+    KUKRI_UNROLL
+    for (int i = 0; i < kValues; ++i) {
+      if (first + i < fragment.strip_values())
+        results[i] = call(sums, chunk.strip * kStripSums + first + i, Matrices{}, inputs[i]...);
+    }
+    return results;
+  }
+
+  template <int... kMatrices, class... Values>
+  KUKRI_DEVICE auto call(const Sums<Traits>& sums, int index, Indices<kMatrices...> /*matrices*/,
+                         const Values&... inputs) const {
+    constexpr int kDistance = Traits::kBlueprint.epilogue.sum_distance;
+    return functor_(sums[index + kMatrices * kDistance]..., inputs...);
+  }
+
+  template <int kOutput, class Result>
+  KUKRI_DEVICE static auto share_of(const Array<Result, kValues>& results) {
+    Array<decltype(pick<kOutput>(results[0])), kValues> picked;
+    KUKRI_UNROLL
+    for (int i = 0; i < kValues; ++i) picked[i] = pick<kOutput>(results[i]);
+    return picked;
+  }
+
+  const Ports& ports_;
+  const Functor& functor_;
+  const ProblemShape& problem_;
+  SharedAddress shared_;
+};
+
+}  // namespace kukri::detail

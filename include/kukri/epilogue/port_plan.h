@@ -1,0 +1,62 @@
+/// @file
+/// The host side of an epilogue's ports.
+#pragma once
+
+#include <kukri/choice/launch_load.h>
+#include <kukri/epilogue/ports.h>
+#include <kukri/epilogue/reduction_plan.h>
+
+namespace kukri::detail {
+
+inline Status check_port(const Call& /*call*/, const Tensor& port, const char* name) {
+  if (port.view.type.conjugate) return {StatusCode::NotSupported, "%s is conjugated, which only A and B can be", name};
+  return {};
+}
+
+/// The slot's value is where a piece lies in the whole.
+inline Status bind_coordinates(Binding& binding, int /*index*/, Slot& slot) {
+  __builtin_memcpy(&slot.value, &binding.call.origin, sizeof(ElementIndex));
+  return {};
+}
+
+KUKRI_HIDDEN inline Status bind_port(Binding& binding, int index, Slot& slot) {
+  const int port = index - Call::kFirstPort;
+  const Tensor& tensor = binding.call.tensors[index];
+  const AnyView& view = tensor.view;
+  if (!tensor.touched || view.empty()) return {};
+  // With this much traffic, an output is gone from L2 before it is read, so it need not push the operands out.
+  slot.streams = PortLoad(binding.call).bytes > binding.launch.device.l2_bytes;
+  const PortType& type = binding.blueprint.signature.ports[port];
+  const TileLayout& layout = binding.blueprint.epilogue.buffers[port].layout;
+  const bool by_tma = binding.blueprint.specialized() && type.kind == PortKind::Store && type.is_staged() &&
+                      layout.panel_bytes >= 16 && view.lines() >= layout.lines && view.line_length() >= layout.length &&
+                      tma_can_reach(view);
+  return by_tma ? add_tensor_map(slot, view, {layout, layout.lines}) : Status{};
+}
+
+/// The call has its operands and its number of problems.
+KUKRI_HIDDEN inline Tensor& describe_port(const AnyPort& port, int number, Call& call) {
+  static constexpr TensorPlanner kPlain{.check = check_port, .bind = bind_port};
+  static constexpr TensorPlanner kCoordinates{.bind = bind_coordinates};
+  static constexpr TensorPlanner kReduction{.workspace_bytes = ReductionPlan::bytes, .bind = ReductionPlan::bind};
+  const PortType& type = call.signature->ports[number];
+  Tensor& tensor =
+      call.tensors[Call::kFirstPort + number] = {.planner = &kPlain, .view = port.view, .value = port.value};
+  call.can_be_cut &= !type.own;
+  if (type.is_matrix()) {
+    tensor.down = Axis::M;
+    tensor.across = Axis::N;
+    return tensor;
+  }
+  if (!type.own)
+    tensor.planner = type.reduces() ? &kReduction : type.kind == PortKind::Coordinates ? &kCoordinates : &kPlain;
+  tensor.across = type.kind == PortKind::PerRow ? Axis::M : type.kind == PortKind::PerColumn ? Axis::N : Axis::None;
+  AnyView& view = tensor.view;
+  view.rows = type.kind == PortKind::Coordinates || port.by_value ? 0 : 1;
+  view.columns = call.extent(tensor.across);
+  const bool is_one = type.reduces() && (view.batch_stride == 0 || tensor.spans(call.signature->divided()));
+  view.batch_count = is_one ? 1 : call.batch_count;
+  return tensor;
+}
+
+}  // namespace kukri::detail

@@ -1,0 +1,136 @@
+/// @file
+/// The warpgroup that fills the stages of the warp-specialised mainloop.
+#pragma once
+
+#include <kukri/threadblock/mainloop.h>
+#include <kukri/threadblock/stage_pipeline.h>
+
+namespace kukri::detail {
+
+/// `count` is at least 1. A path around the loop would cost a move of every sum after it.
+template <class Body>
+KUKRI_DEVICE void repeat(int count, Body body) {
+  int done = 0;
+  KUKRI_UNROLL_BY(1)
+  do body(done);
+  while (++done < count);
+}
+
+/// One thread of the first warp runs the iterators that use TMA. The other warps run those that copy with threads, and
+/// bring the operands' extras: a consumer that read those itself would wait behind all the tiles that are on their way.
+template <class Traits, class IteratorA, class IteratorB, class Pipeline>
+struct Producer {
+  static constexpr bool kThreadsFill = !BulkTileIterator<IteratorA> || !BulkTileIterator<IteratorB>;
+  static constexpr bool kThreadsCopy = kThreadsFill || Traits::kBlueprint.needs.stage_bytes > 0;
+  static constexpr int kCopyThreads = Traits::kBlueprint.copy_threads;
+
+  /// At a full barrier: TMA's thread, each copying thread once its copies land, and each of their warps for its stores.
+  static constexpr int kArrivals = 1 + (kThreadsCopy ? kCopyThreads : 0) + (kThreadsFill ? kCopyThreads / 32 : 0);
+
+  const Operands<Traits>& operands;
+  const ProblemShape& problem;
+  const Pipeline& pipeline;
+  int rank;
+
+  /// Every thread of the block calls it.
+  KUKRI_DEVICE static void prefetch_maps(const Operands<Traits>& operands) {
+    constexpr SlotOrder order = Operands<Traits>::kOrder;
+    constexpr bool kAllMapped = Traits::kBlueprint.signature.a_needs.filler == Filler::Library &&
+                                Traits::kBlueprint.signature.b_needs.filler == Filler::Library;
+    if (arch::thread_index() == kOperandMapThread) {
+      KUKRI_UNROLL
+      for (int i = 0; i < order.matrices; ++i) {
+        if (kAllMapped || operands.slots[i].mapped) arch::prefetch_tensor_map(operands.slots[i].map);
+      }
+      preload(operands.slots, order.edges);
+    }
+    if (arch::thread_index() == kEdgeMapThread) {
+      KUKRI_UNROLL
+      for (int i = order.edges; i < order.end; ++i) {
+        if (operands.slots[i].mapped) arch::prefetch_tensor_map(operands.slots[i].map);
+      }
+    }
+  }
+
+  /// Every thread of the warpgroup calls it.
+  template <class Scheduler, class Params>
+  KUKRI_DEVICE void run(const Scheduler& scheduler, const Params& params, int warp) const {
+    if (warp == 0 && arch::elect_one()) load(scheduler, params);
+    if constexpr (kThreadsCopy) {
+      if (warp > 0) copy(scheduler, params, arch::thread_index() - 32);
+    }
+  }
+
+ private:
+  using Position = typename Pipeline::Position;
+
+  /// Stands for an iterator that other threads run.
+  struct Elsewhere {
+    KUKRI_DEVICE void seek(const Work& /*work*/) const {}
+    KUKRI_DEVICE void load(SharedAddress /*stage*/, SharedAddress /*barrier*/) const {}
+    KUKRI_DEVICE void start(SharedAddress /*stage*/, int /*part*/, int /*parts*/) const {}
+    KUKRI_DEVICE void finish(SharedAddress /*stage*/) const {}
+  };
+
+  template <class Iterator, bool kBulk>
+  KUKRI_DEVICE auto open(Operand operand, [[maybe_unused]] const ParamsOf<Iterator>& params, int thread = 0) const {
+    if constexpr (BulkTileIterator<Iterator> == kBulk) {
+      return make_part<Iterator>(operands.context(operand, problem, rank, thread), params);
+    } else {
+      return Elsewhere{};
+    }
+  }
+
+  template <class Scheduler, class Params>
+  KUKRI_DEVICE void load(const Scheduler& scheduler, const Params& params) const {
+    constexpr int kBytes = (BulkTileIterator<IteratorA> ? Traits::kBlueprint.a.layout.bytes() : 0) +
+                           (BulkTileIterator<IteratorB> ? Traits::kBlueprint.b.layout.bytes() : 0);
+    auto a = open<IteratorA, true>(Operand::A, params.a);
+    auto b = open<IteratorB, true>(Operand::B, params.b);
+    Position position;
+    for (const Work& work : scheduler) {
+      a.seek(work);
+      b.seek(work);
+      repeat(work.k_steps, [&](int /*step*/) {
+        const SharedAddress barrier = pipeline.acquire(position, kBytes);
+        a.load(pipeline.stage(position), barrier);
+        b.load(pipeline.stage(position), barrier);
+        position.advance();
+      });
+    }
+    pipeline.outlive_peers(position);
+  }
+
+  template <class Scheduler, class Params>
+  KUKRI_DEVICE void copy(const Scheduler& scheduler, const Params& params, int thread) const {
+    auto a = open<IteratorA, false>(Operand::A, params.a, thread);
+    auto b = open<IteratorB, false>(Operand::B, params.b, thread);
+    Position position;
+    for (const Work& work : scheduler) {
+      a.seek(work);
+      b.seek(work);
+      Extras<Traits> extras({operands, work, problem.n, thread});
+      repeat(work.k_steps, [&](int /*step*/) {
+        const SharedAddress barrier = pipeline.wait_until_empty(position);
+        const SharedAddress stage = pipeline.stage(position);
+        a.start(stage, 0, 1);
+        b.start(stage, 0, 1);
+        extras.start(stage);
+        a.finish(stage);
+        b.finish(stage);
+        arch::barrier_arrive_after_copies(barrier);
+        if constexpr (kThreadsFill) {
+          // The consumers fence what `copy_async` has written, which is not there yet.
+          arch::fence_async_proxy();
+          arch::sync_warp();
+          if (thread % 32 == 0) arch::barrier_arrive(barrier);
+        }
+        position.advance();
+      });
+    }
+    arch::copy_async_commit();
+    arch::copy_async_wait<0>();
+  }
+};
+
+}  // namespace kukri::detail

@@ -1,0 +1,96 @@
+// Plans in the C API.
+#include <memory>
+
+#include "c_api/translation.h"
+
+struct kukri_plan {  // NOLINT(readability-identifier-naming)
+  kukri::Plan plan;
+  kukri_gemm_args args;
+  // What `args` pointed to.
+  std::string expression;
+  std::string definitions;
+  std::vector<std::pair<std::string, kukri_tensor>> inputs;
+};
+
+namespace kukri::library::c_api {
+namespace {
+
+Status create_plan(const Translation& call, kukri_plan** made, size_t* workspace_bytes) {
+  if (made == nullptr) return {StatusCode::InvalidArgument, "plan is null"};
+  auto plan = std::make_unique<kukri_plan>();
+  KUKRI_TRY(prepare(call.operation, call.options, call.request, plan->plan));
+  kukri_gemm_args& args = plan->args = call.args();
+  args.size = sizeof args;
+  args.config = nullptr;
+  args.max_workspace_bytes = SIZE_MAX;
+  if (args.expression != nullptr) args.expression = (plan->expression = args.expression).c_str();
+  if (args.definitions != nullptr) args.definitions = (plan->definitions = args.definitions).c_str();
+  for (const auto& [name, tensor] : std::span(args.inputs, args.input_count)) plan->inputs.emplace_back(name, tensor);
+  if (workspace_bytes != nullptr) *workspace_bytes = plan->plan.workspace_bytes;
+  *made = plan.release();
+  return {};
+}
+
+void place_tensors(const kukri_launch_args& at, kukri_gemm_args& args) {
+  const std::pair<kukri_tensor*, const void*> places[] = {{&args.a, at.a},
+                                                          {&args.b, at.b},
+                                                          {&args.d, at.d},
+                                                          {&args.up, at.up},
+                                                          {&args.a_block_scales, at.a_block_scales},
+                                                          {&args.b_block_scales, at.b_block_scales},
+                                                          {&args.up_block_scales, at.up_block_scales},
+                                                          {&args.c, at.c},
+                                                          {&args.a_scale, at.a_scale},
+                                                          {&args.b_scale, at.b_scale},
+                                                          {&args.up_scale, at.up_scale},
+                                                          {&args.bias, at.bias},
+                                                          {&args.up_bias, at.up_bias},
+                                                          {&args.before_activation, at.before_activation},
+                                                          {&args.up_before_activation, at.up_before_activation},
+                                                          {&args.residual, at.residual},
+                                                          {&args.d_scale, at.d_scale}};
+  for (const auto& [tensor, address] : places) {
+    if (tensor->type != KUKRI_ABSENT) tensor->data = address;
+  }
+  args.groups = at.groups;
+  if (args.abs_max != nullptr) args.abs_max = at.abs_max;
+  args.stream = at.stream;
+  args.workspace = at.workspace;
+  args.workspace_bytes = at.workspace_bytes;
+}
+
+Status launch_plan(const kukri_plan* plan, const kukri_launch_args* given) {
+  if (plan == nullptr) return {StatusCode::InvalidArgument, "plan is null"};
+  kukri_launch_args at;
+  KUKRI_TRY(read_versioned(given, at));
+  kukri_gemm_args args = plan->args;
+  if (args.abs_max != nullptr && at.abs_max == nullptr)
+    return {StatusCode::InvalidArgument, "the plan has an abs_max, but its address is null"};
+  if (args.input_count > 0 && at.inputs == nullptr)
+    return {StatusCode::InvalidArgument, "the plan has named inputs, but their addresses are null"};
+  place_tensors(at, args);
+  kukri_named_input inputs[detail::kMaxPorts];
+  for (int i = 0; i < args.input_count; ++i) {
+    inputs[i] = {plan->inputs[i].first.c_str(), plan->inputs[i].second};
+    inputs[i].tensor.data = at.inputs[i];
+  }
+  args.inputs = inputs;
+  Translation call;
+  KUKRI_TRY(call.read(&args));
+  return launch_gemm(plan->plan, call.operation, call.options);
+}
+
+}  // namespace
+}  // namespace kukri::library::c_api
+
+kukri_status kukri_plan_create(const kukri_gemm_args* args, kukri_plan** plan, size_t* workspace_bytes) {
+  using namespace kukri::library::c_api;
+  return with_translation(args, [&](const Translation& call) { return create_plan(call, plan, workspace_bytes); });
+}
+
+kukri_status kukri_plan_launch(const kukri_plan* plan, const kukri_launch_args* args) {
+  using namespace kukri::library::c_api;
+  return at_boundary([&] { return launch_plan(plan, args); });
+}
+
+void kukri_plan_destroy(kukri_plan* plan) { delete plan; }

@@ -1,0 +1,155 @@
+/// @file
+/// Reads the general call of the C API.
+#pragma once
+
+#include <kukri/library/gemm.h>
+
+#include "c_api/boundary.h"
+
+namespace kukri::library::c_api {
+
+/// A `kukri_gemm_args` in the C++ library's terms.
+class Translation {
+ public:
+  Operation operation;
+  Options options;
+  Config request;
+
+  Status read(const kukri_gemm_args* given) {
+    KUKRI_TRY(read_versioned(given, args_));
+    KUKRI_TRY(check_enum("math", args_.math, KUKRI_MATH_DEFAULT, KUKRI_MATH_SATURATING));
+    KUKRI_TRY(check_enum("grouping", args_.grouping, KUKRI_NO_GROUPS, KUKRI_GROUPS_ALONG_K));
+    KUKRI_TRY(check_enum("activation", args_.activation, KUKRI_NO_ACTIVATION, KUKRI_SIGMOID));
+    KUKRI_TRY(check_enum("m", args_.m, 0, kMaxExtent));
+    KUKRI_TRY(check_enum("n", args_.n, 0, kMaxExtent));
+    KUKRI_TRY(check_enum("k", args_.k, 0, kMaxExtent));
+    KUKRI_TRY(check_enum("batch_count", args_.batch_count, 0, kMaxExtent));
+    if (args_.config != nullptr) KUKRI_TRY(parse_config(args_.config, request));
+    if (request.math == Math::Default) request.math = static_cast<Math>(args_.math);
+    options = {.stream = args_.stream,
+               .workspace = args_.workspace,
+               .workspace_bytes = args_.workspace_bytes,
+               .max_workspace_bytes = args_.max_workspace_bytes,
+               .max_sms = args_.max_sms,
+               .batch_invariant = args_.batch_invariant != 0};
+    AnyOperand a;
+    AnyOperand b;
+    Recipe recipe;
+    KUKRI_TRY(read_a(a));
+    KUKRI_TRY(read_b(b));
+    KUKRI_TRY(read_inputs(recipe));
+    KUKRI_TRY(read_outputs(recipe));
+    return make_operation(a, b, recipe, operation);
+  }
+
+  /// As this release has them.
+  const kukri_gemm_args& args() const { return args_; }
+
+ private:
+  static bool given(const kukri_tensor& tensor) { return tensor.type != KUKRI_ABSENT || tensor.data != nullptr; }
+
+  s64 count_unless(int grouping) const { return args_.grouping == grouping ? 1 : args_.batch_count; }
+  Extents of_output() const { return {args_.m, args_.n, count_unless(KUKRI_GROUPS_ALONG_M)}; }
+  s64 scale_depth() const { return detail::ceil_div<s64>(args_.k, detail::BlockScaling::kDepth); }
+
+  Status read_a(AnyOperand& a) const {
+    const s64 count = args_.grouping != KUKRI_NO_GROUPS ? 1 : args_.batch_count;
+    KUKRI_TRY(read_tensor("a", args_.a, {args_.m, args_.k, count}, Role::Input, a.view));
+    a.form = {.grouping = static_cast<Grouping>(args_.grouping), .scaled = given(args_.a_block_scales)};
+    if (args_.grouping != KUKRI_NO_GROUPS)
+      a.groups = {args_.groups, static_cast<int>(args_.batch_count), args_.groups_are_sizes != 0,
+                  args_.zeroes_rest != 0};
+    if (!a.form.scaled) return {};
+    KUKRI_TRY(check_enum("a_block", args_.a_block, 0, detail::BlockScaling::kDepth));
+    a.form.scale_block = std::max(1, args_.a_block);
+    const Extents blocks{detail::ceil_div<s64>(args_.m, a.form.scale_block), scale_depth(), count};
+    return read_tensor("a_block_scales", args_.a_block_scales, blocks, Role::Input, a.scales);
+  }
+
+  Status read_b(AnyOperand& b) const {
+    const Extents extents{args_.k, args_.n, count_unless(KUKRI_GROUPS_ALONG_K)};
+    b.form = {.gated = given(args_.up), .scaled = given(args_.b_block_scales)};
+    KUKRI_TRY(read_tensor("b", args_.b, extents, Role::Input, b.view));
+    if (b.form.gated) KUKRI_TRY(read_tensor("up", args_.up, extents, Role::Input, b.up));
+    if (b.form.gated && b.up.type != b.view.type)
+      return {StatusCode::InvalidArgument, "up must have the type and the layout of b"};
+    if (args_.weights.type != KUKRI_NO_WEIGHTS) {
+      b.form.weights = {static_cast<WeightType>(args_.weights.type), args_.weights.group,
+                        args_.weights.zero_points != 0};
+      b.view.type.layout = b.up.type.layout = ColumnMajor;
+      KUKRI_TRY(detail::check_weights(b));
+    }
+    if (!b.form.scaled) return {};
+    KUKRI_TRY(check_enum("b_block", args_.b_block, 0, detail::BlockScaling::kDepth));
+    b.form.scale_block = args_.b_block > 0 ? args_.b_block : detail::BlockScaling::kDepth;
+    const Extents blocks{scale_depth(), detail::ceil_div<s64>(args_.n, b.form.scale_block), extents.batch_count};
+    if (b.form.gated)
+      KUKRI_TRY(read_tensor("up_block_scales", args_.up_block_scales, blocks, Role::Input, b.up_scales));
+    return read_tensor("b_block_scales", args_.b_block_scales, blocks, Role::Input, b.scales);
+  }
+
+  Status read_input(const char* name, const kukri_tensor& tensor, std::optional<Input>& input) const {
+    if (!given(tensor)) return {};
+    AnyView view;
+    KUKRI_TRY(read_tensor(name, tensor, of_output(), Role::EpilogueInput, view));
+    if (tensor.layout <= KUKRI_COLUMN_MAJOR) {
+      input.emplace(PortKind::PerElement, view);
+    } else {
+      input.emplace(static_cast<PortKind>(tensor.layout - KUKRI_PER_MATRIX), view);
+    }
+    return {};
+  }
+
+  Status read_inputs(Recipe& recipe) const {
+    recipe.alpha = {args_.alpha[0], args_.alpha[1]};
+    recipe.beta = {args_.beta[0], args_.beta[1]};
+    if (!detail::is_zero(recipe.beta)) KUKRI_TRY(read_tensor("c", args_.c, of_output(), Role::Input, recipe.c));
+    KUKRI_TRY(read_input("a_scale", args_.a_scale, recipe.a_scale));
+    KUKRI_TRY(read_input("b_scale", args_.b_scale, recipe.b_scale));
+    KUKRI_TRY(read_input("up_scale", args_.up_scale, recipe.up_scale));
+    KUKRI_TRY(read_input("bias", args_.bias, recipe.bias));
+    KUKRI_TRY(read_input("up_bias", args_.up_bias, recipe.up_bias));
+    KUKRI_TRY(read_input("residual", args_.residual, recipe.residual));
+    KUKRI_TRY(read_input("d_scale", args_.d_scale, recipe.d_scale));
+    recipe.activation = static_cast<Activation>(args_.activation);
+    recipe.least = args_.least;
+    recipe.most = args_.most;
+    if (args_.expression != nullptr) recipe.expression = args_.expression;
+    if (args_.definitions != nullptr) recipe.definitions = args_.definitions;
+    KUKRI_TRY(check_enum("input_count", args_.input_count, 0, args_.inputs != nullptr ? detail::kMaxPorts : 0));
+    for (const auto& [name, tensor] : std::span(args_.inputs, args_.input_count)) {
+      std::optional<Input> input;
+      if (name != nullptr) KUKRI_TRY(read_input(name, tensor, input));
+      if (!input) return {StatusCode::InvalidArgument, "each of the inputs needs a name and a tensor"};
+      recipe.inputs.push_back({name, *input});
+    }
+    return {};
+  }
+
+  Status read_outputs(Recipe& recipe) const {
+    const auto read = [&](const char* name, const kukri_tensor& tensor, std::optional<AnyView>& view) {
+      return given(tensor) ? read_tensor(name, tensor, of_output(), Role::Output, view.emplace()) : Status{};
+    };
+    KUKRI_TRY(read("before_activation", args_.before_activation, recipe.before_activation));
+    KUKRI_TRY(read("up_before_activation", args_.up_before_activation, recipe.up_before_activation));
+    recipe.abs_max = args_.abs_max;
+    return read_tensor("d", args_.d, of_output(), Role::Output, recipe.d);
+  }
+
+  kukri_gemm_args args_;
+};
+
+static_assert(KUKRI_PER_COLUMN - KUKRI_PER_MATRIX == static_cast<int>(PortKind::PerColumn));
+static_assert(KUKRI_MATH_SATURATING == static_cast<int>(Math::Saturating));
+static_assert(KUKRI_SIGMOID == static_cast<int>(Activation::Sigmoid));
+
+template <class Body>
+kukri_status with_translation(const kukri_gemm_args* args, Body body) {
+  return at_boundary([&] {
+    Translation call;
+    KUKRI_TRY(call.read(args));
+    return body(call);
+  });
+}
+
+}  // namespace kukri::library::c_api

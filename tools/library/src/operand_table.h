@@ -1,0 +1,33 @@
+/// @file
+/// Leads from the form of an operand to the classes of its wrappers.
+#pragma once
+
+#include <kukri/operand/any_operand.h>
+
+namespace kukri::detail {
+
+/// What the wrappers of a form ask for, from the innermost on.
+constexpr OperandNeeds needs_of(const OperandForm& form) {
+  OperandNeeds needs = form.weights.type != WeightType::None ? Quantization::of(form.weights) : OperandNeeds{};
+  if (form.scaled) needs = BlockScaling::around(needs, form.scale_block);
+  if (form.gated) needs = Gating::around(needs);
+  if (form.grouping == Grouping::AlongM) needs = GroupSet<Axis::M>::around(needs);
+  return form.grouping == Grouping::AlongK ? GroupSet<Axis::K>::around(needs) : needs;
+}
+
+/// A template, so that a view is not converted to it.
+template <SameAs<AnyOperand> T>
+KUKRI_HIDDEN void describe(const T& operand, Place place, Call& call) {
+  const OperandForm& form = operand.form;
+  const auto add = [&](const AnyView& view, const AnyView& scales, Place own) {
+    form.weights.type != WeightType::None ? describe_packed(view, form.weights, own, call) : describe(view, own, call);
+    if (form.scaled) describe_scales(scales, form.scale_block, own, call);
+  };
+  const bool is_pair = form.gated && place.operand() == Operand::B;
+  add(operand.view, operand.scales, is_pair ? kGate : place);
+  if (is_pair) add(operand.up, operand.up_scales, kUp);
+  if (form.grouping == Grouping::AlongM) describe_groups<Axis::M>(operand.groups, call);
+  if (form.grouping == Grouping::AlongK) describe_groups<Axis::K>(operand.groups, call);
+}
+
+}  // namespace kukri::detail
