@@ -4,7 +4,7 @@ import re
 import sys
 from pathlib import Path
 
-GROUPS = {"include": "c_api", "kukri": "device"}
+GROUPS = {"include": "c_api", "kukri": "device", "quantized": "operand", "choice": "device"}
 
 
 def grouped(text: str, group: str) -> str:
@@ -17,11 +17,27 @@ def grouped(text: str, group: str) -> str:
     return re.sub(rf"^(\}}  // {public})$", rf"{closing} \1", text, flags=re.MULTILINE)
 
 
+def without_internals(text: str) -> str:
+    hidden = r"^namespace ((?:kukri::)?(?:detail|internal)) \{$.*?^\}  // namespace \1$"
+    return re.sub(hidden, lambda match: "\n" * match[0].count("\n"), text, flags=re.MULTILINE | re.DOTALL)
+
+
+def with_fields(text: str) -> str:
+    """Spells out the fields of `Config`, with their meanings."""
+
+    def spell(match: re.Match[str]) -> str:
+        table = text.split(f"#define {match[1]}(X)")[1].split("\n\n")[0]
+        fields = re.findall(r'X\((\w+), (\w+), "\w+", "(.+)"\)', table)
+        return " ".join(f"/** {meaning}. */ {kind} {name}{{}};" for kind, name, meaning in fields)
+
+    return re.sub(r"^  (KUKRI_\w+_FIELDS)\(KUKRI_X\)$", spell, text, count=2, flags=re.MULTILINE)
+
+
 def main() -> None:
     path = Path(sys.argv[1])
     text = path.read_text(encoding="utf-8")
     if path.suffix == ".h":
-        text = grouped(text, GROUPS.get(path.parent.name, path.parent.name))
+        text = grouped(with_fields(without_internals(text)), GROUPS.get(path.parent.name, path.parent.name))
     elif path.suffix == ".md":
         # Links to examples lead to their listings.
         text = re.sub(r"\]\((?:\.\./)?examples/([^)]+\.(?:cu|py))\)", r"](@ref \1)", text)

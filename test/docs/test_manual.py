@@ -17,10 +17,10 @@ def blocks(language):
     return found
 
 
-def check_syntax(source, *flags):
+def compile_text(source, language, *flags):
     folders = "tools/emulator/include", "include", "tools/library/include", "test/docs"
     includes = *(f"-I{ROOT / folder}" for folder in folders), f"-I{os.environ['KUKRI_TOOLKIT_INCLUDE_DIR']}"
-    command = os.environ["KUKRI_CXX"], "-fsyntax-only", *includes, *flags, "-"
+    command = os.environ["KUKRI_CXX"], *includes, f"-x{language}", "-", *flags
     subprocess.run(command, input=source, text=True, check=True)
 
 
@@ -30,13 +30,21 @@ def test_cpp():
         outside = re.compile(r"^struct .*?^};\n|^#include [^\n]*\n", re.M | re.S)
         declarations, statements = "".join(outside.findall(block)), outside.sub("", block)
         source += f"namespace block{number} {{\n{declarations}void run() {{\n{statements}}}}}\n"
-    check_syntax(source, "-std=c++20", "-xc++")
+    compile_text(source, "c++", "-std=c++20", "-fsyntax-only")
+
+
+def test_the_walk_through(tmp_path):
+    (program,) = blocks("cuda")
+    folder = Path(os.environ["KUKRI_BUILD_DIR"]) / "lib"
+    linking = f"-L{folder}", f"-Wl,-rpath,{folder}", "-lkukri_emulator"
+    compile_text(program, "c++", "-std=c++20", f"-o{tmp_path}/mask", *linking)
+    subprocess.run([tmp_path / "mask"], check=True)
 
 
 def test_c():
     source = "#include <kukri.h>\n#include <stdio.h>\nint m, n, k; float *a, *b, *d, *bias; kukri_stream stream;\n"
     source += "".join(f"void run{number}(void) {{\n{block}}}\n" for number, block in enumerate(blocks("c")))
-    check_syntax(source, "-std=c99", "-Wall", "-Wpedantic", "-Werror", "-xc")
+    compile_text(source, "c", "-std=c99", "-Wall", "-Wpedantic", "-Werror", "-fsyntax-only")
 
 
 def test_python(tmp_path, monkeypatch):
@@ -55,7 +63,7 @@ def test_python(tmp_path, monkeypatch):
 
 
 def test_links():
-    links = [page.parent / link for page in PAGES for link in re.findall(r"\]\(([^):]+)\)", page.read_text())]
+    links = [page.parent / link for page in PAGES for link in re.findall(r"\]\(([^): ]+)\)", page.read_text())]
     assert links
     assert [link for link in links if not link.exists()] == []
 

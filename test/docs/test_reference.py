@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 # A concept, or the comment at the top of their header, states the contract of these members.
 SHARED = {"any", "begin", "end", "finish", "first_slice", "load", "locate", "next", "seed", "seek", "start", "step"}
+SHARED |= {"count_units"}
 
 
 def is_described(element):
