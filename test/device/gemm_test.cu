@@ -143,8 +143,9 @@ TEST(Gemm, RepacksInBoundedPieces) {
   const util::DeviceBuffer<bf16> any(1);
   // Only addresses matter to a plan.
   const auto at = [&](s64 terabytes) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
     return reinterpret_cast<bf16*>(reinterpret_cast<s64>(any.data()) + (terabytes << 40));
-  };  // NOLINT(performance-no-int-to-ptr)
+  };
   for (const auto [m, n, k, count] : {std::array<s64, 4>{1048577, 1024, 4095, 1},
                                       {1024, 1048577, 4095, 1},
                                       {1000, 1000, 1001, 4000},
