@@ -30,7 +30,6 @@ class _Plan:
         c.check(c.library.kukri_plan_create(ctypes.byref(args), ctypes.byref(self.handle), ctypes.byref(needed)))
         weakref.finalize(self, c.library.kukri_plan_destroy, self.handle)
         self.workspace_bytes = needed.value
-        self.input_count = args.input_count
         self.has_run = False
 
 
@@ -125,7 +124,7 @@ def launch(tensors: Tensors, settings: Settings = ()) -> None:
     places = c.LaunchArgs(_LAUNCH_BYTES, stream)
     inputs = []
     for name, tensor in tensors.items():
-        if plan.input_count and name.startswith("input "):
+        if name.startswith("input "):
             inputs.append(tensor.data_ptr())
         else:
             setattr(places, name, tensor.data_ptr())
