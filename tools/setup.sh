@@ -50,7 +50,7 @@ need_build_tools() {
 
 need_test_tools() {
   need_debian_packages chromium doxygen doxygen-awesome-css fonts-dejavu-core git libgmock-dev libgtest-dev librapidcheck-dev python3-dev time
-  need_python_packages numpy==2.4.6 pytest==8.4.2 torch==2.11.0
+  need_python_packages numpy==2.4.6 pytest==8.4.2 scipy==1.17.1 torch==2.11.0
   command -v nvdisasm >/dev/null && return 0
   need_python_packages nvidia-cuda-nvdisasm==13.2.86
   ln -sf "$PWD"/.deps/venv/lib/python3*/site-packages/nvidia/cu13/bin/nvdisasm .deps/venv/bin/

@@ -190,6 +190,14 @@ using B16 = Columns<bf16>;
 using A8 = Scaled<Rows<e4m3>>;
 using B8 = Scaled<Columns<e4m3>>;
 
+constexpr Config elastic(Config config, int width, TileShape cluster = {1, 1, 1}) {
+  config.swap = Toggle::On;
+  config.width_step = 16;
+  config.width = width;
+  config.launch_cluster = cluster;
+  return config;
+}
+
 const Scenario kScenarios[] = {
     {"ping_pong", kOf<A16, B16>, {.tile = {64, 104}, .cluster = {1, 2}, .teams = 2}, 0},
     {"swapped_layers", kOf<Rows<s8>, Columns<s8>>, {.tile = {24, 128}, .cluster = {1, 1, 2}}, 1},
@@ -232,6 +240,14 @@ const Scenario kScenarios[] = {
      {.mainloop = Loop::Multistage, .tile = {32, 64}},
      0},
     {"e5m2", kOf<Rows<f16>, Packed<f16, WeightType::E5M2, 32>>, {.tile = {16, 64}, .teams = 2}, 1},
+
+    {"elastic", kOf<A16, B16>, {.tile = {128, 96}, .cluster = {2, 2}, .width_step = 8, .width = 40}, 0},
+    {"elastic_layers", kOf<Rows<s8>, Columns<s8>>, elastic({.tile = {96, 64}, .cluster = {1, 2, 4}}, 48, {1, 2, 3}), 1},
+    {"elastic_groups", kOf<GroupedAlongM<A16>, B16>, elastic({.tile = {192, 64}, .cluster = {1, 2}}, 128, {1, 2, 1}), 2},
+    {"elastic_depth_groups", kOf<GroupedAlongK<Columns<f16>>, Rows<f16>>, elastic({.tile = {192, 64}}, 128), 0},
+    {"elastic_gated", kOf<A16, Gated<B16>>, elastic({.tile = {96, 128}, .warps = {1, 4}, .slices = 2}, 80), 1},
+    {"elastic_scaled", kOf<Scaled<Rows<e4m3>, 128>, B8>, elastic({.tile = {128, 64}, .partition = kStream}, 48), 2},
+    {"elastic_u4_groups", kOf<GroupedAlongM<A16>, Packed<bf16, WeightType::U4, 128>>, elastic({.tile = {128, 64}}, 96), 0},
 };
 
 INSTANTIATE_TEST_SUITE_P(Library, EveryPort, testing::ValuesIn(kScenarios), testing::PrintToStringParamName());

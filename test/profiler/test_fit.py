@@ -1,38 +1,57 @@
-"""kukri_fit_cost_model, on the profiler's own rows with planted times."""
+"""tools/fit/measure_gpu.py, on the stored samples."""
 
-import csv
+import gzip
 import os
 import re
+import shutil
 import subprocess
+import sys
 from pathlib import Path
 
+import pytest
 
-def fit(*arguments):
-    tool = Path(os.environ["KUKRI_PROFILER"]).with_name("kukri_fit_cost_model")
-    return subprocess.run([tool, "fit", *arguments], capture_output=True, text=True, check=False)
-
-
-def test_learns_that_a_kernel_is_slower_than_it_thought(profiler):
-    kernels = ["--cta_m=64", "--cta_n=64", "--cluster_k=1,2"]
-    profiler("--mode=dry_run", "--A=bf16", "--m=64", "--n=64", "--k=2048", *kernels, "--output=plan")
-    rows = profiler.read_csv("plan.gemm.csv")
-    for row in rows:
-        row["Screened_Runtime"] = {"1": 0.004, "2": 0.005}[row["cluster_k"]]
-    path = profiler.folder / "timed.gemm.csv"
-    with path.open("w", newline="") as file:
-        writer = csv.DictWriter(file, rows[0].keys())
-        writer.writeheader()
-        writer.writerows(rows)
-
-    result = fit("8", path)
-    assert "took 1.250x the best time before and takes 1.000x now" in result.stderr
-    header = Path(__file__).parents[2] / "include/kukri/choice/cost_constants.h"
-    constant = r"  X\((\w+), \d"
-    assert re.findall(constant, result.stdout) == re.findall(constant, header.read_text())
+ROOT = Path(__file__).parents[2]
+GPUS = "include/kukri/choice/gpus"
+SAMPLES = "tools/fit/samples"
 
 
-def test_refuses_rows_with_no_times(profiler):
-    profiler("--mode=dry_run", "--A=bf16", "--cta_m=64", "--cta_n=64", "--output=plan")
-    result = fit("8", profiler.folder / "plan.gemm.csv")
+def measure_gpu(root, *arguments):
+    programs = Path(os.environ["KUKRI_PROFILER"]).parent
+    command = [sys.executable, ROOT / "tools/fit/measure_gpu.py", *arguments, "--root", root, "--programs", programs]
+    environment = {**os.environ, "CUDA_VISIBLE_DEVICES": "", "OPENBLAS_NUM_THREADS": "1"}
+    return subprocess.run(command, capture_output=True, text=True, env=environment, check=False)
+
+
+def figures(path):
+    return {name: float(value) for name, value in re.findall(r"\.(\w+) = ([\d.e+-]+),", path.read_text())}
+
+
+@pytest.mark.parametrize("name", sorted(path.name.split(".")[0] for path in (ROOT / SAMPLES).iterdir()))
+def test_the_figures_are_those_that_the_samples_give(tmp_path, name):
+    shutil.copytree(ROOT / SAMPLES, tmp_path / SAMPLES)
+    result = measure_gpu(tmp_path, name, "--refit")
+    assert result.returncode == 0, result.stderr
+    assert float(re.search(r"take (\S+)x", result.stdout)[1]) < 1.05
+    stored = figures(ROOT / GPUS / f"{name}.inc")
+    assert 20 < len(stored) < 28
+    assert figures(tmp_path / GPUS / f"{name}.inc") == pytest.approx(stored, rel=0.1)
+    assert (tmp_path / GPUS / "all.inc").read_text() in (ROOT / GPUS / "all.inc").read_text()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["new"], "measuring needs a GPU"),
+        (["new", "--refit"], "new.csv.gz"),
+        (["empty", "--refit"], "has no launches"),
+        (["../new"], "no name for a GPU"),
+    ],
+)
+def test_writes_nothing_without_samples(tmp_path, arguments, message):
+    empty = tmp_path / SAMPLES / "empty.csv.gz"
+    empty.parent.mkdir(parents=True)
+    empty.write_bytes(gzip.compress(b"device\n"))
+    result = measure_gpu(tmp_path, *arguments)
     assert result.returncode == 1
-    assert "no timed rows" in result.stderr
+    assert message in result.stderr
+    assert [path for path in tmp_path.rglob("*") if path.is_file()] == [empty]

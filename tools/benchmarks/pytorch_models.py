@@ -45,6 +45,29 @@ def gpt2_output_layer() -> None:
     report("GPT-2 output layer, forward and backward", *times)
 
 
+def expert_layer(experts: int, tokens: int, hidden: int, width: int) -> None:
+    """The second expert gets no tokens."""
+    shares = 0.2 + torch.rand(experts, generator=torch.manual_seed(1))
+    shares[1] = 0
+    counts = torch.bincount(torch.multinomial(shares, tokens, replacement=True), minlength=experts)
+    ends = counts.cumsum(0).to("cuda", torch.int32)
+    x, grad = normal(tokens, hidden), normal(tokens, hidden)
+    up, down = normal(experts, width, hidden) * hidden**-0.5, normal(experts, hidden, width) * width**-0.5
+
+    def one_by_one(a: Tensor, b: Tensor, _: Tensor) -> Tensor:
+        return torch.cat([rows @ matrix for rows, matrix in zip(a.split(counts.tolist()), b.unbind(), strict=True)])
+
+    def step(grouped_mm: Callable[[Tensor, Tensor, Tensor], Tensor]) -> tuple[Tensor, ...]:
+        leaves = [tensor.detach().requires_grad_() for tensor in (x, up, down)]
+        y = grouped_mm(functional.silu(grouped_mm(leaves[0], leaves[1].mT, ends)), leaves[2].mT, ends)
+        return y.detach(), *torch.autograd.grad(y, leaves, grad)
+
+    for ours, theirs in zip(step(kukri.grouped_mm), step(one_by_one), strict=True):
+        assert_near(ours, theirs)
+    times = time_in_turns([[lambda: step(torch._grouped_mm)], [lambda: step(kukri.grouped_mm)]])
+    report(f"{experts} experts of {hidden} x {width} on {tokens} tokens, forward and backward", *times)
+
+
 def host_time() -> None:
     a, b, calls = normal(256, 256), normal(256, 256), 500
 
@@ -63,3 +86,6 @@ if __name__ == "__main__":
     host_time()
     llama_mlp()
     gpt2_output_layer()
+    expert_layer(128, 32768, 2048, 768)
+    expert_layer(128, 1024, 2048, 768)
+    expert_layer(8, 8192, 4096, 14336)

@@ -1,3 +1,2 @@
-add_executable(kukri_fit_cost_model descent.cpp main.cpp sample.cpp searches.cpp)
-set_target_properties(kukri_fit_cost_model PROPERTIES UNITY_BUILD ON)
-target_link_libraries(kukri_fit_cost_model PRIVATE kukri_profiler_emulated)
+add_executable(kukri_estimate estimate.cpp)
+target_link_libraries(kukri_estimate PRIVATE kukri_profiler_emulated)

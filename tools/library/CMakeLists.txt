@@ -22,6 +22,7 @@ target_link_libraries(kukri_library_internals INTERFACE fmt::fmt-header-only kuk
 
 add_library(
   kukri_library_common OBJECT
+  src/background.cpp
   src/c_api/blas.cpp
   src/c_api/boundary.cpp
   src/c_api/gemm_args.cpp
@@ -33,6 +34,7 @@ add_library(
   src/disk_cache.cpp
   src/gemm.cpp
   src/kernel_family.cpp
+  src/kernel_parts.cpp
   src/nvrtc_compiler.cpp
   src/nvrtc_library.cpp
   src/operation.cpp
@@ -45,9 +47,15 @@ set_source_files_properties(library_headers.cpp src/tuning.cpp PROPERTIES SKIP_U
 target_link_libraries(kukri_library_common PRIVATE kukri_util kukri_library_internals nlohmann_json::nlohmann_json)
 target_include_directories(kukri_library_common PRIVATE include)
 
+# The libraries look for it beside themselves.
+add_executable(kukri_compiler src/kukri_compiler.cpp)
+target_link_libraries(kukri_compiler PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(kukri_compiler PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+
 # Makes libNAME of the common part and some more sources.
 function(kukri_add_library target name)
   add_library(${target} SHARED ${ARGN})
+  add_dependencies(${target} kukri_compiler)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name})
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
   target_link_libraries(${target} PRIVATE kukri_library_common kukri_util kukri_library_internals ${CMAKE_DL_LIBS}

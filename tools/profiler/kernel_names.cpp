@@ -150,6 +150,8 @@ std::string kernel_name(const Problem& problem, const Config& config) {
     return std::ranges::find(library::config_fields(), name, &library::ConfigField::name)->print(config);
   };
   const auto letter = [](const MatrixType& type) { return type.layout == RowMajor ? 't' : 'n'; };
+  if (config.mainloop == Loop::Direct)
+    return fmt::format("kukri_direct_fma_{}_{}{}_split_k", name_of(problem.a.element), letter(problem.a), letter(problem.b));
   std::string name = fmt::format("kukri_{}_{}_{}_{}x{}_{}x{}_{}{}_warps{}x{}", word("copy"), word("instruction"),
                                  name_of(problem.a.element), config.tile.m, config.tile.n, config.tile.k, config.stages,
                                  letter(problem.a), letter(problem.b), config.warps.m, config.warps.n);
@@ -159,6 +161,7 @@ std::string kernel_name(const Problem& problem, const Config& config) {
   if (config.swap == Toggle::On) name += "_swap";
   if (config.transpose > Transpose::None) name += "_transpose_" + word("transpose");
   if (config.swizzle == Swizzle::Linear) name += "_linear";
+  if (config.width_step > 0) name += fmt::format("_elastic{}", config.width_step);
   // Patterns are not anchored, so a name ends in a part that no other continues.
   return fmt::format("{}_blocks{}_{}", name, config.blocks_per_sm, word("partition"));
 }
@@ -167,6 +170,7 @@ TileShape instruction_shape(const Problem& problem, const Config& config) {
   if (config.instruction == Instruction::Fma) return {1, 1, 1};
   const int depth = MmaOperation{.a = problem.a.element}.k();
   if (config.instruction == Instruction::MmaSync) return {16, 8, depth};
+  if (config.width > 0) return {64, config.width, depth};
   return {64, detail::oriented(config.tile, config.swap).n / detail::oriented(config.warps, config.swap).n, depth};
 }
 

@@ -13,6 +13,9 @@ inline constexpr bool kHasWgmma = true;
 inline constexpr bool kHasWgmma = false;
 #endif
 
+/// Whether its code runs on nothing else. The emulator's does.
+inline constexpr bool kIsHopperOnly = kHasWgmma;
+
 /// The compute capability that this pass is for, such as 80. Only device code may depend on it.
 #ifdef __CUDA_ARCH__
 inline constexpr int kArch = __CUDA_ARCH__ / 10;

@@ -7,7 +7,7 @@
 namespace kukri::arch::detail {
 
 struct Text {
-  char characters[96]{};
+  char characters[160]{};
   int size = 0;
 
   constexpr Text operator+(const char* tail) const {

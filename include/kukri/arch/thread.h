@@ -15,6 +15,27 @@ KUKRI_DEVICE int block_index() { return static_cast<int>(blockIdx.x); }
 /// Of the grid.
 KUKRI_DEVICE int block_count() { return static_cast<int>(gridDim.x); }
 
+/// The number of the block's cluster in the grid. Needs sm_90, as the next two do.
+KUKRI_DEVICE int cluster_index() {
+  int value;
+  asm("mov.u32 %0, %%clusterid.x;" : "=r"(value));
+  return value;
+}
+
+/// Of the grid.
+KUKRI_DEVICE int cluster_count() {
+  int value;
+  asm("mov.u32 %0, %%nclusterid.x;" : "=r"(value));
+  return value;
+}
+
+/// The number of the block in its cluster.
+KUKRI_DEVICE int cluster_rank() {
+  int value;
+  asm("mov.u32 %0, %%cluster_ctarank;" : "=r"(value));
+  return value;
+}
+
 /// The `value` of lane `source`. All lanes of the warp call it.
 KUKRI_DEVICE u32 shuffle(u32 value, int source) { return __shfl_sync(~0U, value, source); }
 

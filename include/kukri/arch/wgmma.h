@@ -48,17 +48,16 @@ KUKRI_DEVICE void pin_registers(Array<u32, kCount>& registers) {
   for (int i = 0; i < kCount; ++i) asm volatile("" : "+r"(registers[i])::"memory");
 }
 
+/// Keeps the compiler from working a value out anew wherever it is used.
+KUKRI_DEVICE void keep_in_register(u32& value) { asm volatile("" : "+r"(value)); }
+
 // The registers that are only read are declared as written too. That puts them before the accumulators, where their
 // operand numbers are the same for every width.
 // clang-format off
-#define KUKRI_FIRST_NAMES(w, x, y, z) KUKRI_TEXT(%w, %x, %y, %z)
-#define KUKRI_NEXT_NAMES(w, x, y, z) KUKRI_TEXT(, %w, %x, %y, %z)
-#define KUKRI_TEXT(...) #__VA_ARGS__
-#define KUKRI_ACCUMULATORS(w, x, y, z) , "+r"(d[w - 7]), "+r"(d[x - 7]), "+r"(d[y - 7]), "+r"(d[z - 7])
 #define KUKRI_WGMMA(count, name, immediates, a_operand)                                                 \
   if constexpr (kOp.n * size_of(kOp.accumulator) == 8 * count) {                                        \
     asm volatile("{ .reg .pred keep; setp.ne.u32 keep, %2, 0; wgmma.mma_async.sync.aligned.%" #name     \
-                 " {" KUKRI_WGMMA_##count(KUKRI_FIRST_NAMES, KUKRI_NEXT_NAMES) "}, " a_operand          \
+                 KUKRI_ACCUMULATOR_NAMES(count) a_operand                                               \
                  ", %1, keep%" #immediates "; }"                                                        \
                  : "+l"(a), "+l"(b), "+r"(keep), "+r"(r[0]), "+r"(r[1]), "+r"(r[2]), "+r"(r[3])         \
                    KUKRI_WGMMA_##count(KUKRI_ACCUMULATORS, KUKRI_ACCUMULATORS)                          \
@@ -93,9 +92,5 @@ KUKRI_DEVICE void wgmma(u32* d, Array<u32, 4> r, u64 b, bool accumulate) {
 }
 
 #undef KUKRI_WGMMA
-#undef KUKRI_ACCUMULATORS
-#undef KUKRI_TEXT
-#undef KUKRI_NEXT_NAMES
-#undef KUKRI_FIRST_NAMES
 
 }  // namespace kukri::arch

@@ -54,4 +54,23 @@
   X(112, 119, 120, __VA_ARGS__) X(116, 123, 124, __VA_ARGS__) X(120, 127, 128, __VA_ARGS__) \
   X(124, 131, 132, __VA_ARGS__) X(128, 135, 136, __VA_ARGS__)
 
+/// Calls `X(count, number, ...)` for each count, with successive operand numbers from 161.
+#define KUKRI_WGMMA_CASES(X, ...) \
+  X(4, 161, __VA_ARGS__) X(8, 162, __VA_ARGS__) X(12, 163, __VA_ARGS__) X(16, 164, __VA_ARGS__) \
+  X(20, 165, __VA_ARGS__) X(24, 166, __VA_ARGS__) X(28, 167, __VA_ARGS__) X(32, 168, __VA_ARGS__) \
+  X(36, 169, __VA_ARGS__) X(40, 170, __VA_ARGS__) X(44, 171, __VA_ARGS__) X(48, 172, __VA_ARGS__) \
+  X(52, 173, __VA_ARGS__) X(56, 174, __VA_ARGS__) X(60, 175, __VA_ARGS__) X(64, 176, __VA_ARGS__) \
+  X(68, 177, __VA_ARGS__) X(72, 178, __VA_ARGS__) X(76, 179, __VA_ARGS__) X(80, 180, __VA_ARGS__) \
+  X(84, 181, __VA_ARGS__) X(88, 182, __VA_ARGS__) X(92, 183, __VA_ARGS__) X(96, 184, __VA_ARGS__) \
+  X(100, 185, __VA_ARGS__) X(104, 186, __VA_ARGS__) X(108, 187, __VA_ARGS__) X(112, 188, __VA_ARGS__) \
+  X(116, 189, __VA_ARGS__) X(120, 190, __VA_ARGS__) X(124, 191, __VA_ARGS__) X(128, 192, __VA_ARGS__)
+
+#define KUKRI_FIRST_NAMES(w, x, y, z) KUKRI_TEXT(%w, %x, %y, %z)
+#define KUKRI_NEXT_NAMES(w, x, y, z) KUKRI_TEXT(, %w, %x, %y, %z)
+#define KUKRI_TEXT(...) #__VA_ARGS__
+
+/// The text of `count` accumulators, and the operands that it stands for, of an array `d`.
+#define KUKRI_ACCUMULATOR_NAMES(count) " {" KUKRI_WGMMA_##count(KUKRI_FIRST_NAMES, KUKRI_NEXT_NAMES) "}, "
+#define KUKRI_ACCUMULATORS(w, x, y, z) , "+r"(d[w - 7]), "+r"(d[x - 7]), "+r"(d[y - 7]), "+r"(d[z - 7])
+
 // clang-format on

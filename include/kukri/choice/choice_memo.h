@@ -24,8 +24,9 @@ class ChoiceMemo {
     for (int i = kMaxMatrices; i < Call::kFirstPort; ++i) views = views << 1 | u64{call.tensors[i].view.indirect};
     u64 ports = 0;
     for (int i = 0; i < call.signature->port_count; ++i) {
-      ports = ports << 4 | smaller(2, port_alignment(call, i) / 16) << 2 | u64{call.port(i).view.indirect} << 1 |
-              u64{call.port(i).touched};
+      const auto& port = call.port(i);
+      const bool aligned = call.signature->ports[i].is_matrix() && port.touched && is_aligned(port.view);
+      ports = ports << 3 | u64{aligned} << 2 | u64{port.view.indirect} << 1 | u64{port.touched};
     }
     u64 problems = 0;
     if (call.signature->divided() == Axis::None) {

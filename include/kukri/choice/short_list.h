@@ -37,10 +37,13 @@ constexpr Transpose across_k(const Signature& signature) {
   return transposing(signature.k_major(Operand::A), signature.k_major(Operand::B));
 }
 
-/// Complete, legal and distinct Configs.
+/// Whether a kernel of a short list is left out where the warp-specialised ones before it run.
+constexpr bool is_for_older_gpus(const Config& config) { return config.copy == Copy::Async; }
+
+/// Complete, legal and distinct Configs: first those for sm_90a, then those for older GPUs, then those for any.
 class ShortList {
  public:
-  static constexpr int kCapacity = 9;
+  static constexpr int kCapacity = 12;
 
   /// Those presets that agree with the fields that `request` sets. If none does, the request itself, legal or not.
   constexpr ShortList(const Config& request, const Signature& signature)
@@ -61,12 +64,14 @@ class ShortList {
   constexpr const Config& operator[](int i) const { return configs_[i]; }
 
  private:
-  constexpr void add(const Config& preset) {
+  constexpr bool add(const Config& preset) {
     const Config config = complete(merged(request_, preset), signature_);
     for (int i = 0; i < size_; ++i) {
-      if (configs_[i] == config) return;
+      if (configs_[i] == config) return true;
     }
-    if (check(config, signature_).legal()) configs_[size_++] = config;
+    const bool legal = check(config, signature_).legal();
+    if (legal) configs_[size_++] = config;
+    return legal;
   }
 
   /// For a preset that is written unswapped.
@@ -75,57 +80,93 @@ class ShortList {
     add(swaps_ ? mirrored(preset) : preset);
   }
 
+  /// Whether the tokens are A's rows. They are in an operand whose lines run along K, or else make D's lines.
+  constexpr bool narrows_m() const {
+    const bool a = signature_.k_major(Operand::A);
+    if (signature_.b_needs.encoded() || signature_.sums() > 1 || signature_.divided() == Axis::M) return true;
+    return a != signature_.k_major(Operand::B) ? a : signature_.d().layout == RowMajor;
+  }
+
+  /// For a preset that is written unswapped, and narrows along N. Where that cannot be, or the caller has set what each
+  /// launch would pick, it is fixed at the width `otherwise`, unless that is 0.
+  constexpr bool add_elastic(Config preset, bool mirrors, int otherwise = 0) {
+    const auto add_turned = [&] { return add(mirrors ? mirrored(preset) : preset); };
+    preset.swap = Toggle::Off;
+    preset.width_step = larger(preset.width_step, is_integer(signature_.a.element) ? 16 : 8);
+    if (request_.cluster == TileShape{} && request_.stages == 0 && add_turned()) return true;
+    preset.width_step = 0;
+    preset.cluster = {};
+    preset.tile.n = otherwise;
+    return otherwise > 0 && default_instruction(request_, signature_) == Instruction::Wgmma && add_turned();
+  }
+
   constexpr void add_for_wgmma() {
     constexpr Partition kSplit = Partition::SplitK;
-    const Arithmetic arithmetic =
-        arithmetic_of({.math = request_.math, .instruction = Instruction::Wgmma}, signature_.a.element);
+    const bool tokens = narrows_m();
+    const int sums = signature_.sums();
+    const bool promoted =
+        arithmetic_of({.math = request_.math, .instruction = Instruction::Wgmma}, signature_.a.element).promoted;
     // A cluster along M would waste twice the rows at the end of each problem that divides it.
-    const bool ragged = signature_.divided() == Axis::M && !swaps_;
-    add_oriented(arithmetic.promoted ? Config{.tile = {256, 128}, .cluster = {1, 2}}
-                                     : Config{.tile = {128, 256}, .cluster = {ragged ? 1 : 2, ragged ? 2 : 1}});
-    add_oriented({.tile = {128, 128}, .teams = arithmetic.promoted ? 1 : 2});
-    add_oriented({.tile = {128, 192}, .partition = kSplit});
-    add_oriented({.tile = {128, 64}, .cluster = {1, 1, 2}});
-    add_oriented({.tile = {swaps_ ? 64 * signature_.sums() : 64, 64}, .blocks_per_sm = 2, .partition = kSplit});
-    // Narrow tiles stream one operand, which DRAM serves best in long runs.
-    const int depth = smaller(128, 256 / size_of(signature_.a.element));
-    add({.tile = {16, 64 * signature_.sums(), signature_.sums() > 1 ? 0 : depth},
-         .blocks_per_sm = 2,
-         .partition = kSplit});
-    add({.tile = {64, 16, depth}, .blocks_per_sm = 2, .partition = kSplit});
+    const bool ragged = signature_.divided() == Axis::M;
+    const int sides = ragged ? 1 : 2;
+    if (promoted) {
+      // A second set of sums leaves no registers for a width that varies.
+      add_oriented({.tile = {256, 128}, .cluster = {1, 2}});
+      add_oriented({.tile = {128, 192}, .cluster = {sides, 1}});
+      add_oriented({.tile = {128, 128}});
+    } else {
+      const bool lying = ragged && !swaps_;
+      if (ragged || !add_elastic({.tile = {128, 256}, .cluster = {2, 2}, .width_step = 16}, swaps_))
+        add_oriented({.tile = {128, 256}, .cluster = {lying ? 1 : 2, lying ? 2 : 1}});
+      add_elastic({.tile = {128, 192}, .cluster = {sides, 2}, .teams = 2, .width_step = 32}, swaps_, 128);
+      add_elastic({.tile = {128 * sums, sums > 1 ? 192 : 256}, .cluster = {2, sides}}, tokens);
+      add_elastic({.tile = {192, 192}, .cluster = {2, sides, 2}, .partition = kSplit}, tokens);
+    }
+    add_elastic({.tile = {128, 128}, .cluster = {2, sides, 4}, .partition = kSplit}, tokens, 128);
+    const TileShape narrow{64 * sums, promoted || sums > 1 ? 64 : 128};
+    add_elastic({.tile = narrow, .cluster = {2, sides, 8}, .blocks_per_sm = 2, .partition = kSplit}, tokens, 32);
   }
 
   /// Each element of B is decoded once for all rows of a tile, so tiles are as high as the problem.
   constexpr void add_for_encoded() {
     constexpr Partition kSplit = Partition::SplitK;
-    add({.tile = {256, 128}});
-    add({.tile = {128, 256}, .partition = kSplit});
-    add({.tile = {128, 128}, .partition = kSplit});
-    add({.tile = {64, 256}, .partition = kSplit});
-    add({.tile = {32, 128}, .blocks_per_sm = 2, .partition = kSplit});
-    add({.tile = {16, 128}, .blocks_per_sm = 2, .partition = kSplit});
+    add_elastic({.tile = {128, 256}, .cluster = {2, 1}, .partition = kSplit, .width_step = 16}, true, 256);
+    add_elastic({.tile = {128, 64}, .cluster = {1, 1, 4}, .blocks_per_sm = 2, .partition = kSplit}, true, 32);
+    add({.tile = {16, 256}, .warps = {1, 16}, .partition = Partition::StreamK});
+    add({.tile = {16, 64}, .blocks_per_sm = 4});
   }
 
   /// For the instructions that take their operands from registers.
   constexpr void add_for_registers(Instruction instruction) {
     constexpr Loop kLoop = Loop::WarpSpecialized;
+    constexpr Partition kStream = Partition::StreamK;
     const int bytes = size_of(sum_type(signature_.a.element));
     const int sums = instruction == Instruction::Fma && request_.math == Math::Saturating ? 8192 : 131072 / bytes;
     const int rows = sums >= 16384 ? 128 : 64;
     const Transpose across = instruction == Instruction::Fma ? across_k(signature_) : Transpose::Auto;
-    add_oriented(
-        {.mainloop = kLoop, .tile = {rows, sums / rows}, .transpose = across, .partition = Partition::StreamK});
-    add_oriented({.mainloop = kLoop, .tile = {64, sums / 256}, .partition = Partition::SplitK});
+    add_oriented({.mainloop = kLoop, .tile = {rows, sums / rows}, .transpose = across, .partition = kStream});
+    const TileShape half{rows, sums / rows / 2};
+    add_oriented({.mainloop = kLoop, .tile = half, .warps = {4, 2}, .transpose = across, .partition = kStream});
+    add_oriented({.mainloop = kLoop, .tile = {64, sums / 128}, .warps = {2, 4}, .partition = kStream});
+    add_oriented({.mainloop = kLoop, .tile = {64, sums / 256}, .blocks_per_sm = 2, .partition = kStream});
+    add_oriented({.mainloop = kLoop, .tile = {64, sums / 512}, .blocks_per_sm = 2, .partition = Partition::SplitK});
   }
 
   /// For any GPU, and the last of them for any operands with no workspace.
   constexpr void add_portable() {
     const int bytes = size_of(signature_.a.element);
+    const bool crowded = size_ >= 6;
     const bool has_extras = signature_.a_needs.tensors > 1;
     const bool busy = signature_.b_needs.encoded() || has_extras;
+    if (bytes <= 2 && !busy && signature_.sums() == 1) add_oriented({.mainloop = Loop::Multistage, .tile = {128, 256}});
     add({.mainloop = Loop::Multistage,
          .tile = {busy ? 64 : 0, has_extras ? 64 : 0},
          .blocks_per_sm = bytes <= 8 ? 2 : 1});
+    if (size_ > 0) add({.mainloop = Loop::Direct});
+    // With a very short K, it takes many small blocks to keep the stores going.
+    const Config shallow{
+        .copy = Copy::Registers, .tile = {64, 64, 32 / bytes}, .stages = 1, .warps = {4, 2}, .blocks_per_sm = 4};
+    if (size_ > 0 && !busy && bytes <= 4 && add(shallow) && crowded) return;
     const int side = bytes <= 8 ? 64 : 32;
     add({.copy = Copy::Registers,
          .tile = {signature_.b_needs.encoded() ? 32 : side, side},

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <kukri/config/tiling.h>
+#include <kukri/direct/rules.h>
 
 namespace kukri {
 namespace detail {
@@ -12,24 +13,35 @@ inline constexpr int kTileAlignment = 1024;
 /// The fewest registers that a thread can be left with, and what lets a producer do more than load whole tiles.
 inline constexpr int kLeanRegisters = 24;
 inline constexpr int kRoomyRegisters = 40;
+inline constexpr int kAmpleRegisters = 56;  ///< For an elastic kernel, whose producer has more to remember.
 
 /// Shared memory available to each of `blocks` blocks on an H100's SM. The system keeps 1 KiB per block.
 constexpr int shared_capacity(int blocks) { return 228 * 1024 / blocks / 128 * 128 - 1024; }
 
-/// A stage holds the tiles of A and B, and then the extras of each.
+/// A stage holds the tiles of A and B, and then the extras of each. A tile that narrows comes last.
 constexpr void add_up_needs(Blueprint& blueprint) {
-  blueprint.b.stage_offset = round_up(blueprint.a.layout.bytes(), kTileAlignment);
-  const int tiles_end = blueprint.b.stage_offset + blueprint.b.layout.bytes();
+  int end = 0;
+  const auto place = [&](bool narrowing) {
+    for (int i = 0; i < 2; ++i) {
+      if (blueprint.narrows(static_cast<Operand>(i)) != narrowing) continue;
+      OperandTile& tile = i == 0 ? blueprint.a : blueprint.b;
+      tile.stage_offset = round_up(end, kTileAlignment);
+      end = tile.stage_offset + tile.layout.bytes();
+    }
+  };
+  place(false);
   StepNeeds& total = blueprint.needs;
   for (int i = 0; i < 2; ++i) {
-    blueprint.extras_offsets[i] = tiles_end + total.stage_bytes;
+    blueprint.extras_offsets[i] = end + total.stage_bytes;
     for (const Aspect& aspect : blueprint.signature.needs(static_cast<Operand>(i))) {
       const StepNeeds needs = aspect.needs(aspect, blueprint, static_cast<Operand>(i));
       total = {total.stage_bytes + needs.stage_bytes, total.registers + needs.registers,
                total.shared_loads + needs.shared_loads};
     }
   }
-  blueprint.stage_bytes = round_up(tiles_end + total.stage_bytes, kTileAlignment);
+  end += total.stage_bytes;
+  place(true);
+  blueprint.stage_bytes = round_up(end, kTileAlignment);
   blueprint.sum_registers =
       total.registers + blueprint.accumulators.size() * size_of(blueprint.arithmetic.accumulator) / 4;
   ask_mma(blueprint.config.instruction, [&](auto mma) { mma.budget(blueprint); });
@@ -46,11 +58,12 @@ constexpr void divide_registers(Blueprint& blueprint) {
   const int asked =
       larger(blueprint.signature.a_needs.producer_registers, blueprint.signature.b_needs.producer_registers);
   const int least = larger(kLeanRegisters, asked);
-  const int roomy = larger(kRoomyRegisters, asked);
+  const bool ample = blueprint.elastic() && leaving(kAmpleRegisters) - blueprint.sum_registers >= 96;
+  const int roomy = larger(ample ? kAmpleRegisters : kRoomyRegisters, asked);
   if (leaving(least) <= at_launch) return;
   blueprint.consumer_registers = leaving(leaving(roomy) - blueprint.sum_registers >= 64 ? roomy : least);
   blueprint.producer_registers = smaller(pool - consumers * blueprint.consumer_registers, roomy);
-  blueprint.lean_producer = blueprint.producer_registers == kLeanRegisters;
+  blueprint.lean_producer = blueprint.producer_registers <= kLeanRegisters + (blueprint.elastic() ? 8 : 0);
 }
 
 /// A box can lose lines but not part of each. The producer would spill if it were lean or read where problems end.
@@ -61,13 +74,20 @@ constexpr void trim_tiles(Blueprint& blueprint) {
   blueprint.b.trimmed = can && blueprint.b.k_major && signature.b_needs.filler == Filler::Library;
 }
 
+/// What the layers of a cluster send to a block.
+constexpr int inbox_bytes(const Blueprint& blueprint) {
+  const int layers = blueprint.config.cluster.k;
+  return blueprint.config.teams * ceil_div(blueprint.team_warps, layers) * (layers - 1) * blueprint.warp_partial_bytes;
+}
+
+/// An elastic kernel keeps all that it can before the epilogue's buffers, for each launch to divide among its stages and
+/// its inbox.
 constexpr void map_shared_memory(Blueprint& blueprint) {
   const Config& config = blueprint.config;
   const int stages_end = config.stages * blueprint.stage_bytes;
   const int consumer_warps = config.teams * blueprint.team_warps;
-  const int partial_bytes = config.teams * ceil_div(blueprint.team_warps, config.cluster.k) * (config.cluster.k - 1) *
-                            blueprint.warp_partial_bytes;
-  const int barrier_bytes = blueprint.specialized() ? 8 * (2 * config.stages + config.teams) : 0;
+  const int partial_bytes = blueprint.elastic() ? 0 : inbox_bytes(blueprint);
+  const int barrier_bytes = blueprint.specialized() ? 8 * (2 * blueprint.barrier_stages() + config.teams) : 0;
   const int tail_bytes = partial_bytes + barrier_bytes + (config.cluster.k > 1 ? 8 * consumer_warps : 0);
 
   // The epilogue needs one set of buffers per warp and takes more where there is room.
@@ -77,8 +97,9 @@ constexpr void map_shared_memory(Blueprint& blueprint) {
       blueprint.specialized() ? shared_capacity(config.blocks_per_sm) - stages_end - tail_bytes : stages_end;
   const bool has_buffers = epilogue.set_bytes > 0;
   epilogue.sets = has_buffers ? larger(1, smaller(epilogue.chunks, room / (consumer_warps * epilogue.set_bytes))) : 1;
-  blueprint.partials_offset =
-      larger(stages_end, blueprint.epilogue_offset + consumer_warps * epilogue.sets * epilogue.set_bytes);
+  const int buffer_bytes = consumer_warps * epilogue.sets * epilogue.set_bytes;
+  if (blueprint.elastic()) blueprint.epilogue_offset += larger(0, room - buffer_bytes) / kTileAlignment * kTileAlignment;
+  blueprint.partials_offset = larger(stages_end, blueprint.epilogue_offset + buffer_bytes);
   blueprint.barrier_offset = blueprint.partials_offset + partial_bytes;
   blueprint.partial_barrier_offset = blueprint.barrier_offset + barrier_bytes;
   blueprint.shared_bytes = blueprint.partials_offset + tail_bytes;
@@ -87,7 +108,8 @@ constexpr void map_shared_memory(Blueprint& blueprint) {
 /// Negative if there are none, or if others use the tensor cores between a consumer's tiles.
 constexpr int count_spare_registers(const Blueprint& blueprint) {
   const Config& config = blueprint.config;
-  if (!blueprint.multiplies_ahead || config.teams * config.blocks_per_sm > 1 || config.cluster.k > 1) return -1;
+  const bool always_layered = config.cluster.k > 1 && !blueprint.elastic();
+  if (!blueprint.multiplies_ahead || config.teams * config.blocks_per_sm > 1 || always_layered) return -1;
   // With fewer than these for addresses, ptxas 13.0 spills.
   const int reserved = 24 + 8 * blueprint.signature.port_count +
                        (blueprint.signature.find(PortKind::PerElement) >= 0 ? 8 : 0) +
@@ -115,6 +137,7 @@ constexpr int count_held_chunks(const Blueprint& blueprint) {
 /// Derives the blueprint of a complete Config whose shapes are legal. Whether it fits an SM is for `check()` to say.
 constexpr Blueprint make_blueprint(const Config& config, const Signature& signature) {
   using namespace detail;
+  if (config.mainloop == Loop::Direct) return DirectRules::blueprint(config, signature);
   const FragmentLayout fragment = accumulator_layout(config, signature);
   Blueprint blueprint{.config = config,
                       .signature = signature,
@@ -129,7 +152,7 @@ constexpr Blueprint make_blueprint(const Config& config, const Signature& signat
   blueprint.threads = 32 * ((blueprint.specialized() ? kWarpgroupWarps : 0) + config.teams * blueprint.team_warps);
   // The producer's first warp drives TMA.
   blueprint.copy_threads = blueprint.specialized() ? 32 * (kWarpgroupWarps - 1) : blueprint.threads;
-  blueprint.warp_partial_bytes = 32 * round_up(fragment.size() * size_of(blueprint.arithmetic.sum), 16);
+  blueprint.warp_partial_bytes = warp_bytes(fragment, blueprint.arithmetic);
   add_up_needs(blueprint);
   divide_registers(blueprint);
   trim_tiles(blueprint);

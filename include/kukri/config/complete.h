@@ -56,6 +56,8 @@ constexpr GridShape default_warps(const Config& config, const Signature& signatu
     set_default(trial.warps.m, oriented(warps, config.swap).m);
     set_default(trial.warps.n, oriented(warps, config.swap).n);
     trial.stages = 2;
+    trial.width = trial.launch_stages = 0;
+    trial.launch_cluster = {};
     Rules::complete(trial, signature);
     return trial;
   };
@@ -76,6 +78,8 @@ constexpr int default_stages(Config config, const Signature& signature) {
   constexpr int kPortableBytes = 99 * 1024;
   const bool multistage = config.mainloop == Loop::Multistage;
   if (config.copy == Copy::Registers) return 2;
+  config.width = config.launch_stages = 0;
+  config.launch_cluster = {};
   for (config.stages = multistage ? 4 : 12; config.stages > 2; --config.stages) {
     if (!check(config, signature).legal()) continue;
     if (!multistage || make_blueprint(config, signature).shared_bytes <= kPortableBytes) break;
@@ -89,6 +93,7 @@ constexpr int default_stages(Config config, const Signature& signature) {
 /// are, legal or not.
 constexpr Config complete(Config config, const Signature& signature) {
   using namespace detail;
+  if (config.mainloop == Loop::Direct) return DirectRules::complete(config, signature);
   set_default(config.instruction, default_instruction(config, signature));
   set_default(config.mainloop, default_mainloop(config));
   set_default(config.copy, config.mainloop == Loop::Multistage ? Copy::Async : Copy::Tma);

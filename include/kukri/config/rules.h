@@ -2,7 +2,7 @@
 /// Which Configs are legal, and why the others are not.
 #pragma once
 
-#include <kukri/config/budget.h>
+#include <kukri/config/fit.h>
 
 namespace kukri {
 namespace detail {
@@ -54,7 +54,7 @@ constexpr Verdict check_ranges(const Config& config) {
     if (!within(side, 1, 8)) return {Rule::ClusterSize, side};
     blocks *= side;
   }
-  if (blocks > 8) return {Rule::ClusterSize, blocks};
+  if (blocks > 8 && config.width_step == 0) return {Rule::ClusterSize, blocks};
   if (!within(config.teams, 1, 2)) return {Rule::Teams, config.teams};
   if (!within(config.blocks_per_sm, 1, 8)) return {Rule::BlocksPerSm, config.blocks_per_sm};
   if (config.band < 0) return {Rule::Band, config.band};
@@ -87,18 +87,47 @@ constexpr Verdict check_shapes(const Config& config, const Signature& signature)
   return atoms % signature.sums() == 0 ? Verdict{} : Verdict{Rule::Interleaving, config.tile.n};
 }
 
+constexpr Verdict check_elastic(const Config& config, const Signature& signature) {
+  if (config.width_step == 0) return {};
+  const Arithmetic arithmetic = arithmetic_of(config, signature.a.element);
+  const int depth_bytes = config.tile.k * size_of(signature.a.element);
+  const bool by_wgmma = config.instruction == Instruction::Wgmma && size_of(arithmetic.accumulator) == 4 &&
+                        !arithmetic.split && depth_bytes % 128 == 0;
+  const bool by_library = signature.a_needs.filler == Filler::Library && signature.b_needs.filler == Filler::Library;
+  const bool whole = oriented(config.warps, config.swap).n == 1 &&
+                     signature.needs(second_operand(config.swap)).matrices == 1;
+  const bool divides = config.width_step > 0 && config.width_step % (is_integer(signature.a.element) ? 16 : 8) == 0 &&
+                       oriented(config.tile, config.swap).n % config.width_step == 0;
+  return by_wgmma && by_library && whole && divides && config.cluster.m <= 2 && config.cluster.n <= 2
+             ? Verdict{}
+             : Verdict{Rule::Elastic, config.width_step};
+}
+
+/// Some launch must have the fields that are set.
+constexpr Verdict check_fit(const Blueprint& blueprint) {
+  const Config& config = blueprint.config;
+  if (config.width == 0 && config.launch_cluster == TileShape{} && config.launch_stages == 0) return {};
+  if (!blueprint.elastic()) return {Rule::Fit, config.width};
+  TileShape cluster = config.launch_cluster;
+  set_default(cluster, {1, 1, 1});
+  const int width = config.width != 0 ? config.width : width_granule(blueprint, cluster);
+  return can_fit(blueprint, width, cluster, config.launch_stages) ? Verdict{} : Verdict{Rule::Fit, width};
+}
+
 /// Registers that a consumer needs besides its accumulators.
 inline constexpr int kWorkingRegisters = 32;
 
 constexpr Verdict check_resources(const Config& config, const Signature& signature) {
   const Blueprint blueprint = make_blueprint(config, signature);
   for (int i = 0; i < 2; ++i) {
-    const OperandTile& tile = i == 0 ? blueprint.a : blueprint.b;
+    OperandTile tile = i == 0 ? blueprint.a : blueprint.b;
+    if (blueprint.narrows(static_cast<Operand>(i)) && tile.k_major) tile.sharers = 1;  // See `width_granule()`.
     const bool packed = signature.needs(static_cast<Operand>(i)).encoded();
     if ((tile.part_lines() % 8 != 0 && !packed) || tile.layout.panel_bytes % 16 != 0)
       return {Rule::TileLines, tile.extent()};
     if (!blueprint.specialized() || signature.needs(static_cast<Operand>(i)).filler == Filler::Threads) continue;
     const int lines = tile.box_lines();
+    if (blueprint.elastic() && tile.part_lines() > 256) return {Rule::Multicast, tile.part_lines()};
     if (lines == 0 || lines % (packed ? 4 : 8) != 0 || tile.part_lines() % (lines * tile.sharers) != 0 || lines > 256 ||
         (tile.k_major && tile.run % lines != 0) || tile.layout.panel_length() * tile.layout.map_words() > 256) {
       return {Rule::Multicast, tile.lines_per_sharer()};
@@ -112,7 +141,7 @@ constexpr Verdict check_resources(const Config& config, const Signature& signatu
   }
   if (blueprint.shared_bytes > shared_capacity(config.blocks_per_sm))
     return {Rule::SharedMemory, blueprint.shared_bytes};
-  return {};
+  return check_fit(blueprint);
 }
 
 }  // namespace detail
@@ -123,11 +152,14 @@ constexpr Verdict check(const Config& config, const Signature& signature) {
   using namespace detail;
   // Each step relies on those before it.
   Verdict verdict = check_kinds(config, signature);
+  if (verdict.legal() && config.mainloop == Loop::Direct) return DirectRules::check(config, signature);
+  if (verdict.legal() && config.spread != 0) return {Rule::Direct, config.spread};
   if (verdict.legal()) verdict = check_operand(Operand::A, config, signature);
   if (verdict.legal()) verdict = check_operand(Operand::B, config, signature);
   if (verdict.legal()) verdict = check_ranges(config);
   if (verdict.legal()) verdict = check_warps(config);
   if (verdict.legal()) verdict = check_shapes(config, signature);
+  if (verdict.legal()) verdict = check_elastic(config, signature);
   return verdict.legal() ? check_resources(config, signature) : verdict;
 }
 

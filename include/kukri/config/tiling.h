@@ -29,6 +29,11 @@ constexpr FragmentLayout accumulator_layout(const Config& config, const Signatur
   return layout;
 }
 
+/// Of one warp's sums, as they travel to another block.
+constexpr int warp_bytes(const FragmentLayout& accumulators, const Arithmetic& arithmetic) {
+  return 32 * round_up(accumulators.size() * size_of(arithmetic.sum), 16);
+}
+
 /// If B has several matrices, a thread holds all the sums of an output: in equal parts of each strip or, if B supplies
 /// the instruction's rows, in equal parts of its strips.
 constexpr FragmentLayout output_layout(FragmentLayout accumulators, const Signature& signature) {
@@ -59,11 +64,13 @@ constexpr OperandTile operand_tile(Operand operand, const Config& config, const 
   return tile;
 }
 
-/// The kernel that adds up the slices of a K partition takes the outputs in *patches* of this many atoms.
-constexpr int patch_atoms(const FragmentLayout& outputs, const Signature& signature) {
+/// The kernel that adds up the slices of a K partition takes the outputs in *patches* of this many atoms. A reduction
+/// has a result for each, so then no tile may end within one.
+constexpr int patch_atoms(const FragmentLayout& outputs, const Config& config, const Signature& signature) {
   constexpr int kLaneBytes = 32;
   const int atom_bytes = outputs.atom_values() * size_of(sum_type(signature.a.element));
-  return smaller(lowest_bit(outputs.atoms.n), larger(1, kLaneBytes / atom_bytes));
+  const int step = signature.reduces() ? config.width_step / outputs.atom_columns() : 0;
+  return smaller(lowest_bit(outputs.atoms.n | step), larger(1, kLaneBytes / atom_bytes));
 }
 
 /// Lays out one set of buffers. Chunks are as wide as makes a 128-byte line of the widest element type, unless the
@@ -82,7 +89,7 @@ constexpr EpilogueLayout epilogue_layout(const FragmentLayout& accumulators, con
   EpilogueLayout epilogue{
       .fragment = fragment,
       .sum_distance = fragment.transposed ? fragment.size() : fragment.strip_values(),
-      .cell_atoms = config.partition == Partition::Whole ? fragment.atoms.n : patch_atoms(fragment, signature)};
+      .cell_atoms = config.partition == Partition::Whole ? fragment.atoms.n : patch_atoms(fragment, config, signature)};
   const int most_columns = smaller(128 / widest, kMostLineBytes / larger(1, total));
   epilogue.chunk_atoms = floor_power_of_two(smaller(fragment.atoms.n, most_columns / fragment.atom_columns()));
   epilogue.chunks = fragment.atoms.m * ceil_div(fragment.atoms.n, epilogue.chunk_atoms);

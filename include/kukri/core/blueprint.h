@@ -39,6 +39,48 @@ struct EpilogueLayout {
   StagingBuffer buffers[kMaxPorts]{};
 };
 
+/// How the threads of a direct kernel's block share its work. A thread's number has a digit for each dimension.
+struct Spread {
+  struct Digit {
+    int count = 1;
+    int stride = 1;
+  };
+  GridShape each{1, 1};  ///< The outputs of a thread. They lie as far apart as there are threads along M or N.
+  Digit m{};
+  Digit n{};
+  Digit k{};
+  Digit batch{};
+  int k_bits = 0;  ///< The threads along K are a power of two.
+};
+
+/// What a launch settles about an elastic kernel. Any other has it fixed.
+struct Fit {
+  int width = 0;  ///< Of the tile, along the instruction's columns.
+  TileShape cluster{1, 1, 1};
+  int stages = 0;
+  int stage_bytes = 0;
+  int tile_bytes = 0;   ///< Of A's and B's tiles in a stage.
+  int box_lines[2]{};   ///< By `Operand`.
+  int inbox_offset = 0;  ///< Where the layers of a cluster send their sums.
+  int last_boxes[2]{};   ///< The first line of each operand's last box, which spares the producer its registers.
+  Spread spread{};
+
+  KUKRI_HOST_DEVICE constexpr int cluster_size() const { return cluster.m * cluster.n * cluster.k; }
+
+  /// The place of a block in its cluster, along M and N.
+  KUKRI_HOST_DEVICE constexpr Coord block(u32 rank) const {
+    return {static_cast<int>(rank % cluster.m), static_cast<int>(rank / cluster.m % cluster.n)};
+  }
+
+  /// The same along K.
+  KUKRI_HOST_DEVICE constexpr int layer(u32 rank) const {
+    return cluster.k > 1 ? static_cast<int>(rank / cluster.m / cluster.n) : 0;
+  }
+};
+
+/// The most stages of an elastic kernel, each of which has two barriers.
+inline constexpr int kMostElasticStages = 12;
+
 }  // namespace detail
 
 /// All that is fixed about a kernel. `make_blueprint()` derives it, and parts find it as `Traits::kBlueprint`.
@@ -77,6 +119,32 @@ struct Blueprint {
   int barrier_offset = 0;  // The pipeline's.
   int partial_barrier_offset = 0;
 
+  detail::Spread spread{};
+
+  KUKRI_HOST_DEVICE constexpr bool direct() const { return config.mainloop == Loop::Direct; }
+  KUKRI_HOST_DEVICE constexpr bool elastic() const { return config.width_step > 0; }
+
+  // Whether an operand's tile narrows at launch.
+  KUKRI_HOST_DEVICE constexpr bool narrows(Operand operand) const {
+    return elastic() && accumulators.transposed == (operand == Operand::A);
+  }
+
+  KUKRI_HOST_DEVICE constexpr int barrier_stages() const {
+    return elastic() ? detail::larger(config.stages, detail::kMostElasticStages) : config.stages;
+  }
+
+  KUKRI_HOST_DEVICE constexpr detail::Fit fit() const {
+    return {accumulators.transposed ? config.tile.m : config.tile.n,
+            config.cluster,
+            config.stages,
+            stage_bytes,
+            a.layout.bytes() + b.layout.bytes(),
+            {a.box_lines(), b.box_lines()},
+            partials_offset,
+            {},
+            spread};
+  }
+
   // The Config with the tile of outputs, which is narrower if B has several matrices.
   constexpr Config output_config() const {
     Config narrowed = config;
@@ -102,5 +170,37 @@ struct Blueprint {
     return config.instruction == Instruction::MmaSync && is_fp8(signature.a.element) ? 89 : 80;
   }
 };
+
+namespace detail {
+
+/// A launch's `Fit`, in a form that tells the compiler all that the kernel's Config does.
+template <class Traits>
+KUKRI_HOST_DEVICE Fit known_fit([[maybe_unused]] const Fit& given) {
+  constexpr Fit kMost = Traits::kBlueprint.fit();
+  if constexpr (!Traits::kBlueprint.elastic()) return kMost;
+  Fit fit = given;
+  fit.cluster = {kMost.cluster.m > 1 && given.cluster.m > 1 ? 2 : 1, kMost.cluster.n > 1 && given.cluster.n > 1 ? 2 : 1,
+                 kMost.cluster.k > 1 ? given.cluster.k : 1};
+  return fit;
+}
+
+/// The tile of A or B in a launch.
+template <class Traits, Operand kOperand>
+KUKRI_HOST_DEVICE OperandTile fitted_tile([[maybe_unused]] const Fit& fit) {
+  constexpr OperandTile kMost = Traits::kBlueprint.tile(kOperand);
+  OperandTile tile = kMost;
+  if constexpr (Traits::kBlueprint.narrows(kOperand)) (kMost.k_major ? tile.layout.lines : tile.layout.length) = fit.width;
+  if constexpr (Traits::kBlueprint.elastic()) tile.sharers = kOperand == Operand::A ? fit.cluster.n : fit.cluster.m;
+  return tile;
+}
+
+/// The columns of the instruction that a work item needs.
+template <class Traits>
+KUKRI_HOST_DEVICE int needed_width(const GridShape& extent) {
+  constexpr bool kTransposed = Traits::kBlueprint.accumulators.transposed;
+  return kTransposed ? extent.m : extent.n;
+}
+
+}  // namespace detail
 
 }  // namespace kukri

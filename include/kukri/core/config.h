@@ -24,6 +24,7 @@ enum class Loop {
   Auto,
   Multistage,       ///< Every thread does both. For sm_80 and later.
   WarpSpecialized,  ///< One thread loads with TMA and other warps multiply. For sm_90a.
+  Direct,           ///< Every thread multiplies what it loads, with no tiles in shared memory. For degenerate shapes.
 };
 
 /// What multiplies: fused multiply-adds, or the tensor cores by warp (`mma.sync`) or by warpgroup (`wgmma`).
@@ -78,14 +79,19 @@ enum class Raster { Auto, AlongM, AlongN };
   X(Transpose, transpose, "transpose", "The operands that are transposed into the workspace first")                  \
   X(int, blocks_per_sm, "blocks_per_sm", "Blocks among which an SM's registers and shared memory are divided")       \
   X(Partition, partition, "partition", "How the sums of a tile are divided among clusters")                          \
-  X(Swizzle, swizzle, "swizzle", "The order of the tiles")
+  X(Swizzle, swizzle, "swizzle", "The order of the tiles")                                                           \
+  X(int, width_step, "width_step", "Makes the kernel elastic: its tile narrows at launch, in steps of this")
 
 /// The fields that are arguments of a kernel. Left unset, they are chosen per problem.
 #define KUKRI_LAUNCH_FIELDS(X)                                                                                       \
   X(int, slices, "split_k_slices", "The parts of the K partition")                                                   \
   X(Raster, raster, "raster_order", "The direction of the tile order")                                               \
   X(int, band, "swizzle_size", "Tiles across a band of the banded order")                                            \
-  X(Toggle, early_start, "early_start", "Lets the kernel set itself up while the one before it finishes")
+  X(Toggle, early_start, "early_start", "Lets the kernel set itself up while the one before it finishes")        \
+  X(int, width, "width", "What an elastic kernel uses of tile.n, or of tile.m with swap")                            \
+  X(TileShape, launch_cluster, "launch_cluster", "What an elastic kernel uses of its cluster")                       \
+  X(int, launch_stages, "launch_stages", "The stages of an elastic kernel at that width")                         \
+  X(int, spread, "spread", "The number of the way in which the threads of a direct kernel share their work")
 // clang-format on
 
 /// Names a kernel. A field left at zero or `Auto` is derived by `complete()`, and `check()` tells whether the result
@@ -94,6 +100,9 @@ enum class Raster { Auto, AlongM, AlongN };
 /// @code
 /// constexpr Config config{.tile = {128, 256, 64}, .cluster = {2, 1}};
 /// @endcode
+///
+/// With a `width_step`, the kernel is *elastic*. Its `tile` and `cluster` are upper bounds, and each launch picks a
+/// `width` along the instruction's columns, a `launch_cluster`, and as many `launch_stages` as then fit.
 struct Config {
 #define KUKRI_X(Type, name, flag, meaning) Type name{};
   KUKRI_KERNEL_FIELDS(KUKRI_X)

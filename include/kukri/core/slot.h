@@ -69,6 +69,7 @@ struct Work {
   /// the assembler serialise wgmma.
   int k_steps = 1;
   Slice slice{};
+  GridShape extent{};  ///< What lies inside both the tile and the problem. Zero or less if nothing does.
 };
 
 }  // namespace kukri

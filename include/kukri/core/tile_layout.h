@@ -77,6 +77,7 @@ struct OperandTile {
   int run = 0;  ///< Several matrices take turns to fill this much of the extent.
   /// Whether TMA loads the matrix's last lines with a shorter box, and leaves the rest of the tile as it was.
   bool trimmed = false;
+  int box = 0;  ///< Unless 0, the lines of a box, of which TMA loads only as many as a tile needs.
 
   /// Its rows of A or columns of B.
   KUKRI_HOST_DEVICE constexpr int extent() const { return k_major ? layout.lines : layout.length; }
@@ -95,6 +96,7 @@ struct OperandTile {
 
   /// The lines that one TMA instruction loads.
   KUKRI_HOST_DEVICE constexpr int box_lines() const {
+    if (box > 0) return box;
     return k_major && run > 0 ? detail::smaller(run, lines_per_sharer()) : lines_per_sharer();
   }
 

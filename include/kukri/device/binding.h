@@ -16,7 +16,10 @@ struct Binding {
   Array<char*, kMaxPorts> scratch{};  ///< What each port has asked of the workspace. Null if the product is empty.
   LaunchPlan plan{};
   const void* swizzle = nullptr;
-  Slot operands[SlotOrder::kMost]{};
+  struct {
+    Fit fit;
+    Slot slots[SlotOrder::kMost];
+  } operands{};  ///< Starts as any kernel's `Operands` does.
   Slot ports[kMaxPorts]{};
 };
 

@@ -12,7 +12,7 @@ namespace kukri::detail {
 struct CompiledList {
   const CompiledKernel* const* kernels;
   int count;
-  Timer* timer;
+  Status (*chooser)(const Candidates&, const Call&, const Options&, const DeviceInfo&, Choice&, Unobserved);
 
   /// Checks a call and launches it on the fastest kernel.
   KUKRI_HIDDEN Status run(const Call& call, const Options& options) const {
@@ -63,14 +63,17 @@ struct CompiledList {
     const Blueprint* blueprints[ShortList::kCapacity]{};
     Status refusal;
     bool any = false;
+    bool specialized = false;
     for (int i = 0; i < count; ++i) {
+      if (specialized && is_for_older_gpus(kernels[i]->blueprint.config)) continue;
       refusal = prepare_kernel(*kernels[i]->gemm, kernels[i]->blueprint, device);
       if (refusal.code() == StatusCode::CudaError) return refusal;
       if (refusal.ok()) blueprints[i] = &kernels[i]->blueprint;
       any = any || refusal.ok();
+      specialized = specialized || (refusal.ok() && kernels[i]->blueprint.specialized());
     }
     // The last kernel asks the least of a GPU, so its reason is the telling one.
-    return any ? choose({blueprints, count, *kernels[0]->passes[0].kernel, timer}, call, options, device, choice)
+    return any ? chooser({blueprints, count, *kernels[0]->passes[0].kernel}, call, options, device, choice, {})
                : refusal;
   }
 };

@@ -2,6 +2,7 @@
 /// What planning needs to know of a GPU, and of the share of it that a stream has.
 #pragma once
 
+#include <kukri/choice/gpu_figures.h>
 #include <kukri/device/cuda_status.h>
 #include <kukri/device/driver.h>
 
@@ -43,6 +44,7 @@ struct DeviceInfo {
   int arch = 0;          ///< The compute capability, such as 90.
   int shared_bytes = 0;  ///< The most that one block can have.
   int l2_bytes = 0;
+  GpuProperties gpu{};
   ContextInfo* context = nullptr;
 };
 
@@ -74,21 +76,24 @@ KUKRI_HIDDEN inline Status find_context(cudaStream_t stream, const DeviceInfo& d
 KUKRI_HIDDEN inline Status current_device(DeviceInfo& info, cudaStream_t stream = nullptr) {
   constexpr cudaDeviceAttr kNames[] = {cudaDevAttrMultiProcessorCount, cudaDevAttrComputeCapabilityMajor,
                                        cudaDevAttrComputeCapabilityMinor, cudaDevAttrMaxSharedMemoryPerBlockOptin,
-                                       cudaDevAttrL2CacheSize};
-  static PerDevice<int> known[5];
+                                       cudaDevAttrL2CacheSize, cudaDevAttrClockRate, cudaDevAttrMemoryClockRate, cudaDevAttrGlobalMemoryBusWidth};
+  static PerDevice<int> known[8];
   int index = 0;
   KUKRI_TRY(cuda_status(cudaGetDevice(&index), "find a GPU"));
   if (index >= kMaxDevices) {
     return {StatusCode::NotSupported, "the current device is number %d; the limit is %d", index, kMaxDevices - 1};
   }
   // The SM count is never zero, and is stored last.
-  for (int i = known[0].get(index) == 0 ? 4 : -1; i >= 0; --i) {
+  for (int i = known[0].get(index) == 0 ? 7 : -1; i >= 0; --i) {
     int value = 0;
     KUKRI_TRY(cuda_status(cudaDeviceGetAttribute(&value, kNames[i], index), "query the GPU"));
     known[i].set(index, value);
   }
-  info = {index, known[0].get(index), 10 * known[1].get(index) + known[2].get(index), known[3].get(index),
-          known[4].get(index)};
+  const auto value = [&](int i) { return known[i].get(index); };
+  const int arch = 10 * value(1) + value(2);
+  // Memory moves its bits twice in a cycle, and the driver counts kilohertz.
+  const auto memory_rate = static_cast<int>((2LL * value(6) * value(7) / 8 + 500000) / 1000000);
+  info = {index, value(0), arch, value(3), value(4), {arch, value(0), (value(5) + 500) / 1000, memory_rate}};
   KUKRI_TRY(find_context(stream, info, info.context));
   info.sm_count = info.context->sm_count;
   return {};

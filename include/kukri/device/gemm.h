@@ -82,7 +82,7 @@ struct Gemm {
       detail::Arguments arguments(a, b, d, Given::join(a, b, iterators, mma));
       detail::Call& call = arguments.call;
       call.can_be_cut &= detail::kSame<Kernel, KernelFor<Traits>>;
-      if (!detail::kSame<typename Kernel::Scheduler::Swizzle, typename Components<Traits>::Swizzle>)
+      if (!detail::kSame<typename Kernel::Scheduler::Swizzle, typename detail::ComponentsOf<Traits>::Swizzle>)
         call.swizzle = &swizzle;
       if constexpr (kOwnProblems) {
         static constexpr detail::ProblemPlanner kPlanner{detail::count_own_units<ProblemSet>};

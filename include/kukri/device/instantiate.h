@@ -5,6 +5,7 @@
 #include <kukri/arch/target.h>
 #include <kukri/device/compiled_list.h>
 #include <kukri/device/describe.h>
+#include <kukri/direct/finish_plan.h>
 #include <kukri/kernel/combine.h>
 #include <kukri/kernel/combine_plan.h>
 #include <kukri/kernel/combine_tiles.h>
@@ -30,7 +31,10 @@ KUKRI_HIDDEN void add_pass_of([[maybe_unused]] CompiledKernel& kernel, [[maybe_u
 /// An epilogue of the user's own is written for whole tiles.
 template <class Kernel>
 KUKRI_HIDDEN void add_combine_pass(CompiledKernel& kernel) {
-  if constexpr (kSame<typename Kernel::Epilogue, Epilogue<typename Kernel::Traits>>) {
+  if constexpr (Kernel::Traits::kBlueprint.direct()) {
+    static KernelHandle handle(arch::kernel_entry<direct_finish_kernel<Kernel>>(), DirectRules::kThreads, 0);
+    kernel.add<DirectFinishJob>(handle);
+  } else if constexpr (kSame<typename Kernel::Epilogue, Epilogue<typename Kernel::Traits>>) {
     constexpr Blueprint kPatch = Combine<Kernel>::Traits::kBlueprint;
     static KernelHandle handle(arch::kernel_entry<combine_kernel<Kernel>>(), kPatch.threads, kPatch.shared_bytes);
     kernel.add<CombineJob<false>>(handle);
@@ -50,7 +54,7 @@ KUKRI_HIDDEN CompiledKernel instantiate(Indices<kOutputs...> /*outputs*/) {
   kernel.add<RepackParams>(
       job_handle<RepackKernel<size_of(kBlueprint.signature.a.element), kBlueprint.arithmetic.split>>());
   if constexpr (kBlueprint.config.partition != Partition::Whole) add_combine_pass<Kernel>(kernel);
-  (add_pass_of<OutputDevice<Traits, kOutputs>>(kernel, Traits::Fused::kInputs + kOutputs), ...);
+  if constexpr (!kBlueprint.direct()) (add_pass_of<OutputDevice<Traits, kOutputs>>(kernel, Traits::Fused::kInputs + kOutputs), ...);
   add_pass_of<typename Kernel::Scheduler::ProblemSet>(kernel);
   return kernel;
 }
@@ -70,12 +74,11 @@ constexpr bool is_whole() {
 
 template <class... Kernels>
 KUKRI_HIDDEN const CompiledList& compiled_list() {
-  // A lone kernel that keeps K whole leaves nothing to weigh, so the cost model need not be compiled.
-  constexpr bool kSettled =
-      sizeof...(Kernels) == 1 && ((Kernels::Traits::kBlueprint.config.partition == Partition::Whole) && ...);
-  constexpr Timer* kTimer = kSettled ? nullptr : estimated_time;
+  // A lone, fixed kernel that keeps K whole leaves nothing to weigh, so the cost model need not be compiled.
+  constexpr bool kWeighs = sizeof...(Kernels) > 1 || ((Kernels::Traits::kBlueprint.config.partition != Partition::Whole ||
+                                                       Kernels::Traits::kBlueprint.elastic()) || ...);
   static const CompiledKernel* const kernels[] = {compiled<Kernels>()...};
-  static constexpr CompiledList kList{kernels, sizeof...(Kernels), kTimer};
+  static constexpr CompiledList kList{kernels, sizeof...(Kernels), choose<kWeighs>};
   return kList;
 }
 
@@ -85,7 +88,9 @@ struct Preselection {
   static constexpr ShortList kList{kRequest, kSignatureOf<A, B, D>};
 
   template <int kIndex>
-  struct Traits : KernelTraits<A, B, D, kList[kIndex]> {};
+  struct Traits : KernelTraits<A, B, D, kList[kIndex]> {
+    static constexpr bool kSuperseded = kList[0].mainloop == Loop::WarpSpecialized && is_for_older_gpus(kList[kIndex]);
+  };
 
   template <int... kIndices>
   KUKRI_HIDDEN static const CompiledList& list(Indices<kIndices...> /*indices*/) {

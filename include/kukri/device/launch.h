@@ -13,14 +13,21 @@ namespace kukri::detail {
 /// Settles the choices that a Config leaves to the problem.
 inline Config settle(Config config, const Choice& choice, const ProblemShape& problem) {
   config.slices = choice.slices;
+  config.spread = choice.spread;
+  TileShape tile = config.tile;
+  TileShape cluster = config.cluster;
+  if (choice.width > 0) {
+    config.width = (config.swap == Toggle::On ? tile.m : tile.n) = choice.width;
+    config.launch_cluster = cluster = choice.cluster;
+    config.launch_stages = choice.stages;
+  }
   // A band runs the way its clusters lie. Without clusters it cuts the shorter side, so that there are few bands, each
   // of which reads the other operand once.
-  const bool along_m =
-      config.cluster.m != config.cluster.n ? config.cluster.m < config.cluster.n : problem.m <= problem.n;
+  const bool along_m = cluster.m != cluster.n ? cluster.m < cluster.n : problem.m <= problem.n;
   if (config.raster == Raster::Auto) config.raster = along_m ? Raster::AlongM : Raster::AlongN;
   // One wave of large tiles covers about 2048 x 2048 elements, so this makes it square.
   constexpr int kBandElements = 2048;
-  if (config.band == 0) config.band = kBandElements / (config.raster == Raster::AlongM ? config.tile.m : config.tile.n);
+  if (config.band == 0) config.band = kBandElements / (config.raster == Raster::AlongM ? tile.m : tile.n);
   if (config.early_start == Toggle::Auto) config.early_start = choice.starts_early ? Toggle::On : Toggle::Off;
   return config;
 }
@@ -30,8 +37,9 @@ struct Launch {
   const Call& call;
   const Options& options;
   const DeviceInfo& device;
-  const Blueprint& blueprint;
+  const Blueprint& compiled;
   Choice choice;
+  Blueprint blueprint = as_chosen(compiled, choice, call.shape());
 
   /// `list` stands for the kernels that were chosen among.
   Plan describe(const void* list) const {
@@ -44,18 +52,18 @@ struct Launch {
                         options.max_sms,
                         options.batch_invariant};
     if (call.empty())
-      return {.config = blueprint.config, .explanation = "there is nothing to compute", .pinned = pinned};
+      return {.config = compiled.config, .explanation = "there is nothing to compute", .pinned = pinned};
     const Pieces pieces(call, blueprint);
     const Call first = pieces.piece(0);
     LaunchPlan planned;
     plan(first, choice.slices, planned);
     const Schedule& schedule = planned.schedule;
-    const Estimate estimate = Estimator({}, blueprint, planned, first, device).estimate();
-    Plan plan{settle(blueprint.config, choice, call.shape()), planned.workspace_bytes(), choice.resident};
-    const auto [m, n, k] = plan.config.tile;
+    const Estimate estimate = Estimator(figures_of(device.gpu), blueprint, planned, first, device).estimate();
+    Plan plan{settle(compiled.config, choice, call.shape()), planned.workspace_bytes(), choice.resident};
+    const auto [m, n, k] = blueprint.config.tile;
     const auto count = static_cast<double>(pieces.count());
     const double parts =
-        (schedule.shares > 0 ? 1.0 * schedule.shares / schedule.shared_units : 1) * plan.config.cluster.k;
+        (schedule.shares > 0 ? 1.0 * schedule.shares / schedule.shared_units : 1) * blueprint.config.cluster.k;
     char cut[32] = "";
     if (count > 1) std::snprintf(cut, sizeof cut, " in %lld pieces", pieces.count());
     std::snprintf(plan.explanation, sizeof plan.explanation,
@@ -71,7 +79,7 @@ struct Launch {
   /// The GEMM kernel is ready on the device.
   KUKRI_HIDDEN Status enqueue(const CompiledKernel& kernel, Workspace& workspace) const {
     KUKRI_TRY(kernel.load_passes(device));
-    const Config config = settle(blueprint.config, choice, call.shape());
+    const Config config = settle(compiled.config, choice, call.shape());
     const Launcher launch{device, options, !call.empty() && config.early_start == Toggle::On};
     Binding whole{call, blueprint, launch};
     if (!call.empty()) KUKRI_TRY(enqueue_product(whole, config, kernel, workspace));
@@ -119,7 +127,7 @@ struct Launch {
       if (tensor.planner == nullptr) continue;
       Slot& slot = index >= Call::kFirstPort
                        ? binding.ports[index - Call::kFirstPort]
-                       : binding.operands[index / kMaxMatrices * piece.matrix_count() + index % kMaxMatrices];
+                       : binding.operands.slots[index / kMaxMatrices * piece.matrix_count() + index % kMaxMatrices];
       if (tensor.touched && !tensor.view.empty()) slot = make_slot(tensor.view);
       slot.value = tensor.value;
       if (tensor.planner->bind != nullptr) KUKRI_TRY(tensor.planner->bind(binding, index, slot));
@@ -134,10 +142,12 @@ struct Launch {
       if (matrix.packed_bytes > 0) matrix.view.data = scratch.take(matrix.packed_bytes);
     }
     planned.schedule.partials = scratch.take(planned.partial_bytes);
+    binding.operands.fit = blueprint.fit();
     KUKRI_TRY(bind_tensors(binding));
 
     const bool along_m = config.raster == Raster::AlongM;
-    const BandedSwizzle banded{along_m, larger(1, config.band / (along_m ? config.cluster.m : config.cluster.n))};
+    const GridShape cluster = planned.schedule.cluster;
+    const BandedSwizzle banded{along_m, larger(1, config.band / (along_m ? cluster.m : cluster.n))};
     const LinearSwizzle linear{along_m};
     binding.swizzle = config.swizzle == Swizzle::Linear ? static_cast<const void*>(&linear) : &banded;
     if (call.swizzle != nullptr) binding.swizzle = call.swizzle;
@@ -145,7 +155,7 @@ struct Launch {
 
     KUKRI_TRY(kernel.run_passes(Phase::BeforePiece, binding));
     KUKRI_TRY(binding.launch(*kernel.gemm, s64{planned.clusters} * blueprint.cluster_size, blueprint.cluster_size,
-                             &binding.operands[0], call.mainloop != nullptr ? call.mainloop : &no_params,
+                             &binding.operands, call.mainloop != nullptr ? call.mainloop : &no_params,
                              &planned.schedule, binding.swizzle, &binding.ports[0], call.functor));
     return kernel.run_passes(Phase::AfterPiece, binding);
   }

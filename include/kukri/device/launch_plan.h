@@ -85,6 +85,12 @@ inline size_t allowed_workspace(const Options& options) {
                                       : options.max_workspace_bytes;
 }
 
+/// A block of a direct kernel may take several matrices at once.
+inline double count_units(Schedule schedule, const Blueprint& blueprint, const Call& call) {
+  schedule.problem.batch_count = (schedule.problem.batch_count - 1) / blueprint.spread.batch.count + 1;
+  return larger(1.0, call.problems->count_units(schedule));
+}
+
 /// Plans a call that has passed `check_call()` and is not empty. Returns false if 32-bit numbers cannot count its work.
 inline bool make_plan(const Blueprint& blueprint, int slices, const Call& call, const Options& options, int resident,
                       LaunchPlan& plan) {
@@ -97,12 +103,14 @@ inline bool make_plan(const Blueprint& blueprint, int slices, const Call& call, 
   if (problem.k > 0) problem.k = static_cast<int>(plan.of(Operand::A).view.columns);
 
   Schedule& schedule = plan.schedule = Schedule::in_tiles(problem, call.problem_params, config);
-  const double units = larger(1.0, call.problems->count_units(schedule));
+  const double units = count_units(schedule, blueprint, call);
   if (units * slices * blueprint.cluster_size > kMaxExtent) return false;
   schedule.units = static_cast<int>(units);
   schedule.share(config.partition, slices, resident);
   plan.expected =
       call.problems->expect != nullptr ? call.problems->expect(schedule) : ExpectedWork{units, 1.0 * schedule.k_steps};
+  if (blueprint.direct() && schedule.shares > 0 && 1.0 * problem.m * problem.n * problem.batch_count > kMaxExtent)
+    return false;
   const s64 unit_warps = config.cluster.m * config.cluster.n * blueprint.team_warps;
   const bool streams = config.partition == Partition::StreamK && schedule.shares > 0;
   plan.partial_bytes =
@@ -110,7 +118,7 @@ inline bool make_plan(const Blueprint& blueprint, int slices, const Call& call, 
   for (int port = 0; port < call.signature->port_count; ++port) plan.port_bytes += port_bytes(call, port, blueprint);
 
   // The multistage mainloop gains nothing by staying, so the hardware deals its blocks out.
-  const bool persists = blueprint.specialized() || options.max_sms > 0;
+  const bool persists = config.mainloop != Loop::Multistage || options.max_sms > 0;
   // Where blocks share SMs, fewer of them would load the SMs unevenly.
   if (streams || blueprint.signature.divided() == Axis::M || (persists && config.blocks_per_sm > 1)) {
     plan.clusters = smaller(schedule.items(), resident);

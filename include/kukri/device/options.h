@@ -35,6 +35,11 @@ struct Choice {
   int slices = 1;
   int resident = 0;
   bool starts_early = true;
+  // For an elastic kernel.
+  int width = 0;
+  TileShape cluster{};
+  int stages = 0;
+  int spread = 0;  ///< For a direct one.
 };
 
 /// A choice, and what it was made for.

@@ -12,6 +12,7 @@ template <class Traits, int kCount = Traits::kBlueprint.epilogue.held>
 class Backlog {
   static constexpr int kChunks = Traits::kBlueprint.epilogue.chunks;
   static constexpr int kSets = Traits::kBlueprint.epilogue.sets;
+  static constexpr bool kElastic = Traits::kBlueprint.elastic();
   static constexpr int kFirst = kChunks - kCount;
   using Port = StorePort<Traits, Traits::Fused::kInputs>;
   using Converted = typename Port::Converted;
@@ -23,14 +24,15 @@ class Backlog {
   KUKRI_DEVICE Backlog(const Slot& slot, int columns, SharedAddress shared)
       : slot_(slot), columns_(columns), shared_(shared) {}
 
-  KUKRI_DEVICE bool empty() const { return next_ == kChunks; }
+  KUKRI_DEVICE bool empty() const { return next_ == (kElastic ? end_ : kChunks); }
 
-  /// Takes the results of each of the last `kCount` chunks. It must be empty before the first.
+  /// Takes the results of each of the last `kCount` chunks that the tile has. It must be empty before the first.
   template <class Results>
   KUKRI_DEVICE void hold(const Work& work, int index, const Results& results) {
     held_[index - kFirst] = reinterpret_bits<Words>(Port::converted(results));
     work_ = work;
     next_ = kFirst;
+    end_ = index + 1;
   }
 
   /// Stores the oldest chunk. Returns false if there was none.
@@ -59,6 +61,7 @@ class Backlog {
   Array<Words, kCount> held_;
   Work work_;
   int next_ = kChunks;
+  int end_ = kChunks;
 };
 
 /// The backlog of an epilogue that stores everything at once.

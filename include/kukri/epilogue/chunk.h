@@ -31,7 +31,17 @@ struct WarpShare {
   /// Past the last element, in the accumulators' orientation.
   KUKRI_DEVICE Coord end() const {
     constexpr FragmentLayout fragment = Traits::kBlueprint.epilogue.fragment;
-    return fragment.orient({work.row_end, columns});
+    constexpr bool kElastic = Traits::kBlueprint.elastic();
+    return fragment.orient(kElastic ? Coord{work.row + work.extent.m, work.column + work.extent.n}
+                                    : Coord{work.row_end, columns});
+  }
+
+  /// Whether a chunk starts beyond the width of an elastic kernel's tile.
+  KUKRI_DEVICE bool is_beyond(int index) const {
+    constexpr FragmentLayout fragment = Traits::kBlueprint.epilogue.fragment;
+    constexpr bool kElastic = Traits::kBlueprint.elastic();
+    const int column = chunk(index).first_atom * fragment.atom_columns();
+    return kElastic && column > 0 && column >= detail::needed_width<Traits>(work.extent);
   }
 
   /// The first element of a strip in the matrix, in the accumulators' orientation.
@@ -57,8 +67,9 @@ struct WarpShare {
     const Coord size =
         fragment.orient({fragment.atom_rows(), smaller(kAtoms, fragment.atoms.n - atom) * fragment.atom_columns()});
     const int warp = member.team * fragment.warps.m * fragment.warps.n + member.warp;
+    const Coord limit = fragment.orient(end());
     return {.origin = at,
-            .extent = {smaller(size.m, work.row_end - at.m), smaller(size.n, columns - at.n)},
+            .extent = {smaller(size.m, limit.m - at.m), smaller(size.n, limit.n - at.n)},
             .batch = work.batch,
             .buffers = shared + kOffset + (warp * kSets + index % kSets) * kSetBytes,
             .lane = member.lane,

@@ -74,6 +74,8 @@ class ChunkWalk<Traits, Indices<kIn...>, Indices<kOut...>> {
   static constexpr int kSets = Traits::kBlueprint.epilogue.sets;
   static constexpr int kHeld = Traits::kBlueprint.epilogue.held;
   static constexpr int kValues = kChunkValues<Traits>;
+  /// A port that is not a matrix of the library's may wait for a strip's last chunk.
+  static constexpr bool kSkips = (Traits::kBlueprint.signature.ports[kInputs + kOut].is_staged() && ...);
   using Sum = ElementOf<Traits::kBlueprint.arithmetic.sum>;
   using Share = WarpShare<Traits>;
 
@@ -106,7 +108,9 @@ class ChunkWalk<Traits, Indices<kIn...>, Indices<kOut...>> {
 
   KUKRI_DEVICE Sums<Traits> seed(const Work& work, const TeamMember& member, bool leads,
                                  const Sums<Traits>& none) const {
-    return read_seed<Traits, kInputs - 1>(ports_[kInputs - 1], work, {leads ? work.row_end : 0, problem_.n},
+    constexpr FragmentLayout fragment = Traits::kBlueprint.epilogue.fragment;
+    const Coord end = fragment.orient(Share{work, problem_.n, member, shared_}.end());
+    return read_seed<Traits, kInputs - 1>(ports_[kInputs - 1], work, {leads ? end.m : 0, end.n},
                                           32 * member.warp + member.lane, none);
   }
 
@@ -177,6 +181,12 @@ class ChunkWalk<Traits, Indices<kIn...>, Indices<kOut...>> {
     OpenPorts open{{Input<kIn>(ports_[kIn], share)}..., {Output<kOut>(ports_[kInputs + kOut], share)}...};
     KUKRI_UNROLL
     for (int i = 0; i < kChunks; ++i) {
+      if (kSkips && share.is_beyond(i)) {
+        // The groups of copies keep their numbers.
+        if constexpr (kStagesInputs) fetch(share, i + kSets);
+        if constexpr (kHasTma) arch::tma_store_commit();
+        continue;
+      }
       const TileChunk chunk = share.chunk(i);
       if constexpr (kStagesInputs) {
         arch::copy_async_wait<kSets - 1>();

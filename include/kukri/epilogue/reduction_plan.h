@@ -60,7 +60,8 @@ class ReductionPlan {
   Slot slot(char* partials, const ElementIndex& origin) const {
     const bool per_row = kind_ == PortKind::PerRow;
     Slot slot{.line_stride = (per_row ? rows_ : columns_) * value_bytes_,
-              .batch_stride = ragged_ ? 0 : rows_ * columns_ * value_bytes_};
+              .batch_stride = ragged_ ? 0 : rows_ * columns_ * value_bytes_,
+              .value = {{reinterpret_bits<u64>(cell_)}}};
     const s64 row = origin.row / cell_.m;
     const s64 column = origin.column / cell_.n;
     slot.data = partials + origin.batch * slot.batch_stride + (per_row ? column : row) * slot.line_stride +

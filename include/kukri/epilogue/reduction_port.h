@@ -84,11 +84,14 @@ class ReductionPort {
   }
 
   KUKRI_DEVICE void write(const TileChunk& chunk, Coord within, Value total) const {
+    // The cells of an elastic kernel are as long as the launch's strips.
+    constexpr bool kNarrows = Traits::kBlueprint.elastic() && Traits::kBlueprint.config.partition == Partition::Whole;
     constexpr GridShape kCell = reduction_cell(Traits::kBlueprint.epilogue, kType.kind);
+    const GridShape cell = kNarrows ? reinterpret_bits<GridShape>(slot_.value[0]) : kCell;
     constexpr bool kPerRow = kType.kind == PortKind::PerRow;
     constexpr bool kRagged = Traits::kBlueprint.signature.divided() == Axis::M && !kPerRow;
-    const s64 row = (chunk.origin.m + within.m) / kCell.m + s64{kRagged ? chunk.batch : 0};
-    const s64 column = (chunk.origin.n + within.n) / kCell.n;
+    const s64 row = (chunk.origin.m + within.m) / cell.m + s64{kRagged ? chunk.batch : 0};
+    const s64 column = (chunk.origin.n + within.n) / cell.n;
     char* const line = slot_.matrix(chunk.batch) + (kPerRow ? column : row) * slot_.line_stride;
     arch::store_global(line + (kPerRow ? row : column) * sizeof(Value), total);
   }

@@ -17,7 +17,7 @@ class RecordIterator : public Inner {
   static constexpr bool suits(Operand operand) { return operand == Operand::B && Traits::kBlueprint.b.matrices == 1; }
 
   KUKRI_DEVICE explicit RecordIterator(const IteratorContext& context)
-      : Inner({context.slot, in_records(context.problem), context.rank, context.edge, context.thread}) {}
+      : Inner({context.slot, in_records(context.problem), context.rank, context.edge, context.thread, context.fit}) {}
 
   KUKRI_DEVICE void seek(Work work) {
     work.column = static_cast<u32>(work.column) / kExtent;

@@ -14,10 +14,11 @@ struct IteratorContext {
   int rank;               ///< Of the block in its cluster. Ranks run along M, then N, then K.
   const TensorMap* edge;  ///< If the tile is trimmed, the map for a last box that is short.
   int thread;             ///< For a `BlockTileIterator`, the thread's number below the blueprint's `copy_threads`.
+  const detail::Fit* fit;  ///< @private
 
   /// The same for another matrix of an operand that has several.
   KUKRI_DEVICE IteratorContext of_matrix(int matrix) const {
-    return {(&slot)[matrix], problem, rank, &reinterpret_cast<const Slot*>(edge)[matrix].map, thread};
+    return {(&slot)[matrix], problem, rank, &reinterpret_cast<const Slot*>(edge)[matrix].map, thread, fit};
   }
 };
 

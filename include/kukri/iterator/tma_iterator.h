@@ -18,12 +18,12 @@ class TmaIterator {
   static constexpr bool kIsA = kOperand == Operand::A;
   static constexpr OperandTile kTile = Traits::kBlueprint.tile(kOperand);
   static constexpr int kDepth = kTile.depth();
-  static constexpr int kExtent = kTile.extent() / kTile.matrices;
   static constexpr bool kTrimmed = kTile.trimmed;
-  static constexpr int kBoxLines = kTile.box_lines();
-  static constexpr int kLineBytes = kTile.layout.bytes() / kTile.layout.lines;
-  static constexpr int kClusterM = Traits::kBlueprint.config.cluster.m;
-  static constexpr int kClusterN = Traits::kBlueprint.config.cluster.n;
+  static constexpr bool kElastic = Traits::kBlueprint.elastic();
+
+  /// Whether each tile takes only the boxes that it needs.
+  static constexpr bool kRagged =
+      Traits::kBlueprint.narrows(kOperand) && kIsA && Traits::kBlueprint.signature.divided() == detail::Axis::M;
 
   /// Beside the largest tiles, the producer has no registers to spare for a cache hint, which they gain little from.
   static constexpr bool kHints = !Traits::kBlueprint.lean_producer;
@@ -36,21 +36,36 @@ class TmaIterator {
   /// @endcond
 
   KUKRI_DEVICE explicit TmaIterator(const IteratorContext& context, NoParams /*params*/ = {})
-      : slot_(context.slot), edge_(context.edge), problem_(context.problem) {
-    constexpr OperandTile tile = kTile;
-    const int share = kIsA ? context.rank / kClusterM % kClusterN : context.rank % kClusterM;
-    first_line_ = share * tile.lines_per_sharer();
+      : slot_(context.slot),
+        edge_(context.edge),
+        problem_(context.problem),
+        fit_(detail::known_fit<Traits>(*context.fit)) {
+    const Coord block = fit_.block(context.rank);
+    const int share = kIsA ? block.n : block.m;
+    first_line_ = share * box_lines();
+    constexpr int kMostSharers = kTile.sharers;
     KUKRI_UNROLL
-    for (int i = 0; i < tile.sharers; ++i) ranks_ |= 1 << (context.rank + (i - share) * (kIsA ? kClusterM : 1));
+    for (int i = 0; i < kMostSharers; ++i) {
+      if (i < fitted().sharers) ranks_ |= 1 << (context.rank + (i - share) * (kIsA ? fit_.cluster.m : 1));
+    }
   }
 
   KUKRI_DEVICE void seek(const Work& work) {
+    const OperandTile tile = fitted();
+    const int covered = tile.extent() / tile.matrices;
+    const int line_bytes = tile.layout.length * tile.layout.element_bytes;
     index_ = kIsA ? work.row : work.column;
     if constexpr (kTrimmed) {
-      const int short_boxes = detail::smaller(kExtent, detail::larger(0, index_ - last_box() + kExtent)) / kBoxLines;
-      unloaded_bytes_ = short_boxes * (last_box() - extent() + kBoxLines) * kLineBytes;
-    } else if ((kIsA ? kClusterM : kClusterN) > 1 && index_ >= extent()) {
-      index_ -= kExtent;  // A block that has no outputs loads its neighbour's tile.
+      const int past = detail::smaller(covered, detail::larger(0, index_ - last_box() + covered));
+      const int short_boxes = !kElastic ? past / box_lines() : past == 0 ? 0 : past > box_lines() ? 2 : 1;
+      unloaded_bytes_ = short_boxes * (last_box() - extent() + box_lines()) * line_bytes;
+    } else if ((kIsA ? fit_.cluster.m : fit_.cluster.n) > 1 && index_ >= extent()) {
+      index_ -= covered;  // A block that has no outputs loads its neighbour's tile.
+    }
+    if constexpr (kRagged) {
+      const int round = box_lines() * tile.sharers;  // A power of two.
+      lines_ = (detail::larger(1, work.extent.m) + round - 1) & -round;
+      unloaded_bytes_ = (covered - lines_) * line_bytes;
     }
     // A box before the start of the map is all zeros.
     k_ = work.k_begin == work.k_end ? -kDepth : work.k_begin;
@@ -58,47 +73,68 @@ class TmaIterator {
   }
 
   KUKRI_DEVICE void load(SharedAddress stage, SharedAddress barrier) {
-    constexpr OperandTile tile = kTile;
-    constexpr int kPanels = tile.part_length() / tile.layout.panel_length();
-    KUKRI_UNROLL
-    for (int i = 0; i < tile.lines_per_sharer() / tile.box_lines() * kPanels; ++i) {
-      const int down = first_line_ + i / kPanels * tile.box_lines();
-      const int along = i % kPanels * tile.layout.panel_length();
-      const Coord at = tile.place(kMatrix, down, along);
-      const SharedAddress box = stage + tile.stage_offset + tile.layout.plain_offset(at.m, at.n);
-      const int line = tile.k_major ? box_index(down) : k_ + down;
-      const int position = (tile.k_major ? k_ + along : box_index(along)) * tile.layout.map_words();
-      const TensorMap& map = unloaded_bytes_ > 0 && line == last_box() ? *edge_ : slot_.map;
-      if constexpr (tile.sharers > 1) {
-        arch::tma_multicast(box, map, position, line, batch_, barrier, ranks_);
-      } else {
-        arch::tma_load(box, map, position, line, batch_, barrier, kHints && slot_.streams);
-      }
+    constexpr int kBoxes = kElastic ? 1 : kTile.lines_per_sharer() / kTile.box_lines();
+    const int round = box_lines() * fitted().sharers;
+    if constexpr (kRagged) {
+      KUKRI_UNROLL_BY(1)
+      for (int down = first_line_; down < lines_; down += round) load_lines(down, stage, barrier);
+    } else {
+      KUKRI_UNROLL
+      for (int i = 0; i < kBoxes; ++i) load_lines(first_line_ + i * round, stage, barrier);
     }
     if (unloaded_bytes_ > 0) arch::barrier_waive_bytes(barrier, unloaded_bytes_);
     k_ += kDepth;
   }
 
+  /// @private
+  KUKRI_DEVICE bool multicasts() const { return fitted().sharers > 1; }
+
  private:
+  KUKRI_DEVICE OperandTile fitted() const { return detail::fitted_tile<Traits, kOperand>(fit_); }
   KUKRI_DEVICE int extent() const { return kIsA ? problem_.m : problem_.n; }
+  KUKRI_DEVICE int box_lines() const { return fit_.box_lines[kIsA ? 0 : 1]; }
 
   /// The first line of a trimmed matrix's last box.
-  KUKRI_DEVICE int last_box() const { return static_cast<u32>(extent() - 1) / kBoxLines * kBoxLines; }
+  KUKRI_DEVICE int last_box() const {
+    return kElastic ? fit_.last_boxes[kIsA ? 0 : 1] : static_cast<u32>(extent() - 1) / box_lines() * box_lines();
+  }
+
+  /// Loads a box of each panel.
+  KUKRI_DEVICE void load_lines(int down, SharedAddress stage, SharedAddress barrier) const {
+    constexpr int kMostLength = kTile.part_length();
+    const OperandTile tile = fitted();
+    KUKRI_UNROLL
+    for (int along = 0; along < kMostLength; along += tile.layout.panel_length()) {
+      if (along > 0 && along >= tile.part_length()) break;
+      const Coord at = tile.place(kMatrix, down, along);
+      const SharedAddress box = stage + tile.stage_offset + tile.layout.plain_offset(at.m, at.n);
+      const int line = tile.k_major ? box_index(down) : k_ + down;
+      const int position = (tile.k_major ? k_ + along : box_index(along)) * tile.layout.map_words();
+      const TensorMap& map = kTrimmed && unloaded_bytes_ > 0 && line == last_box() ? *edge_ : slot_.map;
+      if (multicasts()) {
+        arch::tma_multicast(box, map, position, line, batch_, barrier, ranks_);
+      } else {
+        arch::tma_load(box, map, position, line, batch_, barrier, kHints && slot_.streams);
+      }
+    }
+  }
 
   /// A box outside the matrix repeats one inside. It cannot be left out: a block that did not wait for some load of
   /// each peer might release that peer's stage twice in one phase.
   KUKRI_DEVICE int box_index(int offset) const {
-    constexpr OperandTile tile = kTile;
+    constexpr bool kAvoidsZeros = detail::avoids_zeros(kTile);
     if constexpr (kTrimmed) return index_ + detail::smaller(offset, last_box() - index_);
-    return index_ + (detail::avoids_zeros(tile) && offset >= extent() - index_ ? 0 : offset);
+    return index_ + (kAvoidsZeros && offset >= extent() - index_ ? 0 : offset);
   }
 
   const Slot& slot_;
   const TensorMap* edge_;
   ProblemShape problem_;
+  detail::Fit fit_;
   int first_line_;
   u16 ranks_ = 0;
   int index_ = 0;
+  int lines_ = 0;           ///< That a ragged tile takes.
   int unloaded_bytes_ = 0;  ///< Of each stage's tile.
   int k_ = 0;
   int batch_ = 0;

@@ -4,6 +4,7 @@
 
 #include <kukri/epilogue/epilogue.h>
 #include <kukri/kernel/combine_shape.h>
+#include <kukri/kernel/gemm_pipelined.h>
 #include <kukri/schedule/partials.h>
 #include <kukri/schedule/scheduler.h>
 
@@ -42,7 +43,7 @@ class Combine {
       arch::wait_for_earlier_kernels();
       if (exists && helper == 0) epilogue.prefetch(patch.work, member);
       auto sums = Join::template nothing<Sums<Traits>>();
-      if (exists) add_slices(patch, helper, shape.helpers, sums);
+      if (exists) add_slices(Slices{schedule}, patch, helper, shape.helpers, sums);
       if (shape.helpers > 1) add_helpers(member, helper, shape.helpers, sums);
       if (exists && helper == 0) epilogue.apply(patch.work, sums, member, backlog);
     }
@@ -52,7 +53,7 @@ class Combine {
   using Parts = Packets<Traits>;
   using Packet = typename Parts::Packet;
   static constexpr int kValues = Traits::kBlueprint.epilogue.fragment.size();
-  static constexpr int kPerWarp = GemmTraits::kBlueprint.epilogue.fragment.size() / kValues;
+  static constexpr int kAtoms = Traits::kBlueprint.epilogue.fragment.atoms.n;
 
   /// A patch is made of whole packets of the GEMM kernel, or of parts of them.
   static constexpr int kLength = smaller(kValues, Parts::kLength);
@@ -70,22 +71,26 @@ class Combine {
                                 int lane, Patch& patch) {
     constexpr FragmentLayout fragment = GemmTraits::kBlueprint.epilogue.fragment;
     constexpr int kStripSums = GemmTraits::kBlueprint.accumulators.strip_values();
-    const auto warp = static_cast<int>(number / kPerWarp % Slices::kTeamWarps);
-    const u32 tile = number / kPerWarp / Slices::kTeamWarps;
-    const auto rank = static_cast<int>(tile % Slices::kLayerSize);
+    const Slices slices{schedule};
+    const u32 per_strip = ceil_div<u32>(Slices::Parts::kElastic ? slices.width() / 8 : fragment.atoms.n, kAtoms);
+    const u32 strips = Slices::Parts::kElastic ? arch::quotient(number, per_strip) : number / per_strip;
+    const auto strip = static_cast<int>(strips % fragment.atoms.m);
+    const auto warp = static_cast<int>(strips / fragment.atoms.m % Slices::kTeamWarps);
+    const u32 tile = strips / fragment.atoms.m / Slices::kTeamWarps;
     Work& work = patch.work;
-    if (!Slices::template find_tile<Scheduler>(schedule, swizzle, tile, work)) return false;
-    patch.partials = Slices::place(schedule, work.slice, rank, {.warp = warp, .lane = lane});
-    const int value = static_cast<int>(number % kPerWarp) * kValues;
-    patch.first_sum = value / fragment.strip_values() * kStripSums + value % fragment.strip_values();
-    const Coord corner = fragment.coord(32 * warp, value);
+    if (!slices.template find_tile<Scheduler>(swizzle, tile, work)) return false;
+    patch.partials = slices.place(work.slice, tile, {.warp = warp, .lane = lane});
+    const int value = static_cast<int>(number - strips * per_strip) * kValues;
+    patch.first_sum = strip * kStripSums + value;
+    const Coord corner = fragment.coord(32 * warp, strip * fragment.strip_values() + value);
     work.row += corner.m;
     work.column += corner.n;
-    return work.row < work.row_end && work.column < schedule.problem.n;
+    work.extent = {work.extent.m - corner.m, work.extent.n - corner.n};
+    return work.extent.m > 0 && work.extent.n > 0;
   }
 
   /// Adds every `step`th slice, from number `first` on.
-  KUKRI_DEVICE static void add_slices(const Patch& patch, int first, int step, Sums<Traits>& sums) {
+  KUKRI_DEVICE static void add_slices(const Slices& slices, const Patch& patch, int first, int step, Sums<Traits>& sums) {
     constexpr int kPerPass = CombineShape::kSlicesPerPass;
     KUKRI_UNROLL_BY(1)
     for (int index = first; index < patch.work.slice.count; index += kPerPass * step) {
@@ -94,8 +99,8 @@ class Combine {
       for (int i = 0; i < kPerPass * kPieces; ++i) {
         const int slice = index + i / kPieces * step;
         loaded[i / kPieces][i % kPieces] = Join::template nothing<Piece>();
-        if (slice < patch.work.slice.count)
-          loaded[i / kPieces][i % kPieces] = load(patch, slice, i % kPieces * kLength);
+        if (slice < patch.work.slice.count && has_piece(patch, i % kPieces))
+          loaded[i / kPieces][i % kPieces] = load(slices, patch, slice, i % kPieces * kLength);
       }
       KUKRI_UNROLL
       for (int i = 0; i < kPerPass * Parts::kSize; ++i)
@@ -103,12 +108,17 @@ class Combine {
     }
   }
 
+  /// The width of an elastic kernel may end within a patch, whose pieces are its atoms.
+  KUKRI_DEVICE static bool has_piece(const Patch& patch, int piece) {
+    return !Slices::Parts::kElastic || piece % kAtoms == 0 || 8 * (piece % kAtoms) < needed_width<Traits>(patch.work.extent);
+  }
+
   /// The piece that starts at the patch's sum number `first`.
-  KUKRI_DEVICE static Piece load(const Patch& patch, int slice, int first) {
+  KUKRI_DEVICE static Piece load(const Slices& slices, const Patch& patch, int slice, int first) {
     constexpr int kDistance = GemmTraits::kBlueprint.epilogue.sum_distance;
     const u32 sum = patch.first_sum + first % kValues + first / kValues * kDistance;
-    return arch::load_global<Piece>(patch.partials + slice * Slices::kUnitBytes +
-                                    sum / Parts::kLength * Parts::kStride +
+    return arch::load_global<Piece>(patch.partials + slice * slices.unit_bytes() +
+                                    Slices::Parts::offset(sum / Parts::kLength, slices.width()) +
                                     sum % Parts::kLength * sizeof(typename Parts::Sum));
   }
 
@@ -139,7 +149,7 @@ KUKRI_HIDDEN __global__ void __launch_bounds__(kCombineThreads<Kernel>, 2)
                    const __grid_constant__ typename Kernel::Scheduler::Swizzle swizzle,
                    const __grid_constant__ typename Kernel::Traits::Ports ports,
                    const __grid_constant__ typename Kernel::Traits::Fused::Functor functor) {
-  if constexpr (Kernel::Mainloop::kAvailable)
+  if constexpr (kHasCode<Kernel>)
     Combine<Kernel>::run(shape, schedule, swizzle, {ports, functor, schedule.problem, arch::shared_base()});
 }
 

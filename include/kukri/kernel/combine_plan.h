@@ -21,9 +21,9 @@ struct PassPlan<CombineJob<kWholeTiles>> {
     CombineShape shape{.patches = static_cast<u32>(schedule.shared_units) * schedule.cluster.m * schedule.cluster.n};
     if constexpr (!kWholeTiles) {
       const Blueprint& blueprint = binding.blueprint;
-      const Blueprint patch = patch_blueprint(blueprint);
-      shape.patches *= blueprint.team_warps * blueprint.accumulators.size() / patch.accumulators.size();
-      shape.per_block = patch.config.teams;
+      const GridShape atoms = blueprint.epilogue.fragment.atoms;
+      shape.patches *= blueprint.team_warps * atoms.m * ceil_div(atoms.n, blueprint.epilogue.cell_atoms);
+      shape.per_block = patch_blueprint(blueprint).config.teams;
       for (; shape.per_block > 1 && shape.helpers * CombineShape::kSlicesPerPass < schedule.slices;
            shape.per_block /= 2)
         shape.helpers *= 2;

@@ -14,7 +14,7 @@ constexpr Blueprint patch_blueprint(Blueprint blueprint) {
   (patch.transposed ? patch.atoms.m : patch.atoms.n) *= blueprint.signature.sums();
   patch.warps = {1, 1};
   blueprint.team_warps = 1;
-  blueprint.warp_partial_bytes = 32 * round_up(patch.size() * size_of(blueprint.arithmetic.sum), 16);
+  blueprint.warp_partial_bytes = warp_bytes(patch, blueprint.arithmetic);
   blueprint.epilogue = epilogue_layout(patch, blueprint.config, blueprint.signature);
   blueprint.epilogue.sets = 1;
   blueprint.epilogue_offset = 0;

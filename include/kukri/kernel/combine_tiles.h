@@ -3,6 +3,7 @@
 #pragma once
 
 #include <kukri/kernel/combine_shape.h>
+#include <kukri/kernel/gemm_pipelined.h>
 #include <kukri/schedule/partials.h>
 #include <kukri/schedule/scheduler.h>
 
@@ -18,26 +19,27 @@ KUKRI_HIDDEN __global__ void __launch_bounds__(kTeamThreads<Kernel>, 1)
                          const __grid_constant__ typename Kernel::Scheduler::Swizzle swizzle,
                          const __grid_constant__ typename Kernel::Traits::Ports ports,
                          const __grid_constant__ typename Kernel::Traits::Fused::Functor functor) {
-  if constexpr (Kernel::Mainloop::kAvailable) {
+  if constexpr (kHasCode<Kernel>) {
     using Slices = WorkspacePartials<typename Kernel::Traits>;
     using Parts = typename Slices::Parts;
     const typename Kernel::Epilogue epilogue(ports, functor, schedule.problem, arch::shared_base());
     const TeamMember member{.warp = static_cast<int>(arch::shuffle(arch::thread_index() / 32, 0)),
                             .lane = arch::thread_index() & 31};
+    const Slices slices{schedule};
     auto backlog = epilogue.make_backlog();
     arch::wait_for_earlier_kernels();
     for (u32 tile = arch::block_index(); tile < shape.patches; tile += arch::block_count()) {
       Work work;
-      if (!Slices::template find_tile<typename Kernel::Scheduler>(schedule, swizzle, tile, work)) continue;
+      if (!slices.template find_tile<typename Kernel::Scheduler>(swizzle, tile, work)) continue;
       epilogue.prefetch(work, member);
-      const char* partials = Slices::place(schedule, work.slice, static_cast<int>(tile % Slices::kLayerSize), member);
+      const char* partials = slices.place(work.slice, tile, member);
       auto sums = Kernel::Join::template nothing<Sums<typename Kernel::Traits>>();
       KUKRI_UNROLL_BY(1)
-      for (int slice = 0; slice < work.slice.count; ++slice, partials += Slices::kUnitBytes) {
-        KUKRI_UNROLL
-        for (int i = 0; i < Parts::kCount; ++i)
-          Parts::template add<typename Kernel::Join>(
-              sums, i, arch::load_global<typename Parts::Packet>(partials + i * Parts::kStride));
+      for (int slice = 0; slice < work.slice.count; ++slice, partials += slices.unit_bytes()) {
+        Parts::for_each(slices.width(), [&](int i, u32 offset) {
+          Parts::template add<typename Kernel::Join>(sums, i,
+                                                     arch::load_global<typename Parts::Packet>(partials + offset));
+        });
       }
       epilogue.apply(work, sums, member, backlog);
       while (backlog.store_one(member)) continue;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <kukri/config/complete.h>
+#include <kukri/direct/kernel.h>
 #include <kukri/epilogue/fused.h>
 #include <kukri/kernel/gemm_pipelined.h>
 #include <kukri/threadblock/multistage.h>
@@ -89,8 +90,21 @@ struct Components {
   using Kernel = GemmPipelined<Mainloop, Epilogue, Scheduler<Swizzle, KPartition, ProblemSet>>;
 };
 
-/// The kernel that a Config names.
+namespace detail {
+
 template <class Traits>
-using KernelFor = typename Components<Traits>::Kernel;
+struct DirectComponents {
+  using Kernel = DirectKernel<Traits>;
+  using Swizzle = LinearSwizzle;
+};
+
+template <class Traits>
+using ComponentsOf = Select<Traits::kBlueprint.direct(), DirectComponents<Traits>, Components<Traits>>;
+
+}  // namespace detail
+
+/// The kernel that a Config names. It is a `GemmPipelined`, except for `Loop::Direct`, which has no parts to replace.
+template <class Traits>
+using KernelFor = typename detail::ComponentsOf<Traits>::Kernel;
 
 }  // namespace kukri

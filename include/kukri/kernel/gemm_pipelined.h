@@ -3,6 +3,7 @@
 #pragma once
 
 #include <kukri/arch/memory.h>
+#include <kukri/arch/target.h>
 #include <kukri/arch/thread.h>
 #include <kukri/epilogue/epilogue.h>
 #include <kukri/schedule/partials.h>
@@ -141,14 +142,18 @@ struct GemmPipelined {
   KUKRI_DEVICE static void run(const Operands<Traits>& operands, const detail::ParamsOf<Mainloop>& params,
                                const Schedule& schedule, const typename Scheduler::Swizzle& swizzle,
                                const typename Traits::Ports& ports, const typename Traits::Fused::Functor& functor) {
-    const int rank = static_cast<int>(arch::block_index() % kClusterSize);
-    const BlockPlace place = place_of(rank);
+    const detail::Fit fit = operands.fit();
+    const int rank = kMayCluster ? arch::cluster_rank() : 0;
+    const BlockPlace place{kMayCluster ? arch::cluster_index() : arch::block_index(),
+                           kMayCluster ? arch::cluster_count() : arch::block_count(), fit.block(rank), fit.layer(rank),
+                           fit.cluster.k};
     const Scheduler scheduler(schedule, swizzle, place);
     const Mainloop mainloop(operands, params, schedule.problem, arch::shared_base(), rank);
     const Epilogue epilogue(ports, functor, schedule.problem, arch::shared_base());
     auto backlog = epilogue.make_backlog();
-    detail::ClusterPartials<Traits> layers(arch::shared_base(), rank);
-    if constexpr (kClusterSize > 1) {
+    detail::ClusterPartials<Traits> layers(fit, arch::shared_base(), rank);
+    const Slices slices{schedule};
+    if (kMayCluster && fit.cluster_size() > 1) {
       arch::sync_cluster();
     } else if constexpr (kSpecialized) {
       arch::sync_block();
@@ -165,12 +170,14 @@ struct GemmPipelined {
           if constexpr (kSeeded)
             mma.seed(epilogue.seed(work, member, work.slice.index + place.layer == 0,
                                    Join::template nothing<Sums<Traits>>()));
-          if (kPrefetchesEarly && !Slices::is_partial(work)) epilogue.prefetch(work, member);
+          if (kSpecialized && layers.owns(member) && !Slices::is_partial(work)) epilogue.prefetch(work, member);
         },
         [&](const Work& work, Sums<Traits> sums, const TeamMember& member) {
-          if (!layers.template combine<Join>(sums, member)) return;
-          if (Slices::is_partial(work)) return Slices::store(Slices::place(schedule, work.slice, rank, member), sums);
-          if constexpr (!kPrefetchesEarly) epilogue.prefetch(work, member);
+          layers.template combine<Join>(sums, member);
+          if (!layers.owns(member)) return;
+          if (Slices::is_partial(work)) return slices.store(slices.place(work.slice, rank, member), sums);
+          // In the multistage mainloop, its buffers were stages until now.
+          if constexpr (!kSpecialized) epilogue.prefetch(work, member);
           epilogue.apply(work, sums, member, backlog);
         });
     epilogue.retire();
@@ -178,29 +185,23 @@ struct GemmPipelined {
 
  private:
   using Slices = detail::WorkspacePartials<Traits>;
-  static constexpr u32 kClusterSize = Traits::kBlueprint.cluster_size;
+  static constexpr bool kMayCluster = Traits::kBlueprint.cluster_size > 1;
   static constexpr bool kSpecialized = Traits::kBlueprint.specialized();
   static constexpr bool kSeeded = Traits::kBlueprint.signature.find(PortKind::Seed) >= 0;
-
-  /// The epilogue's inputs are fetched during the multiplication, if it has buffers of its own and is sure to run.
-  static constexpr bool kPrefetchesEarly = kSpecialized && Traits::kBlueprint.config.cluster.k == 1;
-
-  KUKRI_DEVICE static BlockPlace place_of(int rank) {
-    constexpr TileShape cluster = Traits::kBlueprint.config.cluster;
-    return {.cluster = static_cast<int>(arch::block_index() / kClusterSize),
-            .cluster_count = static_cast<int>(arch::block_count() / kClusterSize),
-            .within_cluster = {rank % cluster.m, rank / cluster.m % cluster.n},
-            .layer = cluster.k > 1 ? rank / (cluster.m * cluster.n) : 0,
-            .layer_count = cluster.k};
-  }
 };
 
 namespace detail {
 
+/// Whether a kernel has code in this compilation pass. One that `gemm()` keeps for older GPUs has none for sm_90a.
+template <class Kernel>
+inline constexpr bool kHasCode = Kernel::Mainloop::kAvailable && !(arch::kIsHopperOnly && requires {
+  requires Kernel::Traits::kSuperseded;
+});
+
 /// A kernel compiled for an architecture that cannot run it is empty and admits one thread. The host reads that limit
 /// from the loaded image, which is its only way to tell sm_90 from sm_90a.
 template <class Kernel>
-inline constexpr int kThreadLimit = Kernel::Mainloop::kAvailable ? Kernel::Traits::kBlueprint.threads : 1;
+inline constexpr int kThreadLimit = kHasCode<Kernel> ? Kernel::Traits::kBlueprint.threads : 1;
 
 template <class Kernel>
 inline constexpr int kBlocksPerSm = Kernel::Traits::kBlueprint.config.blocks_per_sm;
@@ -213,7 +214,7 @@ KUKRI_HIDDEN __global__ void __launch_bounds__(kThreadLimit<Kernel>, kBlocksPerS
                 const __grid_constant__ typename Kernel::Scheduler::Swizzle swizzle,
                 const __grid_constant__ typename Kernel::Traits::Ports ports,
                 const __grid_constant__ typename Kernel::Traits::Fused::Functor functor) {
-  if constexpr (Kernel::Mainloop::kAvailable) Kernel::run(operands, params, schedule, swizzle, ports, functor);
+  if constexpr (kHasCode<Kernel>) Kernel::run(operands, params, schedule, swizzle, ports, functor);
 }
 
 }  // namespace detail

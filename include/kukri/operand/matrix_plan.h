@@ -52,9 +52,11 @@ KUKRI_HIDDEN inline Status bind_matrix(Binding& binding, int matrix, Slot& slot)
   const bool reads_ahead = slot.streams && tile.k_major && slot.line_stride % 256 == 0;
   Box box{tile.layout, tile.box_lines(), reads_ahead, blueprint.arithmetic.rounds_to_tf32};
   KUKRI_TRY(add_tensor_map(slot, view, box));
-  box.lines = static_cast<int>((is_a ? planned.rows : planned.columns) % box.lines);
+  const auto extent = static_cast<int>(is_a ? planned.rows : planned.columns);
+  binding.operands.fit.last_boxes[is_a ? 0 : 1] = (extent - 1) / box.lines * box.lines;
+  box.lines = extent % box.lines;
   return tile.trimmed && box.lines > 0
-             ? add_tensor_map(binding.operands[SlotOrder(blueprint).edges + matrix], view, box)
+             ? add_tensor_map(binding.operands.slots[SlotOrder(blueprint).edges + matrix], view, box)
              : Status{};
 }
 

@@ -52,16 +52,20 @@ struct MatrixParts {
                                      Traits::kBlueprint.signature.divided() == Axis::K &&
                                      Traits::kBlueprint.signature.needs(kOperand).filler == Filler::Library;
 
-  /// Makes all but the first `depth` of the whole tile count for nothing. Every thread of the team calls it.
-  KUKRI_DEVICE static void mend_tail(SharedAddress stage, int depth, int thread) {
+  /// Makes all but the first `depth` of the whole tile count for nothing, or of the `width` that is used of one
+  /// that narrows. Every thread of the team calls it.
+  KUKRI_DEVICE static void mend_tail(SharedAddress stage, int depth, int width, int thread) {
+    constexpr bool kNarrows = Traits::kBlueprint.narrows(kOperand);
     constexpr OperandTile tile = Traits::kBlueprint.tile(kOperand);
     constexpr int kThreads = 32 * Traits::kBlueprint.team_warps;
     KUKRI_UNROLL_BY(1)
     for (int byte = depth * tile.layout.panel_bytes + 16 * thread; byte < tile.layout.panel_stride();
          byte += 16 * kThreads) {
       KUKRI_UNROLL
-      for (int panel = 0; panel < tile.layout.panels(); ++panel)
+      for (int panel = 0; panel < tile.layout.panels(); ++panel) {
+        if (kNarrows && panel * tile.layout.panel_length() >= width) break;
         arch::store_shared(stage + tile.stage_offset + panel * tile.layout.panel_stride() + byte, Vector<u32, 4>{});
+      }
     }
   }
 };

@@ -92,18 +92,22 @@ class Scheduler {
     const Coord at = swizzle_(region.index, region.grid);
     const u32 each = portion.parts > 1 ? arch::quotient(region.k_steps, portion.parts) : region.k_steps;
     const EvenCut parts(region.k_steps, portion.parts, each);
-    const EvenCut layers(parts.begin(portion.end) - parts.begin(portion.begin), place_.layer_count);
+    const u32 shared = parts.begin(portion.end) - parts.begin(portion.begin);
+    const EvenCut layers(shared, place_.layer_count, place_.layer_count > 1 ? shared / place_.layer_count : shared);
     const int first = static_cast<int>(parts.begin(portion.begin) + layers.begin(place_.layer));
     const int steps = static_cast<int>(layers.begin(place_.layer + 1) - layers.begin(place_.layer));
     const int depth = region.k_end - region.k_begin;
-    return {.row = region.row_begin + (at.m * s.cluster.m + place_.within_cluster.m) * s.tile.m,
-            .column = region.column_begin + (at.n * s.cluster.n + place_.within_cluster.n) * s.tile.n,
+    const int row = region.row_begin + (at.m * s.cluster.m + place_.within_cluster.m) * s.tile.m;
+    const int column = region.column_begin + (at.n * s.cluster.n + place_.within_cluster.n) * s.tile.n;
+    return {.row = row,
+            .column = column,
             .batch = region.batch,
             .row_end = region.row_end,
             .k_begin = region.k_begin + smaller(depth, first * s.tile.k),
             .k_end = region.k_begin + smaller(depth, (first + steps) * s.tile.k),
             .k_steps = larger(1, steps),
-            .slice = portion.slice};
+            .slice = portion.slice,
+            .extent = {smaller(s.tile.m, region.row_end - row), smaller(s.tile.n, s.problem.n - column)}};
   }
 
   const Schedule& schedule_;

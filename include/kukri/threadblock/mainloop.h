@@ -44,7 +44,13 @@ constexpr bool parts_fit() {
   static_assert(!kAlike || kSuit,
                 "kukri: the mainloop, an iterator or the MMA is not the one for the Config and the operands; take it "
                 "from Components, or set Config::mainloop, copy and instruction to match");
-  KUKRI_AFTER(kAlike && kSuit)
+  constexpr bool kNarrow = !Traits::kBlueprint.elastic() || requires(Mma& mma) {
+    IteratorA::suits(Operand::A);
+    IteratorB::suits(Operand::B);
+    mma.narrow(0, Fit{});
+  };
+  static_assert(!kAlike || !kSuit || kNarrow, "kukri: an iterator or an MMA of your own needs a Config without width_step");
+  KUKRI_AFTER(kAlike && kSuit && kNarrow)
   KUKRI_AFTER(iterator_fits<Traits, IteratorA, Operand::A>())
   KUKRI_AFTER(iterator_fits<Traits, IteratorB, Operand::B>())
   KUKRI_AFTER(is_mma<Mma, true>())
@@ -68,8 +74,9 @@ constexpr bool parts_fit() {
 }
 
 /// Makes a work item's MMA ready.
-template <class Mma>
-KUKRI_DEVICE void aim(Mma& mma, [[maybe_unused]] const Work& work) {
+template <class Traits, class Mma>
+KUKRI_DEVICE void aim(Mma& mma, [[maybe_unused]] const Work& work, [[maybe_unused]] const Fit& fit) {
+  if constexpr (Traits::kBlueprint.elastic()) mma.narrow(needed_width<Traits>(work.extent), fit);
   if constexpr (requires { mma.seek(work); }) mma.seek(work);
 }
 

@@ -40,7 +40,7 @@ class MultistageMainloop {
                             .lane = arch::thread_index() & 31};
     for (const Work& work : scheduler) {
       auto mma = detail::make_part<Mma>(member, params_.mma);
-      detail::aim(mma, work);
+      detail::aim<Traits>(mma, work, operands_.fit());
       begin(work, mma, member);
       multiply(work, mma, member);
       finish(work, mma.finish(), member);

@@ -36,7 +36,10 @@ template <class Traits>
 struct Operands {
   /// @cond
   static constexpr detail::SlotOrder kOrder{Traits::kBlueprint};
+  detail::Fit given_fit;
   Slot slots[kOrder.end];
+
+  KUKRI_DEVICE detail::Fit fit() const { return detail::known_fit<Traits>(given_fit); }
   /// @endcond
 
   /// Where one tensor of one matrix of an operand is, after any repacking.
@@ -48,7 +51,7 @@ struct Operands {
   /// For the iterator of A or B.
   KUKRI_DEVICE IteratorContext context(Operand operand, const ProblemShape& problem, int rank, int thread = 0) const {
     constexpr int kEdges = kOrder.end > kOrder.edges ? kOrder.edges / kOrder.matrices : 0;
-    return {slot(operand), problem, rank, &slot(operand, 0, kEdges).map, thread};
+    return {slot(operand), problem, rank, &slot(operand, 0, kEdges).map, thread, &given_fit};
   }
 };
 

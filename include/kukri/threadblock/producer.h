@@ -16,6 +16,16 @@ KUKRI_DEVICE void repeat(int count, Body body) {
   while (++done < count);
 }
 
+/// Compiles `body` twice for an iterator that learns at launch whether it multicasts. With that test in its loop, the
+/// producer could not keep up with small tiles.
+template <class Iterator, class Body>
+KUKRI_DEVICE void unswitch([[maybe_unused]] const Iterator& iterator, Body body) {
+  if constexpr (requires { iterator.multicasts(); }) {
+    if (iterator.multicasts()) return body();
+  }
+  body();
+}
+
 /// One thread of the first warp runs the iterators that use TMA. The other warps run those that copy with threads, and
 /// bring the operands' extras: a consumer that read those itself would wait behind all the tiles that are on their way.
 template <class Traits, class IteratorA, class IteratorB, class Pipeline>
@@ -85,18 +95,22 @@ struct Producer {
   KUKRI_DEVICE void load(const Scheduler& scheduler, const Params& params) const {
     constexpr int kBytes = (BulkTileIterator<IteratorA> ? Traits::kBlueprint.a.layout.bytes() : 0) +
                            (BulkTileIterator<IteratorB> ? Traits::kBlueprint.b.layout.bytes() : 0);
+    const int bytes = kThreadsFill ? kBytes : operands.fit().tile_bytes;
     auto a = open<IteratorA, true>(Operand::A, params.a);
     auto b = open<IteratorB, true>(Operand::B, params.b);
     Position position;
     for (const Work& work : scheduler) {
       a.seek(work);
       b.seek(work);
-      repeat(work.k_steps, [&](int /*step*/) {
-        const SharedAddress barrier = pipeline.acquire(position, kBytes);
-        a.load(pipeline.stage(position), barrier);
-        b.load(pipeline.stage(position), barrier);
-        position.advance();
-      });
+      const auto load_steps = [&] {
+        repeat(work.k_steps, [&](int /*step*/) {
+          const SharedAddress barrier = pipeline.acquire(position, bytes);
+          a.load(pipeline.stage(position), barrier);
+          b.load(pipeline.stage(position), barrier);
+          pipeline.advance(position);
+        });
+      };
+      unswitch(a, [&] { unswitch(b, load_steps); });
     }
     pipeline.outlive_peers(position);
   }
@@ -125,7 +139,7 @@ struct Producer {
           arch::sync_warp();
           if (thread % 32 == 0) arch::barrier_arrive(barrier);
         }
-        position.advance();
+        pipeline.advance(position);
       });
     }
     arch::copy_async_commit();

@@ -16,45 +16,29 @@ namespace kukri::detail {
 /// other's stages, so a stage is empty only when the consumers of all peers have released it.
 template <class Traits>
 class StagePipeline {
-  static constexpr int kStages = Traits::kBlueprint.config.stages;
+  static constexpr int kMostStages = Traits::kBlueprint.barrier_stages();
   static constexpr int kTeams = Traits::kBlueprint.config.teams;
   static constexpr int kTeamWarps = Traits::kBlueprint.team_warps;
-  static constexpr int kClusterM = Traits::kBlueprint.config.cluster.m;
-  static constexpr int kClusterN = Traits::kBlueprint.config.cluster.n;
-  static constexpr int kPeers = kClusterM + kClusterN - 1;
-  static constexpr int kStageBytes = Traits::kBlueprint.stage_bytes;
   static constexpr int kBarrierOffset = Traits::kBlueprint.barrier_offset;
+  static constexpr bool kMayHavePeers = Traits::kBlueprint.config.cluster.m * Traits::kBlueprint.config.cluster.n > 1;
 
  public:
   /// A place in the endless sequence of stages.
   struct Position {
     u32 stage = 0;
     u32 parity = 0;  ///< Of the number of laps.
-
-    /// Moves to the next stage.
-    KUKRI_DEVICE void advance() {
-      if (++stage == kStages) {
-        stage = 0;
-        parity ^= 1;
-      }
-    }
-
-    /// Moves past stages that another team consumes.
-    KUKRI_DEVICE void skip(int steps) {
-      parity ^= (stage + steps) / kStages % 2;
-      stage = (stage + steps) % kStages;
-    }
   };
 
   /// Initialises the barriers. Every thread of the cluster calls it, and a synchronisation follows.
-  KUKRI_DEVICE StagePipeline(SharedAddress shared, int rank, int producer_arrivals) : shared_(shared) {
+  KUKRI_DEVICE StagePipeline(const Fit& fit, SharedAddress shared, int rank, int producer_arrivals)
+      : fit_(fit), shared_(shared) {
     const int thread = arch::thread_index();
     // The instruction takes one address for the warp. Lanes with one each would take turns, with a fence in between.
     if (thread == kBarrierThread) {
       KUKRI_UNROLL
-      for (int i = 0; i < kStages; ++i) {
+      for (int i = 0; i < kMostStages && i < fit.stages; ++i) {
         arch::barrier_init(full(i), producer_arrivals);
-        arch::barrier_init(empty(i), kTeamWarps * kPeers);
+        arch::barrier_init(empty(i), kTeamWarps * peers());
       }
       KUKRI_UNROLL
       for (int i = 0; kTeams > 1 && i < kTeams; ++i) arch::barrier_init(turn(i), kTeamWarps);
@@ -62,13 +46,27 @@ class StagePipeline {
     }
     // Lane i of a consumer warp signals peer i: first the block's column of the cluster, then the rest of its row.
     const int lane = thread % 32;
-    const Coord block{rank % kClusterM, rank / kClusterM % kClusterN};
-    const int other = lane - kClusterM;
-    peer_ = rank + (other < 0 ? lane - block.m : (other + (other >= block.n) - block.n) * kClusterM);
+    const Coord block = fit.block(rank);
+    const int other = lane - fit.cluster.m;
+    peer_ = rank + (other < 0 ? lane - block.m : (other + (other >= block.n) - block.n) * fit.cluster.m);
+  }
+
+  /// Moves to the next stage.
+  KUKRI_DEVICE void advance(Position& at) const {
+    if (++at.stage == stages()) {
+      at.stage = 0;
+      at.parity ^= 1;
+    }
+  }
+
+  /// Moves past stages that another team consumes.
+  KUKRI_DEVICE void skip(Position& at, int steps) const {
+    const u32 laps = (at.stage + steps) / stages();
+    at = {at.stage + steps - laps * stages(), at.parity ^ laps % 2};
   }
 
   /// Where a stage starts.
-  KUKRI_DEVICE SharedAddress stage(const Position& at) const { return shared_ + at.stage * kStageBytes; }
+  KUKRI_DEVICE SharedAddress stage(const Position& at) const { return shared_ + at.stage * fit_.stage_bytes; }
 
   /// Returns the stage's full barrier.
   KUKRI_DEVICE SharedAddress wait_until_empty(const Position& at) const {
@@ -84,15 +82,14 @@ class StagePipeline {
 
   /// Keeps the block alive until no peer will signal it again. For the producer, at its final position.
   KUKRI_DEVICE void outlive_peers(Position at) const {
-    if constexpr (kPeers > 1) {
-      for (int i = 0; i < kStages; ++i, at.advance()) wait_until_empty(at);
-    }
+    for (u32 i = 0; peers() > 1 && i < stages(); ++i, advance(at)) wait_until_empty(at);
   }
 
   /// Waits until a stage is full. For every thread of a team.
   KUKRI_DEVICE void wait(const Position& at) const { arch::barrier_wait(full(at.stage), at.parity); }
 
-  /// Tells the producers that this warp has finished reading a stage. For every thread of a team.
+  /// Tells the producers that this warp has finished reading a stage. For every thread of a team. A `lane` of 32
+  /// tells nothing.
   KUKRI_DEVICE void release(const Position& at, int lane) const {
     // An arrival can overtake ordinary loads that are still queued, and TMA would then overwrite what they read.
     // After wgmma's wait, nothing is queued.
@@ -100,8 +97,8 @@ class StagePipeline {
     if constexpr (!kIsWgmma) arch::fence_async_proxy();
     // One lane arrives for all, each of which has loaded its own operands or extras.
     if constexpr (!kIsWgmma || Traits::kBlueprint.needs.stage_bytes > 0) arch::sync_warp();
-    if constexpr (kPeers > 1) {
-      if (lane < kPeers) arch::barrier_arrive_at(empty(at.stage), peer_);
+    if constexpr (kMayHavePeers) {
+      if (lane < peers()) arch::barrier_arrive_at(empty(at.stage), peer_);
     } else {
       if (lane == 0) arch::barrier_arrive(empty(at.stage));
     }
@@ -122,10 +119,13 @@ class StagePipeline {
   }
 
  private:
+  KUKRI_DEVICE u32 stages() const { return fit_.stages; }
+  KUKRI_DEVICE int peers() const { return fit_.cluster.m + fit_.cluster.n - 1; }
   KUKRI_DEVICE SharedAddress full(u32 stage) const { return shared_ + kBarrierOffset + 8 * stage; }
-  KUKRI_DEVICE SharedAddress empty(u32 stage) const { return full(kStages + stage); }
-  KUKRI_DEVICE SharedAddress turn(u32 team) const { return full(2 * kStages + team); }
+  KUKRI_DEVICE SharedAddress empty(u32 stage) const { return full(kMostStages + stage); }
+  KUKRI_DEVICE SharedAddress turn(u32 team) const { return full(2 * kMostStages + team); }
 
+  Fit fit_;
   SharedAddress shared_;
   int peer_;
 };

@@ -54,7 +54,7 @@ class WarpSpecializedMainloop {
         params_(params),
         problem_(problem),
         rank_(rank),
-        pipeline_(shared, rank, Producer::kArrivals) {
+        pipeline_(operands.fit(), shared, rank, Producer::kArrivals) {
     Producer::prefetch_maps(operands);
   }
 
@@ -86,14 +86,14 @@ class WarpSpecializedMainloop {
     for (detail::Cursor<Scheduler, kFindsAhead> cursor(scheduler); cursor.exists(); cursor.advance(), ++item) {
       const Work work = cursor.work();
       if (static_cast<int>(item % kTeams) != member.team) {
-        position.skip(work.k_steps);
+        pipeline_.skip(position, work.k_steps);
       } else if (stands_by(work, member)) {
         Bystander bystander;
         pipeline_.wait_for_turn(member, item / kTeams);
         multiply(bystander, work, position, member, cursor, backlog);
       } else {
         auto mma = detail::make_part<Mma>(member, params_.mma);
-        detail::aim(mma, work);
+        detail::aim<Traits>(mma, work, operands_.fit());
         begin(work, mma, member);
         pipeline_.wait_for_turn(member, item / kTeams);
         finish(work, multiply(mma, work, position, member, cursor, backlog), member);
@@ -126,6 +126,7 @@ class WarpSpecializedMainloop {
     constexpr Config config = Traits::kBlueprint.config;
     constexpr FragmentLayout fragment = Traits::kBlueprint.accumulators;
     return kRagged && config.instruction == Instruction::Wgmma && config.cluster.m > 1 && config.cluster.k == 1 &&
+           config.width_step == 0 &&
            work.row + fragment.coord(32 * (member.warp & -detail::kWarpgroupWarps), 0).m >= work.row_end;
   }
 
@@ -140,7 +141,7 @@ class WarpSpecializedMainloop {
     const auto step = [&](bool first, bool last) {
       const Position current = position;
       const auto advance = [&] {
-        position.advance();
+        pipeline_.advance(position);
         stage = pipeline_.stage(position);
       };
       if (!kLooksAhead) pipeline_.wait(current);
@@ -153,23 +154,28 @@ class WarpSpecializedMainloop {
         if (!last) pipeline_.wait(position);
       });
       if (!kLags) pipeline_.release(current, member.lane);
-      if (kLags && !first) pipeline_.release(previous, member.lane);
+      if (kLags) pipeline_.release(previous, first ? 32 : member.lane);
       if (!kLooksAhead) advance();
       previous = current;
     };
     if constexpr (kLooksAhead) pipeline_.wait(position);
     if constexpr (kLags) {
-      // With the first step on its own, the compiler sees that accumulators which it overwrites are dead before it.
-      step(true, steps == 1);
-      cursor.look_ahead();
+      // With the first step on its own, the compiler sees that accumulators which it overwrites are dead before it. An
+      // elastic kernel overwrites only some, and its steps are long to compile.
+      constexpr bool kPeels = !Traits::kBlueprint.elastic();
+      if constexpr (kPeels) step(true, steps == 1);
+      if constexpr (kPeels) cursor.look_ahead();
       // Each instruction in the inner loop slows the tensor cores, so the backlog stays out of it.
-      int done = 1;
+      int done = kPeels ? 1 : 0;
+      bool opens = false;
       KUKRI_UNROLL_BY(1)
       do {
-        const int pause = backlog.empty() ? steps : detail::smaller(steps, done + kStepsPerStore);
+        opens = !kPeels && done == 0;
+        const int pause = opens ? 1 : backlog.empty() ? steps : detail::smaller(steps, done + kStepsPerStore);
         KUKRI_UNROLL_BY(1)
-        for (; done < pause; ++done) step(false, done + 1 == steps);
-      } while (backlog.store_one(member));
+        for (; done < pause; ++done) step(opens, done + 1 == steps);
+        if (opens) cursor.look_ahead();
+      } while (opens || backlog.store_one(member));
     } else {
       cursor.look_ahead();
       if constexpr (!detail::kSame<Multiplier, Bystander>) store_all(backlog, member);

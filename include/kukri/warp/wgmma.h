@@ -2,7 +2,7 @@
 /// The warp MMA for Hopper's tensor cores.
 #pragma once
 
-#include <kukri/arch/wgmma.h>
+#include <kukri/arch/wgmma_burst.h>
 #include <kukri/operand/parts.h>
 #include <kukri/warp/accumulators.h>
 #include <kukri/warp/warp_mma.h>
@@ -14,6 +14,8 @@ namespace kukri {
 /// With both operands in shared memory and nothing to promote, a step returns while its instructions still run.
 /// Within a step, an encoded operand is decoded while the part before is multiplied. Otherwise it waits for each strip.
 /// The SM's other warpgroups keep the tensor cores busy meanwhile.
+///
+/// In an elastic kernel the instructions are as wide as each tile needs, and use the first accumulators of each strip.
 template <class Traits>
 class Wgmma {
   using Factors = detail::Factors<Traits>;
@@ -30,11 +32,13 @@ class Wgmma {
 
   static constexpr int kStrips = kFragment.atoms.m;
   static constexpr int kStripValues = kFragment.strip_values();
+  using Part = detail::Accumulators<Accumulator, kStripValues>;  ///< Sums that wait to be promoted.
   static constexpr int kStripRows = kFragment.strip_origin(0, 1).m;
   static constexpr int kDepth = Traits::kBlueprint.config.tile.k;
   static constexpr int kK = kOperation.k();
   static constexpr int kBurst = 4 * kK;  ///< The depth that is issued between two waits, and so between promotions.
   static constexpr bool kSeeded = Traits::kBlueprint.signature.find(PortKind::Seed) >= 0;
+  static constexpr int kWidthStep = Traits::kBlueprint.config.width_step;
   static constexpr bool kDecodes = Traits::kBlueprint.decodes;
   static constexpr bool kFromRegisters = Traits::kBlueprint.feeds_registers;
 
@@ -51,10 +55,21 @@ class Wgmma {
     constexpr OperandTile first = Factors::kFirstTile;
     constexpr OperandTile second = Factors::kSecondTile;
     const Coord corner = origin(member.warp & -detail::kWarpgroupWarps);
-    first_offset_ = first.stage_offset + first.plain_offset(corner.m, 0);
-    second_offset_ = second.stage_offset + second.plain_offset(corner.n, 0);
-    // Otherwise the first instruction overwrites them, which costs nothing.
-    if constexpr (kStagesInFlight == 0) sums_ = {};
+    first_origin_ = origin_in(first, corner.m);
+    second_origin_ = origin_in(second, corner.n);
+    // Otherwise the first instruction overwrites them, which costs nothing. If it might leave some out, they would count
+    // as live from tile to tile.
+    if constexpr (kStagesInFlight == 0 || kWidthStep > 0) sums_ = {};
+  }
+
+  /// @private
+  KUKRI_DEVICE void narrow(int width, const detail::Fit& fit) {
+    width_index_ = (detail::larger(1, width) - 1U) / kWidthStep;
+    second_lines_ = detail::fitted_tile<Traits, Factors::kSecond>(fit).layout.lines;
+    arch::keep_in_register(width_index_);
+    arch::keep_in_register(first_origin_);
+    arch::keep_in_register(second_origin_);
+    if constexpr (kArithmetic.promoted) part_ = {};
   }
 
   KUKRI_DEVICE void seed(const Sums<Traits>& sums) {
@@ -75,6 +90,15 @@ class Wgmma {
       // If a burst stays in flight from step to step, ptxas 13.0 may read the sums before the last wait.
       meanwhile(0, 1);
       arch::wgmma_wait<0>();
+    } else if constexpr (kStagesInFlight > 0 && kWidthStep > 0) {
+      constexpr int kBursts = detail::ceil_div(kDepth, kBurst) * kStrips;
+      KUKRI_UNROLL
+      for (int i = 0; i < kBursts; ++i) {
+        burst<Terms::Usual>(sums_.at(i % kStrips * kStripValues), stage, i % kStrips, i / kStrips * kBurst,
+                            i >= kStrips || !first || kSeeded);
+      }
+      meanwhile(0, 1);
+      arch::wgmma_wait<kBursts>();
     } else if constexpr (kStagesInFlight > 0) {
       arch::wgmma_fence();
       KUKRI_UNROLL
@@ -109,18 +133,29 @@ class Wgmma {
     return fragment.strip_origin(warp, 0);
   }
 
+  /// What the address of a stage, in units of 16 bytes, lacks to be the low half of the descriptor for a tile's `line`.
+  KUKRI_DEVICE static u32 origin_in(const OperandTile& tile, int line) {
+    const SharedAddress base = arch::shared_base();
+    return static_cast<u32>(wgmma_descriptor(tile, base + tile.stage_offset + tile.plain_offset(line, 0))) - base / 16;
+  }
+
+  /// The high half never changes, so no sum needs a carry.
+  KUKRI_DEVICE static u64 descriptor(const OperandTile& tile, u32 low) { return wgmma_descriptor(tile, 0) >> 32 << 32 | low; }
+
   KUKRI_DEVICE auto first_at(SharedAddress stage, int strip, int k) const {
     constexpr OperandTile tile = Factors::kFirstTile;
     if constexpr (kFromRegisters) {
       return loader_.load(stage, strip * kStripRows, k);
     } else {
-      return wgmma_descriptor(tile, stage + first_offset_) + tile.plain_offset(strip * kStripRows, k) / 16;
+      return descriptor(tile, stage / 16 + first_origin_ + tile.plain_offset(strip * kStripRows, k) / 16);
     }
   }
 
   KUKRI_DEVICE u64 second_at(SharedAddress stage, int k) const {
     constexpr OperandTile tile = Factors::kSecondTile;
-    return wgmma_descriptor(tile, stage + second_offset_) + tile.plain_offset(0, k) / 16;
+    OperandTile fitted = tile;
+    if constexpr (kWidthStep > 0) fitted.layout.lines = second_lines_;
+    return descriptor(tile, stage / 16 + second_origin_ + fitted.plain_offset(0, k) / 16);
   }
 
   /// Between one strip's wait and the next one's issue, the warpgroup has nothing in the tensor cores. So all else that
@@ -148,7 +183,8 @@ class Wgmma {
   template <Terms kTerms, class Issued>
   KUKRI_DEVICE void multiply_strip(SharedAddress stage, int strip, int k, Issued issued) {
     if constexpr (kArithmetic.promoted) {
-      detail::Accumulators<Accumulator, kStripValues> part;
+      Part fresh;
+      Part& part = kWidthStep > 0 ? part_ : fresh;
       burst<kTerms>(part.at(0), stage, strip, k, false);
       issued();
       arch::wgmma_wait<0>();
@@ -165,7 +201,7 @@ class Wgmma {
   template <Terms kTerms, int kMost = kBurst>
   KUKRI_DEVICE void burst(u32* d, SharedAddress stage, int strip, int k, bool accumulate) const {
     // With `count` as their bound, the compiler would unroll these loops before it is known, and only in part.
-    constexpr int kCount = kMost / kK;
+    constexpr int kCount = detail::smaller(kMost, kDepth) / kK;
     const int count = (kDepth - k) / kK;
     Array<decltype(first_at(0, 0, 0)), kCount> first{};
     KUKRI_UNROLL
@@ -174,6 +210,19 @@ class Wgmma {
       first[i] = first_at(stage, strip, k + i * kK);
       if constexpr (kDecodes) arch::pin_registers(first[i]);
     }
+    if constexpr (kWidthStep > 0) {
+      Array<u64, kCount> second;
+      KUKRI_UNROLL
+      for (int i = 0; i < kCount; ++i) second[i] = second_at(stage, k + i * kK);
+      arch::wgmma_burst<kOperation, kWidthStep>(width_index_, d, first, second, accumulate);
+    } else {
+      issue<kTerms>(d, first, stage, k, accumulate);
+    }
+  }
+
+  template <Terms kTerms, class First, int kCount>
+  KUKRI_DEVICE void issue(u32* d, const Array<First, kCount>& first, SharedAddress stage, int k, bool accumulate) const {
+    const int count = (kDepth - k) / kK;
     const auto multiply = [&](int i, int j) {
       if (i >= count) return;
       arch::wgmma<kOperation>(d, first[i], second_at(stage, k + j * kK), accumulate);
@@ -195,8 +244,13 @@ class Wgmma {
   detail::Accumulators<Accumulator, kFragment.size()> sums_;
   detail::SumFactors<Traits> factors_;
   typename detail::PartsOf<Traits, Factors::kFirst>::Loader loader_;
-  u32 first_offset_;
-  u32 second_offset_;
+  u32 first_origin_;
+  u32 second_origin_;
+
+  // For an elastic kernel.
+  u32 width_index_ = 0;
+  int second_lines_ = 0;
+  Part part_;
 };
 
 }  // namespace kukri

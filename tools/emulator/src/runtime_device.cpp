@@ -129,7 +129,10 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int dev
                                                   {cudaDevAttrComputeCapabilityMinor, described.arch % 10},
                                                   {cudaDevAttrMultiProcessorCount, described.sm_count},
                                                   {cudaDevAttrMaxSharedMemoryPerBlockOptin, shared_capacity(described)},
-                                                  {cudaDevAttrL2CacheSize, kL2Bytes}};
+                                                  {cudaDevAttrL2CacheSize, kL2Bytes},
+{cudaDevAttrClockRate, 1980000},
+{cudaDevAttrMemoryClockRate, 2619000},
+{cudaDevAttrGlobalMemoryBusWidth, 5120}};
     if (!values.contains(attribute)) return cudaErrorNotSupported;
     *value = values.at(attribute);
     return cudaSuccess;

@@ -19,6 +19,9 @@ using namespace emulator;
 int thread_index() { return this_thread().index; }
 int block_index() { return this_thread().block->index; }
 int block_count() { return this_cluster().launch().blocks; }
+int cluster_index() { return block_index() / this_cluster().launch().cluster_size; }
+int cluster_count() { return block_count() / this_cluster().launch().cluster_size; }
+int cluster_rank() { return block_index() % this_cluster().launch().cluster_size; }
 
 u32 shuffle(u32 value, int source) {
   struct {

@@ -2,15 +2,11 @@
 /// The Configs among which the library chooses.
 #pragma once
 
-#include <kukri/core/config.h>
-#include <kukri/core/signature.h>
-#include <kukri/core/status.h>
+#include <kukri/library/gemm.h>
 
 #include <vector>
 
 namespace kukri::library::internal {
-
-enum class Breadth { ShortList, All };
 
 /// Lists the complete, legal Configs that a request stands for, or says why there is none.
 Status list_candidates(const Config& request, const Signature& signature, Breadth breadth,

@@ -15,7 +15,7 @@ Names names_of(Toggle /*value*/) { return {"Toggle", "Auto", "Off", "On"}; }
 Names names_of(Math /*value*/) {
   return {"Math", "Default", "Tf32", "SplitF32", "F16Accumulation", "FastAccumulation", "Saturating"};
 }
-Names names_of(Loop /*value*/) { return {"Loop", "Auto", "Multistage", "WarpSpecialized"}; }
+Names names_of(Loop /*value*/) { return {"Loop", "Auto", "Multistage", "WarpSpecialized", "Direct"}; }
 Names names_of(Instruction /*value*/) { return {"Instruction", "Auto", "Fma", "MmaSync", "Wgmma"}; }
 Names names_of(Copy /*value*/) { return {"Copy", "Auto", "Tma", "Async", "Registers"}; }
 Names names_of(Transpose /*value*/) { return {"Transpose", "Auto", "None", "A", "B", "Both"}; }

@@ -1,6 +1,8 @@
 #include "disk_cache.h"
 
+#include <fcntl.h>
 #include <kukri/util/files.h>
+#include <sys/file.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -62,9 +64,38 @@ void DiskCache::store(const std::string& key, std::string_view value) {
   }
 }
 
-void DiskCache::write(const std::string& key, std::string_view value) const {
+bool DiskCache::wants(const std::string& key) const { return can_write() && access(path_of(key).c_str(), F_OK) != 0; }
+
+// Its file has an entry's extension, so one that a killed process leaves is trimmed in time.
+DiskCache::Claim::Claim(const DiskCache& cache, const std::string& key)
+    : path_(cache.path_of("." + key)),
+      file_(cache.can_write() ? open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666) : -1) {
+  while (flock(file_.get(), LOCK_EX) != 0 && errno == EINTR) continue;
+}
+
+DiskCache::Claim::~Claim() {
+  if (file_.get() < 0) return;
+  unlink(path_.c_str());
+  // Closing would not do, if a forked child has the file open too.
+  flock(file_.get(), LOCK_UN);
+}
+
+bool DiskCache::can_write() const {
+  try {
+    make_folder();
+  } catch (const std::system_error&) {
+    return false;
+  }
+  return access(folder_.c_str(), W_OK) == 0;
+}
+
+void DiskCache::make_folder() const {
   // Entries are code, so other users get no access to a folder that is made here.
   if (fs::create_directories(folder_)) fs::permissions(folder_, fs::perms::owner_all);
+}
+
+void DiskCache::write(const std::string& key, std::string_view value) const {
+  make_folder();
   // Its draft has an entry's extension, so one that a killed process leaves is trimmed in time.
   util::replace_file(path_of(key), digest(key + std::string(value)).append(value));
 }

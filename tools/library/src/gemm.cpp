@@ -7,6 +7,7 @@
 #include <exception>
 #include <map>
 
+#include "background.h"
 #include "compiler.h"
 #include "kernel_family.h"
 #include "tuning_table.h"
@@ -71,7 +72,7 @@ Status run_on(KernelFamily& family, const Call& call, const Options& options, co
 
 /// Whether a Config from a tuning file computes what the caller is promised.
 bool may_serve(const Config& tuned, const Config& request, const Options& options) {
-  const bool splits = tuned.cluster.k > 1 || tuned.slices > 1 || tuned.partition > Partition::Whole;
+  const bool splits = (tuned.launch_cluster.k > 0 ? tuned.launch_cluster : tuned.cluster).k > 1 || tuned.slices > 1 || tuned.partition > Partition::Whole;
   return tuned.math == request.math && !options.batch_invariant && (!splits || request.math != Math::Saturating);
 }
 
@@ -85,7 +86,7 @@ Status run(const Operation& operation, const Options& options, const Config& req
     return with_workspace(call, options, [&](const Options& limited, Workspace& workspace) {
       const auto attempt = [&](const Config& config) {
         KernelFamily* family = nullptr;
-        KUKRI_TRY(KernelFamily::find(operation.kind(), config, Breadth::All, device, family));
+        KUKRI_TRY(KernelFamily::find(operation.kind(), config, Breadth::ShortList, device, family));
         return run_on(*family, call, limited, device, workspace, goal, plan);
       };
       if (tuned && may_serve(*tuned, request, options)) {
@@ -130,6 +131,36 @@ Status prepare(const Operation& operation, const Options& options, const Config&
   return run(operation, options, request, Goal::Compile, &plan);
 }
 
+Status prepare_all(const Operation& operation, const Config& request, int arch) {
+  if (operation.signature().port_count == 0) return {StatusCode::InvalidArgument, "the operation is empty"};
+  if (arch != 0 && arch < 80)
+    return {StatusCode::InvalidArgument, "arch is %d; it must be 0, or a compute capability from 80 on", arch};
+  return guarded([&] {
+    const OperationKind& kind = operation.kind();
+    DeviceInfo device{.arch = arch, .shared_bytes = shared_capacity(1)};
+    if (arch == 0) KUKRI_TRY(current_device(device));
+    std::vector<Blueprint> blueprints;
+    KUKRI_TRY(list_blueprints(kind, request, Breadth::ShortList, device, blueprints));
+    std::vector<Source> sources = sources_of(kind, blueprints);
+    std::erase_if(sources, [&](const Source& source) { return !cache_wants(kLoadedCompiler, source, device.arch); });
+    KUKRI_TRY(compile_all(sources, device.arch, count_cores()));
+    if (arch != 0) {
+      const auto is_kept = [&](const Source& source) { return cache_has(kLoadedCompiler, source, arch); };
+      if (std::ranges::all_of(sources_of(kind, blueprints), is_kept)) return Status{};
+      return Status{StatusCode::CompileError, "cannot write the kernel cache; set KUKRI_CACHE_DIR to a writable folder"};
+    }
+    const RelaxedCapture relaxed;
+    KernelFamily* family = nullptr;
+    KUKRI_TRY(KernelFamily::find(kind, request, Breadth::ShortList, device, family));
+    for (int i = 0; i < family->candidates().count; ++i) {
+      const CompiledKernel* kernel = nullptr;
+      KUKRI_TRY(family->kernel(i, device, kernel));
+      KUKRI_TRY(kernel->load_passes(device));
+    }
+    return Status{};
+  });
+}
+
 Status plan_gemm(const Operation& operation, const Options& options, const Config& request, Plan& plan) {
   return run(operation, options, request, Goal::Describe, &plan);
 }
@@ -147,8 +178,15 @@ Status launch_gemm(const Plan& plan, const Operation& operation, const Options& 
   });
 }
 
-Status rank(const Operation& operation, const Options& options, const Config& request, std::vector<Config>& configs) {
-  return rank_within(Breadth::All, operation, options, request, configs);
+Status rank(const Operation& operation, const Options& options, const Config& request, std::vector<Config>& configs,
+            Breadth breadth) {
+  KUKRI_TRY(rank_within(Breadth::ShortList, operation, options, request, configs));
+  if (breadth == Breadth::ShortList || configs.empty()) return {};
+  const Config chosen = configs[0];
+  KUKRI_TRY(rank_within(breadth, operation, options, request, configs));
+  std::erase(configs, chosen);
+  configs.insert(configs.begin(), chosen);
+  return {};
 }
 
 Status choose_from_short_list(const Operation& operation, const Options& options, const Config& request,

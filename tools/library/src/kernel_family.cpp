@@ -1,9 +1,10 @@
 #include "kernel_family.h"
 
-#include <kukri/kernel/combine_plan.h>
+#include <kukri/choice/short_list.h>
 
 #include <tuple>
 
+#include "background.h"
 #include "compiler.h"
 #include "registry.h"
 
@@ -26,66 +27,57 @@ Status find_kernel(const Source& source, int threads, int shared_bytes, int arch
 
 namespace {
 
-Status find_repack(const Blueprint& blueprint, int arch, KernelHandle*& kernel) {
-  return find_kernel(repack_source(size_of(blueprint.signature.a.element), blueprint.arithmetic.split),
-                     detail::RepackShape::kThreads, 0, arch, kernel);
+Status load_program(const Program& program, int arch, KernelHandle*& kernel) {
+  return find_kernel(program.source, program.threads, program.shared_bytes, arch, kernel);
 }
 
-/// The kernel of `kernel.blueprint`, and the passes that its parts ask for.
 Status compile(const OperationKind& kind, const DeviceInfo& device, CompiledKernel& kernel) {
-  using namespace detail;
-  const Blueprint& blueprint = kernel.blueprint;
-  const Signature& signature = blueprint.signature;
-  Source source = gemm_source(kind, compiled_part(blueprint.config));
-  KUKRI_TRY(find_kernel(source, blueprint.threads, blueprint.shared_bytes, device.arch, kernel.gemm));
-  KUKRI_TRY(prepare_kernel(*kernel.gemm, blueprint, device));
-  KernelHandle* pass = nullptr;
-  KUKRI_TRY(find_repack(blueprint, device.arch, pass));
-  kernel.add<RepackParams>(*pass);
-  if (blueprint.config.partition != Partition::Whole) {
-    const Blueprint patch = patch_blueprint(blueprint);
-    KUKRI_TRY(find_kernel(combine_source(std::move(source)), patch.threads, patch.shared_bytes, device.arch, pass));
-    kernel.add<CombineJob<false>>(*pass);
-  }
-  for (int port = 0; port < signature.port_count; ++port) {
-    if (!signature.ports[port].reduces()) continue;
-    KUKRI_TRY(
-        find_kernel(reduce_source(signature, port), ReduceJob::kThreads, ReduceJob::kSharedBytes, device.arch, pass));
-    kernel.add<ReduceJob>(*pass, port);
-  }
-  if (kind.a.grouping == Grouping::AlongM) {
-    KUKRI_TRY(find_kernel(clear_source(), ClearJob::kThreads, ClearJob::kSharedBytes, device.arch, pass));
-    kernel.add<ClearJob>(*pass);
+  const std::vector<Program> programs = programs_of(kind, kernel.blueprint);
+  KUKRI_TRY(load_program(programs[0], device.arch, kernel.gemm));
+  KUKRI_TRY(prepare_kernel(*kernel.gemm, kernel.blueprint, device));
+  for (const Program& program : std::span(programs).subspan(1)) {
+    detail::Pass& pass = kernel.passes[kernel.pass_count++] = program.pass;
+    KUKRI_TRY(load_program(program, device.arch, pass.kernel));
   }
   return {};
 }
 
 }  // namespace
 
-Config compiled_part(Config config) {
-#define KUKRI_X(Type, name, flag, meaning) config.name = {};
-  KUKRI_LAUNCH_FIELDS(KUKRI_X)
-#undef KUKRI_X
-  return config;
+Status list_blueprints(const OperationKind& kind, const Config& request, Breadth breadth, const DeviceInfo& device,
+                       std::vector<Blueprint>& blueprints) {
+  std::vector<Config> configs;
+  KUKRI_TRY(list_candidates(request, kind.signature, breadth, configs));
+  Status refusal;
+  for (const Config& config : configs) {
+    const bool has_better = breadth == Breadth::ShortList && !blueprints.empty() && blueprints[0].specialized();
+    if (has_better && detail::is_for_older_gpus(config)) continue;
+    const Blueprint blueprint = make_blueprint(config, kind.signature);
+    refusal = detail::check_device(blueprint, device);
+    if (refusal.ok()) blueprints.push_back(blueprint);
+  }
+  return blueprints.empty() ? refusal : Status{};
+}
+
+std::vector<Source> sources_of(const OperationKind& kind, const std::vector<Blueprint>& blueprints) {
+  std::vector<Source> sources;
+  for (const Blueprint& blueprint : blueprints) {
+    for (Program& program : programs_of(kind, blueprint)) {
+      if (std::ranges::count(sources, program.source) == 0) sources.push_back(std::move(program.source));
+    }
+  }
+  return sources;
 }
 
 Status KernelFamily::find(const OperationKind& kind, const Config& request, Breadth breadth, const DeviceInfo& device,
                           KernelFamily*& family) {
   static Registry<std::tuple<const OperationKind*, Config, Breadth, int>, KernelFamily> families;
-  const u64 hash = hash_of(&kind, request.tile.m, request.tile.n, request.stages, request.slices);
+  const u64 hash = hash_of(&kind, request.tile.m, request.tile.n, request.stages, request.slices, request.width);
   return families.get(hash, std::tuple(&kind, request, breadth, device.index), family, [&](auto& made) {
-    std::vector<Config> configs;
-    KUKRI_TRY(list_candidates(request, kind.signature, breadth, configs));
     std::vector<Blueprint> blueprints;
-    Status refusal;
-    for (const Config& config : configs) {
-      const Blueprint blueprint = make_blueprint(config, kind.signature);
-      refusal = detail::check_device(blueprint, device);
-      if (refusal.ok()) blueprints.push_back(blueprint);
-    }
-    if (blueprints.empty()) return refusal;
+    KUKRI_TRY(list_blueprints(kind, request, breadth, device, blueprints));
     KernelHandle* repack = nullptr;
-    KUKRI_TRY(find_repack(blueprints[0], device.arch, repack));
+    KUKRI_TRY(load_program(repack_program(blueprints[0]), device.arch, repack));
     made = std::make_unique<KernelFamily>(kind, std::move(blueprints), *repack);
     return Status{};
   });
@@ -102,6 +94,8 @@ Status KernelFamily::kernel(int index, const DeviceInfo& device, const CompiledK
   if (kernel != nullptr) return {};
   const std::scoped_lock lock(loaded.mutex);
   if (loaded.kernel == nullptr) {
+    if (blueprints_.size() > 1)
+      std::call_once(started_, [&] { compile_in_background(sources_of(kind_, blueprints_), device.arch); });
     auto made = std::make_unique<CompiledKernel>(CompiledKernel{blueprints_[index]});
     KUKRI_TRY(compile(kind_, device, *made));
     loaded.kernel = made.release();

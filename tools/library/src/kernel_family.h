@@ -10,17 +10,22 @@
 #include <vector>
 
 #include "candidates.h"
-#include "source.h"
+#include "kernel_parts.h"
 
 namespace kukri::library::internal {
-
-/// A Config without the fields that are kernel arguments.
-Config compiled_part(Config config);
 
 /// Compiles and loads a kernel, unless that has been done. It lives as long as the process.
 Status find_kernel(const Source& source, int threads, int shared_bytes, int arch, detail::KernelHandle*& kernel);
 
-/// Lives as long as the process. Its kernels are compiled when they are first needed.
+/// The kernels that a request stands for and that a GPU can run. Of the device, only its architecture and its shared
+/// memory matter.
+Status list_blueprints(const OperationKind& kind, const Config& request, Breadth breadth,
+                       const detail::DeviceInfo& device, std::vector<Blueprint>& blueprints);
+
+/// All that must be compiled for them.
+std::vector<Source> sources_of(const OperationKind& kind, const std::vector<Blueprint>& blueprints);
+
+/// Lives as long as the process. Once any of its kernels is needed, the others are compiled in the background.
 class KernelFamily {
  public:
   static Status find(const OperationKind& kind, const Config& request, Breadth breadth,
@@ -46,6 +51,7 @@ class KernelFamily {
   std::vector<const Blueprint*> pointers_;
   std::vector<Loaded> loaded_;
   detail::KernelHandle& repack_;
+  std::once_flag started_;
 };
 
 }  // namespace kukri::library::internal

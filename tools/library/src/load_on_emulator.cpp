@@ -84,11 +84,15 @@ extern "C" const void* kukri_entry() {{ return kukri::arch::kernel_entry<{}>(); 
   return {};
 }
 
+constexpr Compiler kHostCompiler{identity, compile, false};
+
 }  // namespace
+
+const Compiler& kLoadedCompiler = kHostCompiler;
 
 Status load_kernel(const Source& source, int arch, const void*& entry) {
   Image image;
-  KUKRI_TRY(cached_image({identity, compile}, source, arch, image));
+  KUKRI_TRY(cached_image(kHostCompiler, source, arch, image));
   // The loader knows objects by their paths, so none may come twice.
   static std::atomic<int> count;
   const TemporaryFolder folder;

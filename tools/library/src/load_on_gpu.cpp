@@ -7,6 +7,8 @@
 
 namespace kukri::library::internal {
 
+const Compiler& kLoadedCompiler = kNvrtc;
+
 Status load_kernel(const Source& source, int arch, const void*& entry) {
   Image image;
   KUKRI_TRY(cached_image(kNvrtc, source, arch, image));

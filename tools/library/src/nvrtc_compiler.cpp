@@ -71,6 +71,6 @@ Status compile(const Source& source, int arch, Image& image) {
 
 }  // namespace
 
-const Compiler kNvrtc{identity, compile};
+const Compiler kNvrtc{identity, compile, true};
 
 }  // namespace kukri::library::internal

@@ -72,8 +72,8 @@ Source gemm_source(const OperationKind& kind, const Config& config) {
           "kukri::detail::gemm_kernel<kukri::KernelFor<KukriTraits>>"};
 }
 
-Source combine_source(Source gemm) {
-  return {std::move(gemm.text), "kukri::detail::combine_kernel<kukri::KernelFor<KukriTraits>>"};
+Source pass_source(const Source& gemm, const char* kernel) {
+  return {gemm.text, fmt::format("kukri::detail::{}<kukri::KernelFor<KukriTraits>>", kernel)};
 }
 
 Source repack_source(int element_bytes, bool split) {

@@ -14,13 +14,15 @@ namespace kukri::library::internal {
 struct Source {
   std::string text;
   std::string kernel;
+
+  bool operator==(const Source&) const = default;
 };
 
 /// `config` is complete and legal.
 Source gemm_source(const OperationKind& kind, const Config& config);
 
-/// The kernel that finishes the work of a GEMM kernel with a K partition.
-Source combine_source(Source gemm);
+/// A kernel template in `kukri::detail` that takes the same argument as the GEMM kernel.
+Source pass_source(const Source& gemm, const char* kernel);
 
 Source repack_source(int element_bytes, bool split);
 Source reduce_source(const Signature& signature, int port);

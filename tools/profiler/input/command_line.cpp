@@ -94,7 +94,7 @@ class FlagReader {
       method.runs_kukri = asked[0] || asked[1];
       method.runs_peer = asked[2];
     }
-    if (method.search && (!method.times || !method.runs_kukri || method.uses_short_list))
+    if (method.search && (!method.times || !method.runs_kukri))
       throw UsageError("a search times the run-time library's kernels, which the other flags rule out");
     return method;
   }

@@ -74,7 +74,7 @@ Section search_section() {
            {"search", "", "Searches only the library's own candidates"},
            {"search-size", "INT", "The most kernels that a search screens (64 for --search)"},
            {"search-finalists", "INT", "Those that it times in full, with the library's choice (4; 8 for --autotune)"},
-           {"short-list", "", "Chooses as the header-only gemm() does"},
+           {"short-list", "", "Keeps to the kernels of the header-only gemm(), in a search too"},
            {"max-sms", "INT", "Limits the blocks that run at once"},
            {"max-workspace", "BYTES", "Limits the workspace"},
            {"batch-invariant", "", "Keeps a row's bits independent of M"}}};

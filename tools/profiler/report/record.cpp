@@ -16,7 +16,8 @@ constexpr const char* kColumns =
     "cluster_m_fallback,cluster_n_fallback,cluster_k_fallback,stages,warps_m,warps_n,warps_k,inst_m,inst_n,inst_k,"
     "min_cc,max_cc,"
     "Suite,Name,math,batching,scaling,weight_group,zero_points,epilogue,functor,mainloop,instruction,copy,thread_m,"
-    "thread_n,unroll,teams,swap,transpose,blocks_per_sm,partition,swizzle,early_start,registers,spilled_bytes,"
+    "thread_n,unroll,teams,swap,transpose,blocks_per_sm,partition,swizzle,early_start,width_step,width,"
+    "launch_cluster_m,launch_cluster_n,launch_cluster_k,launch_stages,spread,registers,spilled_bytes,"
     "shared_bytes,occupancy,resident_clusters,workspace_bytes,operand_sets,Screened_Runtime,cuBLAS_Runtime,Ratio,"
     "Bytes,Flops,Flops/Byte,Runtime,GB/s,GFLOPs";
 

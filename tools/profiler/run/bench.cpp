@@ -70,7 +70,7 @@ std::size_t batch_size() { return 2 * count_cores(); }
 void compile(const library::Operation& operation, const Method& method, const Machine& machine, Row& row) {
   Config request = row.request;
   Status status;
-  if (method.uses_short_list) status = library::choose_from_short_list(operation, method.options, row.request, request);
+  if (method.uses_short_list && !method.search) status = library::choose_from_short_list(operation, method.options, row.request, request);
   if (status.ok()) status = library::plan_gemm(operation, method.options, request, row.plan);
   // NVRTC comes first, so that its errors are the ones that users see, on the emulator too.
   if (status.ok()) status = library::inspect(operation, row.plan.config, row.resources, machine.arch);
@@ -78,7 +78,8 @@ void compile(const library::Operation& operation, const Method& method, const Ma
   if (Plan same; status.ok() && runs) status = library::prepare(operation, method.options, row.plan.config, same);
   if (!status.ok()) return row.reject(status);
   const Blueprint blueprint = make_blueprint(row.plan.config, operation.signature());
-  const int blocks = detail::ceil_div(row.plan.resident_clusters * blueprint.cluster_size, machine.sm_count);
+  const auto [m, n, k] = blueprint.elastic() ? blueprint.config.launch_cluster : blueprint.config.cluster;
+  const int blocks = detail::ceil_div(row.plan.resident_clusters * m * n * k, machine.sm_count);
   row.resident_warps = blocks * blueprint.threads / 32;
 }
 

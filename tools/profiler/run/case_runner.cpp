@@ -1,6 +1,7 @@
 #include "run/case_runner.h"
 
 #include <algorithm>
+#include <map>
 
 #include "kernel_names.h"
 
@@ -19,6 +20,8 @@ CaseRunner::CaseRunner(const Job& job, const Method& method, const Machine& mach
 void CaseRunner::warm_up() const {
   Row row{.request = case_.requests[0].config};
   compile(operation_, method_, machine_, row);
+  // The search reports any failure.
+  if (method_.search && method_.uses_short_list) static_cast<void>(library::prepare_all(operation_, row.request));
 }
 
 void CaseRunner::run() {
@@ -45,16 +48,25 @@ std::vector<Guess> CaseRunner::list_guesses(bool all_candidates) const {
   for (int i = 0; i < std::ssize(case_.requests); ++i) {
     const auto& [request, own_name] = case_.requests[i];
     std::vector<Config> configs;
-    if (!all_candidates || !library::rank(operation_, method_.options, request, configs).ok()) {
+    const auto breadth = method_.uses_short_list ? library::Breadth::ShortList : library::Breadth::All;
+    if (!all_candidates || !library::rank(operation_, method_.options, request, configs, breadth).ok()) {
       guesses.push_back({request, i});
       continue;
     }
-    std::set<std::string> names;
-    for (const Config& config : configs) {
-      const std::string name = kernel_name(case_.problem, config);
-      // Only a search tries a kernel with several numbers of slices.
-      if (case_.names.admits(name) && (names.insert(name).second || method_.search)) guesses.push_back({config, i});
+    // Only a search launches a kernel in several ways. Each gives way to launches that differ more from those before.
+    constexpr int kLostForKernel = 3;
+    constexpr int kLostForCluster = 6;
+    std::map<std::string, int> uses;
+    std::map<std::tuple<std::string, int, int, int>, int> uses_of_cluster;
+    std::multimap<int, Config> queue;
+    for (int place = 0; place < std::ssize(configs); ++place) {
+      const std::string name = kernel_name(case_.problem, configs[place]);
+      const auto [m, n, k] = configs[place].launch_cluster;
+      const int earlier = uses[name]++;
+      const int lost = kLostForKernel * earlier + kLostForCluster * uses_of_cluster[{name, m, n, k}]++;
+      if (case_.names.admits(name) && (earlier == 0 || method_.search)) queue.emplace(place + lost, configs[place]);
     }
+    for (const auto& [place, config] : queue) guesses.push_back({config, i});
   }
   return guesses;
 }

@@ -21,9 +21,22 @@ void vary_arguments(const Config& base, std::vector<Config>& all) {
   all.emplace_back(base).early_start = other_than(base.early_start, Toggle::On, Toggle::Off);
   if (base.band < 64) all.emplace_back(base).band *= 2;
   if (base.band > 1) all.emplace_back(base).band /= 2;
+  for (const int step : {-1, 1}) {
+    if (base.width > 0) all.emplace_back(base).launch_stages += step;
+  }
   for (const int slices : {base.slices - 1, base.slices + 1, 2 * base.slices}) {
     if (base.partition != Partition::Whole && slices > 0) all.emplace_back(base).slices = slices;
   }
+}
+
+/// The kernel that has the shape of an elastic one's launch, and no other.
+Config fixed_form(Config config) {
+  if (config.width == 0) return config;
+  (config.swap == Toggle::On ? config.tile.m : config.tile.n) = std::exchange(config.width, 0);
+  config.cluster = std::exchange(config.launch_cluster, {});
+  config.stages = std::exchange(config.launch_stages, 0);
+  config.width_step = 0;
+  return config;
 }
 
 void vary_structure(const Config& base, std::vector<Config>& all) {
@@ -98,11 +111,12 @@ bool Explorer::vary_fastest() {
   const Guess base = unvaried_.extract(unvaried_.begin()).mapped();
   std::vector<Config> all;
   vary_arguments(base.config, all);
-  vary_structure(base.config, all);
+  vary_structure(fixed_form(base.config), all);
   for (Config& varied : all) {
     if (!merge(varied, requests_[base.request])) continue;
     const Config config = complete(varied, signature_);
-    const bool splits = config.cluster.k > 1 || config.partition != Partition::Whole;
+    const bool splits = config.width > 0 ? config.launch_cluster.k > 1 || config.slices > 1
+ : config.cluster.k > 1 || config.partition != Partition::Whole;
     if (check(config, signature_).legal() && !(splits && keeps_k_whole_)) variations_.push_back({config, base.request});
   }
   return true;

@@ -5,6 +5,7 @@ import torch
 from ._c_api import library as _library
 from ._fused import fused_mm
 from ._grouped import grouped_mm
+from ._launch import prepare
 from ._linear import linear
 from ._matmul import matmul
 from ._packed import PackedWeight, pack_weight
@@ -19,6 +20,7 @@ __all__ = [
     "linear",
     "matmul",
     "pack_weight",
+    "prepare",
     "quantized_linear",
     "scaled_mm",
 ]

@@ -2,6 +2,8 @@
 
 import ctypes
 import weakref
+from collections.abc import Callable
+from typing import ParamSpec, TypeVar
 
 import torch
 
@@ -14,6 +16,9 @@ _MOST_PLANS = 4096
 DEVICE_TYPE = "cuda"
 
 _LAUNCH_BYTES = ctypes.sizeof(c.LaunchArgs)
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
 Tensors = dict[str, torch.Tensor]
 """By the names of the C API's fields. The inputs of an expression have "input " before theirs."""
@@ -34,6 +39,18 @@ class _Plan:
 
 
 _plans: dict[tuple[object, ...], _Plan] = {}
+
+# An entry for each call of `prepare` that is under way. It is not local to a thread, since autograd has its own.
+_preparing: list[object] = []
+
+
+def prepare(function: Callable[Arguments, Result], /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+    """Calls `function`, and compiles every kernel that the GEMMs within it may need at any other size."""
+    _preparing.append(function)
+    try:
+        return function(*args, **kwargs)
+    finally:
+        _preparing.pop()
 
 
 def device_error(tensors: Tensors) -> ValueError:
@@ -119,6 +136,8 @@ def launch(tensors: Tensors, settings: Settings = ()) -> None:
         with torch.cuda.device(device):
             return launch(tensors, settings)
 
+    if _preparing:
+        c.check(c.library.kukri_prepare_all(ctypes.byref(arguments(tensors, settings)), 0))
     stream = current_stream(device)
     plan = _plan(tensors, settings, stream)
     places = c.LaunchArgs(_LAUNCH_BYTES, stream)

@@ -119,7 +119,7 @@ struct OperandParts<Quantized<T, kFormat>, Traits, kOperand, kMatrix> : MatrixPa
   /// column's zero point.
   static constexpr bool kMendsTail = !WeightRecord(kFormat).floating;
 
-  KUKRI_DEVICE static void mend_tail(SharedAddress stage, int depth, int thread) {
+  KUKRI_DEVICE static void mend_tail(SharedAddress stage, int depth, int /*width*/, int thread) {
     constexpr int kThreads = 32 * Traits::kBlueprint.team_warps;
     constexpr OperandTile tile = Traits::kBlueprint.b;
     constexpr WeightRecord record(kFormat);

@@ -31,6 +31,7 @@ constexpr detail::IndicesBelow<sizeof...(Parameters)> parameter_indices(void (* 
 namespace kukri::arch {
 
 /// Every instruction is compiled in. One that the emulated device lacks fails when it runs.
+inline constexpr bool kIsHopperOnly = false;
 inline constexpr bool kHasWgmma = true;
 inline constexpr int kArch = 90;
 

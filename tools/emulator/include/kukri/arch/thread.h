@@ -16,6 +16,9 @@ namespace kukri::arch {
 int thread_index();
 int block_index();
 int block_count();
+int cluster_index();
+int cluster_count();
+int cluster_rank();
 u32 shuffle(u32 value, int source);
 bool elect_one();
 void sync_warp();

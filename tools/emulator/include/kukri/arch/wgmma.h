@@ -25,6 +25,8 @@ void wgmma_wait() {
 template <int kCount>
 void pin_registers(Array<u32, kCount>& /*registers*/) {}
 
+inline void keep_in_register(u32& /*value*/) {}
+
 template <MmaOperation kOp>
 void wgmma(u32* d, u64 a, u64 b, bool accumulate) {
   emulator::wgmma(kOp, d, a, nullptr, b, accumulate);

@@ -24,12 +24,25 @@ Status plan_gemm(const Operation& operation, const Options& options, const Confi
 /// The same, and compiles the kernels.
 Status prepare(const Operation& operation, const Options& options, const Config& request, Plan& plan);
 
+/// Compiles every kernel that `gemm()` may choose for operations with these types and this functor, on all cores, and
+/// loads them on the current device. No later call then waits, whatever its extents. Only the types matter.
+///
+/// Given a compute capability such as 90, it needs no GPU and only fills the cache on disk.
+Status prepare_all(const Operation& operation, const Config& request = {}, int arch = 0);
+
 /// Enqueues what `prepare()` or `plan_gemm()` has planned, for an operation with the same types, functor and extents.
 Status launch_gemm(const Plan& plan, const Operation& operation, const Options& options = {});
 
-/// Lists the complete Configs that `gemm()` weighs, the most promising first. It runs the first, unless a tuning
-/// file has another.
-Status rank(const Operation& operation, const Options& options, const Config& request, std::vector<Config>& configs);
+/// Which kernels are weighed.
+enum class Breadth {
+  ShortList,  ///< The few that `gemm()` chooses among.
+  All,        ///< Hundreds more, for searches.
+};
+
+/// Lists complete Configs for an operation. The first is the one that `gemm()` runs, unless a tuning file has another.
+/// The others follow from the most promising down.
+Status rank(const Operation& operation, const Options& options, const Config& request, std::vector<Config>& configs,
+            Breadth breadth = Breadth::All);
 
 /// The Config that the header-only `kukri::gemm()` would run.
 Status choose_from_short_list(const Operation& operation, const Options& options, const Config& request,

@@ -1,0 +1,1 @@
+#include <kukri/choice/gpus/h100.inc>

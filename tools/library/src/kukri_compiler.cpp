@@ -1,0 +1,20 @@
+// The process in which the library compiles kernels ahead of their use; see background.h.
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <string>
+
+int main(int count, char** arguments) {
+  if (count != 4) {
+    std::fputs("kukri_compiler is started by Kukri's run-time library, and has no use on its own\n", stderr);
+    return 2;
+  }
+  if (fork() != 0) return 0;
+  // It must not keep the files and sockets of the program open, nor take cores that the program wants.
+  closefrom(4);
+  [[maybe_unused]] const int priority = nice(5);
+  void* const library = dlopen(arguments[1], RTLD_NOW | RTLD_GLOBAL);
+  const auto serve = reinterpret_cast<int (*)(int, int)>(dlsym(library, "kukri_serve_compilation"));
+  return serve != nullptr ? serve(std::stoi(arguments[2]), std::stoi(arguments[3])) : 1;
+}
