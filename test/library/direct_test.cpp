@@ -55,13 +55,14 @@ TEST(Direct, ServesEachPortThatItTakes) {
                        inputs(PerRow{rows.as<f16, RowMajor>().data}, PerColumn{columns.as<s8, RowMajor>().data},
                               PerMatrix{3.0F}, Coordinates{}),
                        outputs(Store{d.as<f32, RowMajor>()}, Store{places.as<s32, ColumnMajor>()})};
-  ASSERT_TRUE(succeeded(library::gemm(library::make_operation(a.view(), b.view(), epilogue, source), {},
-                                      {.mainloop = Loop::Direct})));
+  ASSERT_TRUE(succeeded(
+      library::gemm(library::make_operation(a.view(), b.view(), epilogue, source), {}, {.mainloop = Loop::Direct})));
   const Values sums = product(a, b);
   EXPECT_TRUE(d.holds([&](s64 i, s64 j, s64 batch) {
     return cf64{3 * sums(i, j, batch).x + rows.at(0, i, 0).x * columns.at(0, j, 0).x, 0};
   }));
-  EXPECT_TRUE(places.holds([](s64 i, s64 j, s64 batch) { return cf64{static_cast<double>(100 * batch + 10 * i + j), 0}; }));
+  EXPECT_TRUE(
+      places.holds([](s64 i, s64 j, s64 batch) { return cf64{static_cast<double>(100 * batch + 10 * i + j), 0}; }));
 }
 
 TEST(Direct, IsRefusedWhatItCannotDo) {

@@ -243,11 +243,13 @@ const Scenario kScenarios[] = {
 
     {"elastic", kOf<A16, B16>, {.tile = {128, 96}, .cluster = {2, 2}, .width_step = 8, .width = 40}, 0},
     {"elastic_layers", kOf<Rows<s8>, Columns<s8>>, elastic({.tile = {96, 64}, .cluster = {1, 2, 4}}, 48, {1, 2, 3}), 1},
-    {"elastic_groups", kOf<GroupedAlongM<A16>, B16>, elastic({.tile = {192, 64}, .cluster = {1, 2}}, 128, {1, 2, 1}), 2},
+    {"elastic_groups", kOf<GroupedAlongM<A16>, B16>, elastic({.tile = {192, 64}, .cluster = {1, 2}}, 128, {1, 2, 1}),
+     2},
     {"elastic_depth_groups", kOf<GroupedAlongK<Columns<f16>>, Rows<f16>>, elastic({.tile = {192, 64}}, 128), 0},
     {"elastic_gated", kOf<A16, Gated<B16>>, elastic({.tile = {96, 128}, .warps = {1, 4}, .slices = 2}, 80), 1},
     {"elastic_scaled", kOf<Scaled<Rows<e4m3>, 128>, B8>, elastic({.tile = {128, 64}, .partition = kStream}, 48), 2},
-    {"elastic_u4_groups", kOf<GroupedAlongM<A16>, Packed<bf16, WeightType::U4, 128>>, elastic({.tile = {128, 64}}, 96), 0},
+    {"elastic_u4_groups", kOf<GroupedAlongM<A16>, Packed<bf16, WeightType::U4, 128>>, elastic({.tile = {128, 64}}, 96),
+     0},
 };
 
 INSTANTIATE_TEST_SUITE_P(Library, EveryPort, testing::ValuesIn(kScenarios), testing::PrintToStringParamName());

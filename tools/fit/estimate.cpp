@@ -1,7 +1,7 @@
 // Gives the cost model's times for the launches in a file of samples, so that measure_gpu.py can fit its figures.
 //
-// It prints each figure's name, first guess, unit and meaning on a line, and then an empty line. It answers each line of figures on
-// its input with a line of microseconds.
+// It prints each figure's name, first guess, unit and meaning on a line, and then an empty line. It answers each line
+// of figures on its input with a line of microseconds.
 #include <fmt/format.h>
 #include <kukri/choice/choose.h>
 #include <kukri/config/complete.h>
@@ -32,7 +32,8 @@ Sample make_sample(const profiler::Settings& row, const Call& call) {
   }
   if (const Verdict verdict = check(config, *call.signature); !verdict.legal())
     throw profiler::UsageError("an illegal Config: {}", verdict.message());
-  const Choice choice{.width = config.width, .cluster = config.launch_cluster, .stages = config.launch_stages, .spread = config.spread};
+  const Choice choice{
+      .width = config.width, .cluster = config.launch_cluster, .stages = config.launch_stages, .spread = config.spread};
   Sample sample{call, as_chosen(make_blueprint(config, *call.signature), choice, call.shape())};
   const auto resident = static_cast<int>(profiler::parse_integer("resident_clusters", row.at("resident_clusters")));
   make_plan(sample.blueprint, config.slices, call, {}, resident, sample.plan);

@@ -151,7 +151,8 @@ std::string kernel_name(const Problem& problem, const Config& config) {
   };
   const auto letter = [](const MatrixType& type) { return type.layout == RowMajor ? 't' : 'n'; };
   if (config.mainloop == Loop::Direct)
-    return fmt::format("kukri_direct_fma_{}_{}{}_split_k", name_of(problem.a.element), letter(problem.a), letter(problem.b));
+    return fmt::format("kukri_direct_fma_{}_{}{}_split_k", name_of(problem.a.element), letter(problem.a),
+                       letter(problem.b));
   std::string name = fmt::format("kukri_{}_{}_{}_{}x{}_{}x{}_{}{}_warps{}x{}", word("copy"), word("instruction"),
                                  name_of(problem.a.element), config.tile.m, config.tile.n, config.tile.k, config.stages,
                                  letter(problem.a), letter(problem.b), config.warps.m, config.warps.n);

@@ -15,10 +15,9 @@ struct Line {
 
 template <MmaOperation kOp, int kStep, int kWidth>
 struct BurstName {
-  static constexpr Text kText =
-      kWidth <= kOp.n && kWidth % kStep == 0
-          ? Text{} + "wgmma.mma_async.sync.aligned.m64n" + kWidth + "k" + kOp.k() + type_suffixes(kOp)
-          : Line<false>::kText;
+  static constexpr Text kText = kWidth <= kOp.n && kWidth % kStep == 0 ? Text{} + "wgmma.mma_async.sync.aligned.m64n" +
+                                                                             kWidth + "k" + kOp.k() + type_suffixes(kOp)
+                                                                       : Line<false>::kText;
 };
 
 template <int kMost, int kStep>

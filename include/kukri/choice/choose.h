@@ -70,9 +70,10 @@ class Contest {
   KUKRI_HIDDEN Status enter(int index, const Blueprint& kernel) {
     if constexpr (kWeighs) {
       if (kernel.direct()) {
-        return for_each_spread(kernel.config, call_.shape(), options_.batch_invariant, [&](int number, const Spread& spread) {
-          return enter_as({.index = index, .spread = number}, DirectRules::fitted(kernel, spread));
-        });
+        return for_each_spread(
+            kernel.config, call_.shape(), options_.batch_invariant, [&](int number, const Spread& spread) {
+              return enter_as({.index = index, .spread = number}, DirectRules::fitted(kernel, spread));
+            });
       }
       if (kernel.elastic()) {
         return for_each_fit(kernel, call_.shape(), options_, device_.sm_count, [&](const Blueprint& launched) {

@@ -50,7 +50,7 @@ class Estimator {
   double cycling(double cycles) const { return cycles / gpu_.properties.megahertz; }
 
   double start_time() const {
-    const double sums = 32.0 * blueprint_.team_warps * blueprint_.sum_registers;
+    const double sums = 32.0 * config_.teams * blueprint_.team_warps * blueprint_.sum_registers;
     return gpu_.launch_time + gpu_.setup_time * load_.sms / device_.sm_count + gpu_.code_time * sums / 1024 +
            (config_.partition != Partition::Whole ? gpu_.split_time : 0) +
            gpu_.cluster_time * log2(blueprint_.cluster_size);
@@ -61,10 +61,10 @@ class Estimator {
     const double warps = load_.items * blueprint_.threads / 32;
     const double trips = ceil(load_.items / load_.together) * warp.trips;
     const double bytes = ports_.bytes + bytes_of(plan_.of(Operand::A).view) + bytes_of(plan_.of(Operand::B).view);
-    const Estimate work = side_by_side<2>(Estimate{cycling(warps * warp.instructions * gpu_.issue_cycles), "arithmetic"},
-                                          Estimate{cycling(warps * warp.touches * gpu_.touch_cycles), "L1"},
-                                          Estimate{trips * gpu_.load_latency, "memory latency"},
-                                          Estimate{moving(bytes, gpu_.dram_rate), "DRAM"});
+    const Estimate work = side_by_side<2>(
+        Estimate{cycling(warps * warp.instructions * gpu_.issue_cycles), "arithmetic"},
+        Estimate{cycling(warps * warp.touches * gpu_.touch_cycles), "L1"},
+        Estimate{trips * gpu_.load_latency, "memory latency"}, Estimate{moving(bytes, gpu_.dram_rate), "DRAM"});
     return {work.microseconds + warp.finishing_trips * gpu_.load_latency, work.limit};
   }
 
@@ -78,14 +78,15 @@ class Estimator {
   Estimate step_time() const {
     const double in_flight = load_.together * larger(1, config_.stages - 1);
     const double l2_bytes = load_.sms * (bytes_from_l2(Operand::A) + bytes_from_l2(Operand::B));
-    return side_by_side<4>(Estimate{cycling(math_cycles()), "arithmetic"},
-                           Estimate{cycling(fetch_cycles(Operand::A) + fetch_cycles(Operand::B)), "the bandwidth of an SM"},
-                           Estimate{moving(l2_bytes, gpu_.l2_rate), "L2"},
-                           Estimate{gpu_.latency / in_flight, "memory latency"});
+    return side_by_side<4>(
+        Estimate{cycling(math_cycles()), "arithmetic"},
+        Estimate{cycling(fetch_cycles(Operand::A) + fetch_cycles(Operand::B)), "the bandwidth of an SM"},
+        Estimate{moving(l2_bytes, gpu_.l2_rate), "L2"}, Estimate{gpu_.latency / in_flight, "memory latency"});
   }
 
   double math_cycles() const {
-    double cycles = larger(step_.math_cycles, step_.shared_cycles) + gpu_.step_cycles;
+    const int warpgroups = blueprint_.multiplies_ahead ? larger(2, blueprint_.team_warps / kWarpgroupWarps) : 2;
+    double cycles = larger(step_.math_cycles, step_.shared_cycles) + warpgroups * gpu_.step_cycles;
     if (blueprint_.decodes) {
       const double effort = blueprint_.signature.b_needs.encoding.effort / 100.0;
       cycles += gpu_.decode_cycles * effort * config_.tile.n * config_.tile.k / 128;

@@ -35,8 +35,8 @@ struct OperandLoad {
 /// What the epilogue's matrices move.
 struct PortLoad {
   double bytes = 0;
-  int element_bytes = 0;            ///< For one element of the output.
-  int unaligned = 0;                ///< Ports that move element by element.
+  int element_bytes = 0;  ///< For one element of the output.
+  int unaligned = 0;      ///< Ports that move element by element.
 
   explicit PortLoad(const Call& call) {
     for (int port = 0; port < call.signature->port_count; ++port) {
@@ -56,7 +56,7 @@ struct StepLoad {
   double shared_cycles = 0;  ///< For which the MMA reads shared memory, at 128 bytes each.
   OperandLoad a;
   OperandLoad b;
-  double outputs = 0;   ///< Of a tile, as far as it lies in the problem.
+  double outputs = 0;  ///< Of a tile, as far as it lies in the problem.
 
   StepLoad(const Blueprint& blueprint, ProblemShape problem) {
     if (blueprint.direct()) return;
@@ -94,7 +94,8 @@ struct FetchLoad {
     const int covered = operand == Operand::A ? s.tile.m : s.tile.n;
     const int own = tile.layout.lines / tile.sharers;
     const double lines = tile.layout.panels() * (tile.trimmed ? smaller(own, extent) : own);
-    const double outside = tile.trimmed ? 0 : overhang(tile, extent, covered) / smaller(ceil(1.0 * extent / covered), items);
+    const double outside =
+        tile.trimmed ? 0 : overhang(tile, extent, covered) / smaller(ceil(1.0 * extent / covered), items);
     const double past_k = 1 - s.problem.k / (1.0 * s.k_steps * s.tile.k);
     const bool straddles = line_alignment(plan.of(operand).view) < smaller(128, tile.layout.panel_bytes);
     cache_lines = lines * (1 - outside) * (straddles ? 2 : 1);

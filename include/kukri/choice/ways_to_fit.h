@@ -22,10 +22,12 @@ Status for_each_width(int most, int granule, s64 extent, bool ragged, Visit visi
 
 /// Calls `visit(blueprint)` with each fitted blueprint that has the launch fields that the kernel's Config sets.
 template <class Visit>
-Status for_each_fit(const Blueprint& kernel, const ProblemShape& problem, const Options& options, int sms, Visit visit) {
+Status for_each_fit(const Blueprint& kernel, const ProblemShape& problem, const Options& options, int sms,
+                    Visit visit) {
   const Config& config = kernel.config;
   const bool ragged = kernel.signature.divided() == Axis::M;
-  const GridShape extent = oriented(GridShape{ceil_div(problem.m, ragged ? problem.batch_count : 1), problem.n}, config.swap);
+  const GridShape extent =
+      oriented(GridShape{ceil_div(problem.m, ragged ? problem.batch_count : 1), problem.n}, config.swap);
   const GridShape most = oriented(kernel.output_config().tile, config.swap);
   const s64 down = ceil_div<s64>(extent.m, most.m);
   const auto tiles = [&](int width) { return 1.0 * down * ceil_div<s64>(extent.n, width) * problem.batch_count; };
@@ -37,9 +39,10 @@ Status for_each_fit(const Blueprint& kernel, const ProblemShape& problem, const 
     const GridShape sides = oriented(cluster, config.swap);
     const GridShape set = oriented(config.launch_cluster, config.swap);
     const bool layered = cluster.k > 1;
-    const bool splits_well = !options.batch_invariant && (cluster.k <= 4 || cluster.k == 8) &&
-                             problem.k > config.tile.k * (cluster.k - 1);
-    if (!allows(set.m, sides.m, sides.m <= down) || !allows(config.launch_cluster.k, cluster.k, !layered || splits_well))
+    const bool splits_well =
+        !options.batch_invariant && (cluster.k <= 4 || cluster.k == 8) && problem.k > config.tile.k * (cluster.k - 1);
+    if (!allows(set.m, sides.m, sides.m <= down) ||
+        !allows(config.launch_cluster.k, cluster.k, !layered || splits_well))
       continue;
     const auto offer = [&](int width) {
       // Narrow tiles and layers are for filling the GPU.
@@ -51,9 +54,9 @@ Status for_each_fit(const Blueprint& kernel, const ProblemShape& problem, const 
         return Status{};
       return visit(fitted(kernel, width, cluster, config.launch_stages));
     };
-    KUKRI_TRY(config.width != 0 ? offer(config.width)
-                                : for_each_width(most.n, width_granule(kernel, cluster), ceil_div(extent.n, sides.n),
-                                                 ragged, offer));
+    KUKRI_TRY(config.width != 0
+                  ? offer(config.width)
+                  : for_each_width(most.n, width_granule(kernel, cluster), ceil_div(extent.n, sides.n), ragged, offer));
   }
   return {};
 }

@@ -80,8 +80,8 @@ constexpr int inbox_bytes(const Blueprint& blueprint) {
   return blueprint.config.teams * ceil_div(blueprint.team_warps, layers) * (layers - 1) * blueprint.warp_partial_bytes;
 }
 
-/// An elastic kernel keeps all that it can before the epilogue's buffers, for each launch to divide among its stages and
-/// its inbox.
+/// An elastic kernel keeps all that it can before the epilogue's buffers, for each launch to divide among its stages
+/// and its inbox.
 constexpr void map_shared_memory(Blueprint& blueprint) {
   const Config& config = blueprint.config;
   const int stages_end = config.stages * blueprint.stage_bytes;
@@ -98,7 +98,8 @@ constexpr void map_shared_memory(Blueprint& blueprint) {
   const bool has_buffers = epilogue.set_bytes > 0;
   epilogue.sets = has_buffers ? larger(1, smaller(epilogue.chunks, room / (consumer_warps * epilogue.set_bytes))) : 1;
   const int buffer_bytes = consumer_warps * epilogue.sets * epilogue.set_bytes;
-  if (blueprint.elastic()) blueprint.epilogue_offset += larger(0, room - buffer_bytes) / kTileAlignment * kTileAlignment;
+  if (blueprint.elastic())
+    blueprint.epilogue_offset += larger(0, room - buffer_bytes) / kTileAlignment * kTileAlignment;
   blueprint.partials_offset = larger(stages_end, blueprint.epilogue_offset + buffer_bytes);
   blueprint.barrier_offset = blueprint.partials_offset + partial_bytes;
   blueprint.partial_barrier_offset = blueprint.barrier_offset + barrier_bytes;

@@ -6,8 +6,8 @@
 
 namespace kukri::detail {
 
-/// What every width is a multiple of, in a launch with this cluster. Sharers fetch whole groups of eight lines each, and
-/// lines that run across K come in whole panels.
+/// What every width is a multiple of, in a launch with this cluster. Sharers fetch whole groups of eight lines each,
+/// and lines that run across K come in whole panels.
 constexpr int width_granule(const Blueprint& kernel, const TileShape& cluster) {
   const OperandTile& tile = kernel.tile(second_operand(kernel.config.swap));
   const int needed = tile.k_major ? 8 * oriented(cluster, kernel.config.swap).m : tile.layout.panel_length();

@@ -94,8 +94,8 @@ constexpr Verdict check_elastic(const Config& config, const Signature& signature
   const bool by_wgmma = config.instruction == Instruction::Wgmma && size_of(arithmetic.accumulator) == 4 &&
                         !arithmetic.split && depth_bytes % 128 == 0;
   const bool by_library = signature.a_needs.filler == Filler::Library && signature.b_needs.filler == Filler::Library;
-  const bool whole = oriented(config.warps, config.swap).n == 1 &&
-                     signature.needs(second_operand(config.swap)).matrices == 1;
+  const bool whole =
+      oriented(config.warps, config.swap).n == 1 && signature.needs(second_operand(config.swap)).matrices == 1;
   const bool divides = config.width_step > 0 && config.width_step % (is_integer(signature.a.element) ? 16 : 8) == 0 &&
                        oriented(config.tile, config.swap).n % config.width_step == 0;
   return by_wgmma && by_library && whole && divides && config.cluster.m <= 2 && config.cluster.n <= 2

@@ -49,13 +49,13 @@
     "each block of a cluster must fetch a multiple of 8 lines of an operand tile, and TMA at most 256 x 256; change "  \
     "the tile or the cluster")                                                                                         \
   X(Elastic,                                                                                                           \
-    "width_step is a multiple of 8 (16 for integers) that divides the tile's width; it needs wgmma with plain 32-bit "  \
-    "sums, tile.k in 128 bytes, one warp and one matrix along the width, no own iterator, and a cluster within 2 x 2")  \
+    "width_step is a multiple of 8 (16 for integers) that divides the tile's width; it needs wgmma with plain 32-bit " \
+    "sums, tile.k in 128 bytes, one warp and one matrix along the width, no own iterator, and a cluster within 2 x 2") \
   X(Fit,                                                                                                               \
     "width, launch_cluster and launch_stages are for an elastic kernel, within its tile, cluster and shared memory; "  \
     "the width is a multiple of width_step, of 16 if it is multicast, and of 64 along an operand's lines")             \
   X(Direct,                                                                                                            \
-    "Loop::Direct takes plain matrices, no Seed, Reduction or port of your own, no saturating sums, and no other "      \
+    "Loop::Direct takes plain matrices, no Seed, Reduction or port of your own, no saturating sums, and no other "     \
     "kernel field; spread is for it alone, and at most 144")                                                           \
   X(Registers, "the accumulators do not fit in a thread's registers; use a smaller tile or more warps")                \
   X(Stages, "stages must be from 1 to 32, and at least 2 in the warp-specialised mainloop")                            \

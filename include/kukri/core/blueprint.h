@@ -59,8 +59,8 @@ struct Fit {
   TileShape cluster{1, 1, 1};
   int stages = 0;
   int stage_bytes = 0;
-  int tile_bytes = 0;   ///< Of A's and B's tiles in a stage.
-  int box_lines[2]{};   ///< By `Operand`.
+  int tile_bytes = 0;    ///< Of A's and B's tiles in a stage.
+  int box_lines[2]{};    ///< By `Operand`.
   int inbox_offset = 0;  ///< Where the layers of a cluster send their sums.
   int last_boxes[2]{};   ///< The first line of each operand's last box, which spares the producer its registers.
   Spread spread{};
@@ -189,7 +189,8 @@ template <class Traits, Operand kOperand>
 KUKRI_HOST_DEVICE OperandTile fitted_tile([[maybe_unused]] const Fit& fit) {
   constexpr OperandTile kMost = Traits::kBlueprint.tile(kOperand);
   OperandTile tile = kMost;
-  if constexpr (Traits::kBlueprint.narrows(kOperand)) (kMost.k_major ? tile.layout.lines : tile.layout.length) = fit.width;
+  if constexpr (Traits::kBlueprint.narrows(kOperand))
+    (kMost.k_major ? tile.layout.lines : tile.layout.length) = fit.width;
   if constexpr (Traits::kBlueprint.elastic()) tile.sharers = kOperand == Operand::A ? fit.cluster.n : fit.cluster.m;
   return tile;
 }

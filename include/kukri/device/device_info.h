@@ -74,9 +74,14 @@ KUKRI_HIDDEN inline Status find_context(cudaStream_t stream, const DeviceInfo& d
 
 /// Describes the calling thread's current device, as a stream sees it.
 KUKRI_HIDDEN inline Status current_device(DeviceInfo& info, cudaStream_t stream = nullptr) {
-  constexpr cudaDeviceAttr kNames[] = {cudaDevAttrMultiProcessorCount, cudaDevAttrComputeCapabilityMajor,
-                                       cudaDevAttrComputeCapabilityMinor, cudaDevAttrMaxSharedMemoryPerBlockOptin,
-                                       cudaDevAttrL2CacheSize, cudaDevAttrClockRate, cudaDevAttrMemoryClockRate, cudaDevAttrGlobalMemoryBusWidth};
+  constexpr cudaDeviceAttr kNames[] = {cudaDevAttrMultiProcessorCount,
+                                       cudaDevAttrComputeCapabilityMajor,
+                                       cudaDevAttrComputeCapabilityMinor,
+                                       cudaDevAttrMaxSharedMemoryPerBlockOptin,
+                                       cudaDevAttrL2CacheSize,
+                                       cudaDevAttrClockRate,
+                                       cudaDevAttrMemoryClockRate,
+                                       cudaDevAttrGlobalMemoryBusWidth};
   static PerDevice<int> known[8];
   int index = 0;
   KUKRI_TRY(cuda_status(cudaGetDevice(&index), "find a GPU"));

@@ -54,7 +54,8 @@ KUKRI_HIDDEN CompiledKernel instantiate(Indices<kOutputs...> /*outputs*/) {
   kernel.add<RepackParams>(
       job_handle<RepackKernel<size_of(kBlueprint.signature.a.element), kBlueprint.arithmetic.split>>());
   if constexpr (kBlueprint.config.partition != Partition::Whole) add_combine_pass<Kernel>(kernel);
-  if constexpr (!kBlueprint.direct()) (add_pass_of<OutputDevice<Traits, kOutputs>>(kernel, Traits::Fused::kInputs + kOutputs), ...);
+  if constexpr (!kBlueprint.direct())
+    (add_pass_of<OutputDevice<Traits, kOutputs>>(kernel, Traits::Fused::kInputs + kOutputs), ...);
   add_pass_of<typename Kernel::Scheduler::ProblemSet>(kernel);
   return kernel;
 }
@@ -75,8 +76,10 @@ constexpr bool is_whole() {
 template <class... Kernels>
 KUKRI_HIDDEN const CompiledList& compiled_list() {
   // A lone, fixed kernel that keeps K whole leaves nothing to weigh, so the cost model need not be compiled.
-  constexpr bool kWeighs = sizeof...(Kernels) > 1 || ((Kernels::Traits::kBlueprint.config.partition != Partition::Whole ||
-                                                       Kernels::Traits::kBlueprint.elastic()) || ...);
+  constexpr bool kWeighs =
+      sizeof...(Kernels) > 1 ||
+      ((Kernels::Traits::kBlueprint.config.partition != Partition::Whole || Kernels::Traits::kBlueprint.elastic()) ||
+       ...);
   static const CompiledKernel* const kernels[] = {compiled<Kernels>()...};
   static constexpr CompiledList kList{kernels, sizeof...(Kernels), choose<kWeighs>};
   return kList;

@@ -208,7 +208,8 @@ struct DirectKernel {
     };
     if (schedule.slices > 1) {
       return for_each_output([&](u32 row, u32 column, Sum sum) {
-        arch::store_global(partial(schedule, (share.batch * rows + row) * columns + column) + share.slice * sizeof(Sum), sum);
+        arch::store_global(partial(schedule, (share.batch * rows + row) * columns + column) + share.slice * sizeof(Sum),
+                           sum);
       });
     }
     for_each_output([&](u32 row, u32 column, Sum sum) {
@@ -236,10 +237,12 @@ KUKRI_HIDDEN __global__ void __launch_bounds__(DirectRules::kThreads, 2)
     KUKRI_UNROLL_BY(8)
     for (int slice = lane; slice < (output < outputs ? schedule.slices : 0); slice += lanes)
       Kernel::Join::add(sum, arch::load_global<Sum>(Kernel::partial(schedule, output) + slice * sizeof(Sum)));
-    for (int bit = 1; bit < lanes; bit *= 2) Kernel::Join::add(sum, shuffle_value(sum, (arch::thread_index() & 31) ^ bit));
+    for (int bit = 1; bit < lanes; bit *= 2)
+      Kernel::Join::add(sum, shuffle_value(sum, (arch::thread_index() & 31) ^ bit));
     const auto at = static_cast<int>(output);
     if (lane == 0 && output < outputs)
-      ElementEpilogue<typename Kernel::Traits>{ports, functor}.apply({at / columns % rows, at % columns, at / columns / rows}, sum);
+      ElementEpilogue<typename Kernel::Traits>{ports, functor}.apply(
+          {at / columns % rows, at % columns, at / columns / rows}, sum);
   }
 }
 

@@ -52,7 +52,8 @@ struct DirectLoad {
     const double lines = terms * (spread.each.m * touched({spread.m, m}, {spread.k, k}, signature.a, 128) +
                                   spread.each.n * touched({spread.k, k}, {spread.n, n}, signature.b, 128));
     const double sectors = smaller(spread.each.m, m) * smaller(spread.each.n, n) *
-                           touched({spread.m, m}, {spread.n, n}, signature.d(), 32) * in_warp(spread.k) / spread.k.count;
+                           touched({spread.m, m}, {spread.n, n}, signature.d(), 32) * in_warp(spread.k) /
+                           spread.k.count;
     touches = lines + sectors;
     trips = steps + spread.k_bits / kRoundsInTrip + touches / kTouchesInTrip;
     finishing_trips = (schedule.slices - 1) / kSlicesInTrip;

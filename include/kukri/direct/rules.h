@@ -68,7 +68,8 @@ struct DirectRules {
     const int code = number - 1;
     const bool m_first = (code & 4) != 0;
     const bool k_first = (code & 8) != 0;
-    Spread spread{.each = {(code & 1) != 0 ? side : 1, (code & 2) != 0 ? side : 1}, .k = {1 << code / 16}, .k_bits = code / 16};
+    Spread spread{
+        .each = {(code & 1) != 0 ? side : 1, (code & 2) != 0 ? side : 1}, .k = {1 << code / 16}, .k_bits = code / 16};
     const GridShape needed{(problem.m - 1) / spread.each.m + 1, (problem.n - 1) / spread.each.n + 1};
     const auto [along, across] = m_first ? needed : GridShape{needed.n, needed.m};
     Spread::Digit& first = m_first ? spread.m : spread.n;

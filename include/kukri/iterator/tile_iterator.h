@@ -11,9 +11,9 @@ namespace kukri {
 struct IteratorContext {
   const Slot& slot;
   const ProblemShape& problem;
-  int rank;               ///< Of the block in its cluster. Ranks run along M, then N, then K.
-  const TensorMap* edge;  ///< If the tile is trimmed, the map for a last box that is short.
-  int thread;             ///< For a `BlockTileIterator`, the thread's number below the blueprint's `copy_threads`.
+  int rank;                ///< Of the block in its cluster. Ranks run along M, then N, then K.
+  const TensorMap* edge;   ///< If the tile is trimmed, the map for a last box that is short.
+  int thread;              ///< For a `BlockTileIterator`, the thread's number below the blueprint's `copy_threads`.
   const detail::Fit* fit;  ///< @private
 
   /// The same for another matrix of an operand that has several.

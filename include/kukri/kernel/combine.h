@@ -90,7 +90,8 @@ class Combine {
   }
 
   /// Adds every `step`th slice, from number `first` on.
-  KUKRI_DEVICE static void add_slices(const Slices& slices, const Patch& patch, int first, int step, Sums<Traits>& sums) {
+  KUKRI_DEVICE static void add_slices(const Slices& slices, const Patch& patch, int first, int step,
+                                      Sums<Traits>& sums) {
     constexpr int kPerPass = CombineShape::kSlicesPerPass;
     KUKRI_UNROLL_BY(1)
     for (int index = first; index < patch.work.slice.count; index += kPerPass * step) {
@@ -110,7 +111,8 @@ class Combine {
 
   /// The width of an elastic kernel may end within a patch, whose pieces are its atoms.
   KUKRI_DEVICE static bool has_piece(const Patch& patch, int piece) {
-    return !Slices::Parts::kElastic || piece % kAtoms == 0 || 8 * (piece % kAtoms) < needed_width<Traits>(patch.work.extent);
+    return !Slices::Parts::kElastic || piece % kAtoms == 0 ||
+           8 * (piece % kAtoms) < needed_width<Traits>(patch.work.extent);
   }
 
   /// The piece that starts at the patch's sum number `first`.

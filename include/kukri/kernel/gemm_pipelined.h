@@ -194,9 +194,8 @@ namespace detail {
 
 /// Whether a kernel has code in this compilation pass. One that `gemm()` keeps for older GPUs has none for sm_90a.
 template <class Kernel>
-inline constexpr bool kHasCode = Kernel::Mainloop::kAvailable && !(arch::kIsHopperOnly && requires {
-  requires Kernel::Traits::kSuperseded;
-});
+inline constexpr bool kHasCode =
+    Kernel::Mainloop::kAvailable && !(arch::kIsHopperOnly && requires { requires Kernel::Traits::kSuperseded; });
 
 /// A kernel compiled for an architecture that cannot run it is empty and admits one thread. The host reads that limit
 /// from the loaded image, which is its only way to tell sm_90 from sm_90a.

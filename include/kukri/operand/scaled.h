@@ -45,7 +45,8 @@ struct BlockScaling {
     const bool is_a = operand == Operand::A;
     const bool is_first = is_a != outputs.transposed;
     const int size = is_a && blueprint.signature.divided() == Axis::M ? 1 : block(setting, operand);
-    const int run = lowest_bit(size | (is_first ? outputs.atom_rows() : outputs.strip_columns() | blueprint.config.width_step));
+    const int run =
+        lowest_bit(size | (is_first ? outputs.atom_rows() : outputs.strip_columns() | blueprint.config.width_step));
     const int of_rows = outputs.atoms.m * (run > 1 ? 1 : outputs.values.m);
     const int of_columns = run > 1 ? outputs.strip_columns() / run : outputs.atoms.n * outputs.values.n;
     const TileShape extent = blueprint.output_config().tile;

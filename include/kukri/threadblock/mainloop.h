@@ -49,7 +49,8 @@ constexpr bool parts_fit() {
     IteratorB::suits(Operand::B);
     mma.narrow(0, Fit{});
   };
-  static_assert(!kAlike || !kSuit || kNarrow, "kukri: an iterator or an MMA of your own needs a Config without width_step");
+  static_assert(!kAlike || !kSuit || kNarrow,
+                "kukri: an iterator or an MMA of your own needs a Config without width_step");
   KUKRI_AFTER(kAlike && kSuit && kNarrow)
   KUKRI_AFTER(iterator_fits<Traits, IteratorA, Operand::A>())
   KUKRI_AFTER(iterator_fits<Traits, IteratorB, Operand::B>())

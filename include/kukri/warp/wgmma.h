@@ -57,8 +57,8 @@ class Wgmma {
     const Coord corner = origin(member.warp & -detail::kWarpgroupWarps);
     first_origin_ = origin_in(first, corner.m);
     second_origin_ = origin_in(second, corner.n);
-    // Otherwise the first instruction overwrites them, which costs nothing. If it might leave some out, they would count
-    // as live from tile to tile.
+    // Otherwise the first instruction overwrites them, which costs nothing. If it might leave some out, they would
+    // count as live from tile to tile.
     if constexpr (kStagesInFlight == 0 || kWidthStep > 0) sums_ = {};
   }
 
@@ -140,7 +140,9 @@ class Wgmma {
   }
 
   /// The high half never changes, so no sum needs a carry.
-  KUKRI_DEVICE static u64 descriptor(const OperandTile& tile, u32 low) { return wgmma_descriptor(tile, 0) >> 32 << 32 | low; }
+  KUKRI_DEVICE static u64 descriptor(const OperandTile& tile, u32 low) {
+    return wgmma_descriptor(tile, 0) >> 32 << 32 | low;
+  }
 
   KUKRI_DEVICE auto first_at(SharedAddress stage, int strip, int k) const {
     constexpr OperandTile tile = Factors::kFirstTile;
@@ -221,7 +223,8 @@ class Wgmma {
   }
 
   template <Terms kTerms, class First, int kCount>
-  KUKRI_DEVICE void issue(u32* d, const Array<First, kCount>& first, SharedAddress stage, int k, bool accumulate) const {
+  KUKRI_DEVICE void issue(u32* d, const Array<First, kCount>& first, SharedAddress stage, int k,
+                          bool accumulate) const {
     const int count = (kDepth - k) / kK;
     const auto multiply = [&](int i, int j) {
       if (i >= count) return;

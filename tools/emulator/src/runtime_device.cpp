@@ -130,9 +130,9 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int dev
                                                   {cudaDevAttrMultiProcessorCount, described.sm_count},
                                                   {cudaDevAttrMaxSharedMemoryPerBlockOptin, shared_capacity(described)},
                                                   {cudaDevAttrL2CacheSize, kL2Bytes},
-{cudaDevAttrClockRate, 1980000},
-{cudaDevAttrMemoryClockRate, 2619000},
-{cudaDevAttrGlobalMemoryBusWidth, 5120}};
+                                                  {cudaDevAttrClockRate, 1980000},
+                                                  {cudaDevAttrMemoryClockRate, 2619000},
+                                                  {cudaDevAttrGlobalMemoryBusWidth, 5120}};
     if (!values.contains(attribute)) return cudaErrorNotSupported;
     *value = values.at(attribute);
     return cudaSuccess;

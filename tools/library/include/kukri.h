@@ -214,8 +214,8 @@ KUKRI_API kukri_status kukri_gemm(const kukri_gemm_args* args);
 /// Unless it is null, `workspace_bytes` receives what the call needs.
 KUKRI_API kukri_status kukri_prepare(const kukri_gemm_args* args, size_t* workspace_bytes);
 
-/// Compiles every kernel that a GEMM with these types and this epilogue may need, whatever its extents, and loads them on
-/// the current device. With an `arch` other than 0, such as 90, it needs no GPU and only fills the cache on disk.
+/// Compiles every kernel that a GEMM with these types and this epilogue may need, whatever its extents, and loads them
+/// on the current device. With an `arch` other than 0, such as 90, it needs no GPU and only fills the cache on disk.
 KUKRI_API kukri_status kukri_prepare_all(const kukri_gemm_args* args, int arch);
 
 /// A GEMM whose kernel has been chosen and compiled, for any tensors of the same extents, types and strides.

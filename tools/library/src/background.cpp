@@ -46,7 +46,8 @@ void spawn_compiler(const Descriptor& input, int arch, int threads) {
     dladdr(reinterpret_cast<void*>(&kukri_serve_compilation), &info);
     return std::filesystem::weakly_canonical(info.dli_fname);
   }();
-  std::string words[] = {kLibrary.parent_path() / "kukri_compiler", kLibrary, std::to_string(arch), std::to_string(threads)};
+  std::string words[] = {kLibrary.parent_path() / "kukri_compiler", kLibrary, std::to_string(arch),
+                         std::to_string(threads)};
   char* const arguments[] = {words[0].data(), words[1].data(), words[2].data(), words[3].data(), nullptr};
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);

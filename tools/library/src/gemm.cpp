@@ -72,7 +72,8 @@ Status run_on(KernelFamily& family, const Call& call, const Options& options, co
 
 /// Whether a Config from a tuning file computes what the caller is promised.
 bool may_serve(const Config& tuned, const Config& request, const Options& options) {
-  const bool splits = (tuned.launch_cluster.k > 0 ? tuned.launch_cluster : tuned.cluster).k > 1 || tuned.slices > 1 || tuned.partition > Partition::Whole;
+  const bool splits = (tuned.launch_cluster.k > 0 ? tuned.launch_cluster : tuned.cluster).k > 1 || tuned.slices > 1 ||
+                      tuned.partition > Partition::Whole;
   return tuned.math == request.math && !options.batch_invariant && (!splits || request.math != Math::Saturating);
 }
 
@@ -147,7 +148,8 @@ Status prepare_all(const Operation& operation, const Config& request, int arch) 
     if (arch != 0) {
       const auto is_kept = [&](const Source& source) { return cache_has(kLoadedCompiler, source, arch); };
       if (std::ranges::all_of(sources_of(kind, blueprints), is_kept)) return Status{};
-      return Status{StatusCode::CompileError, "cannot write the kernel cache; set KUKRI_CACHE_DIR to a writable folder"};
+      return Status{StatusCode::CompileError,
+                    "cannot write the kernel cache; set KUKRI_CACHE_DIR to a writable folder"};
     }
     const RelaxedCapture relaxed;
     KernelFamily* family = nullptr;

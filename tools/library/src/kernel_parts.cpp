@@ -8,7 +8,9 @@ namespace {
 
 template <class Job>
 Program pass_program(Source source, int threads, int shared_bytes, int port = 0) {
-  return {std::move(source), threads, shared_bytes,
+  return {std::move(source),
+          threads,
+          shared_bytes,
           {nullptr, detail::PassPlan<Job>::kPhase, detail::PassPlan<Job>::enqueue, port}};
 }
 
@@ -23,7 +25,8 @@ Config compiled_part(Config config) {
 
 Program repack_program(const Blueprint& blueprint) {
   return pass_program<detail::RepackParams>(
-      repack_source(size_of(blueprint.signature.a.element), blueprint.arithmetic.split), detail::RepackShape::kThreads, 0);
+      repack_source(size_of(blueprint.signature.a.element), blueprint.arithmetic.split), detail::RepackShape::kThreads,
+      0);
 }
 
 std::vector<Program> programs_of(const OperationKind& kind, const Blueprint& blueprint) {
@@ -32,14 +35,17 @@ std::vector<Program> programs_of(const OperationKind& kind, const Blueprint& blu
   const Source source = gemm_source(kind, compiled_part(blueprint.config));
   std::vector<Program> programs{{source, blueprint.threads, blueprint.shared_bytes}, repack_program(blueprint)};
   if (blueprint.direct()) {
-    programs.push_back(pass_program<DirectFinishJob>(pass_source(source, "direct_finish_kernel"), blueprint.threads, 0));
+    programs.push_back(
+        pass_program<DirectFinishJob>(pass_source(source, "direct_finish_kernel"), blueprint.threads, 0));
   } else if (blueprint.config.partition != Partition::Whole) {
     const Blueprint patch = patch_blueprint(blueprint);
-    programs.push_back(pass_program<CombineJob<false>>(pass_source(source, "combine_kernel"), patch.threads, patch.shared_bytes));
+    programs.push_back(
+        pass_program<CombineJob<false>>(pass_source(source, "combine_kernel"), patch.threads, patch.shared_bytes));
   }
   for (int port = 0; port < signature.port_count; ++port) {
     if (!signature.ports[port].reduces()) continue;
-    programs.push_back(pass_program<ReduceJob>(reduce_source(signature, port), ReduceJob::kThreads, ReduceJob::kSharedBytes, port));
+    programs.push_back(
+        pass_program<ReduceJob>(reduce_source(signature, port), ReduceJob::kThreads, ReduceJob::kSharedBytes, port));
   }
   if (kind.a.grouping == Grouping::AlongM)
     programs.push_back(pass_program<ClearJob>(clear_source(), ClearJob::kThreads, ClearJob::kSharedBytes));

@@ -70,7 +70,8 @@ std::size_t batch_size() { return 2 * count_cores(); }
 void compile(const library::Operation& operation, const Method& method, const Machine& machine, Row& row) {
   Config request = row.request;
   Status status;
-  if (method.uses_short_list && !method.search) status = library::choose_from_short_list(operation, method.options, row.request, request);
+  if (method.uses_short_list && !method.search)
+    status = library::choose_from_short_list(operation, method.options, row.request, request);
   if (status.ok()) status = library::plan_gemm(operation, method.options, request, row.plan);
   // NVRTC comes first, so that its errors are the ones that users see, on the emulator too.
   if (status.ok()) status = library::inspect(operation, row.plan.config, row.resources, machine.arch);

@@ -116,7 +116,7 @@ bool Explorer::vary_fastest() {
     if (!merge(varied, requests_[base.request])) continue;
     const Config config = complete(varied, signature_);
     const bool splits = config.width > 0 ? config.launch_cluster.k > 1 || config.slices > 1
- : config.cluster.k > 1 || config.partition != Partition::Whole;
+                                         : config.cluster.k > 1 || config.partition != Partition::Whole;
     if (check(config, signature_).legal() && !(splits && keeps_k_whole_)) variations_.push_back({config, base.request});
   }
   return true;

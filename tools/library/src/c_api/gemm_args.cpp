@@ -19,7 +19,8 @@ kukri_status kukri_prepare(const kukri_gemm_args* args, size_t* workspace_bytes)
 
 kukri_status kukri_prepare_all(const kukri_gemm_args* args, int arch) {
   using namespace kukri::library;
-  return c_api::with_translation(args, [&](const auto& call) { return prepare_all(call.operation, call.request, arch); });
+  return c_api::with_translation(args,
+                                 [&](const auto& call) { return prepare_all(call.operation, call.request, arch); });
 }
 
 kukri_status kukri_ranked_config(const kukri_gemm_args* args, int rank, const char** config) {
