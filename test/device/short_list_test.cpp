@@ -1,4 +1,5 @@
 #include <gtest/gtest.h>
+#include <kukri/choice/known_gpus.h>
 #include <kukri/choice/short_list.h>
 #include <kukri/epilogue/fused.h>
 
@@ -37,6 +38,35 @@ TEST(ShortList, EndsWithAKernelThatNeedsNoWorkspaceOnAnyGpu) {
 TEST(ShortList, GivesGroupsOfRowsNoClusterAlongM) {
   const detail::ShortList list({}, kOf<GroupedAlongM<Rows<bf16>>, Columns<bf16>>);
   for (int i = 0; i < list.size(); ++i) EXPECT_EQ(list[i].cluster.m, 1) << i;
+}
+
+TEST(ShortList, HasAtMostEightKernelsForHopper) {
+  for (const Signature& signature :
+       {kOf<Rows<bf16>, Columns<bf16>>, kOf<Columns<f16>, Rows<f16>>, kOf<Rows<s8>, Rows<s8>>, kOf<Rows<f32>, Rows<f32>>,
+        kOf<Rows<e4m3>, Columns<e4m3>>, kOf<Rows<f64>, Columns<f64>>, kOf<Rows<bf16>, Gated<Columns<bf16>>>}) {
+    const detail::ShortList list({}, signature);
+    int count = 0;
+    for (int i = 0; i < list.size(); ++i) count += detail::is_for_older_gpus(list[i]) ? 0 : 1;
+    EXPECT_GE(count, 6);
+    EXPECT_LE(count, 8);
+  }
+}
+
+TEST(ShortList, HasALargeTileForOlderGpus) {
+  const detail::ShortList list({.mainloop = Loop::Multistage}, kOf<Rows<bf16>, Columns<bf16>>);
+  EXPECT_EQ(list[0].tile.m * list[0].tile.n, 128 * 256);
+  EXPECT_EQ(make_blueprint(list[0], kOf<Rows<bf16>, Columns<bf16>>).least_arch(), 80);
+}
+
+TEST(GpuFigures, ScaleWithTheClocksAndMemoryOfAnUnknownGpu) {
+  const detail::GpuFigures& known = detail::kKnownGpus[0];
+  const auto [arch, sm_count, megahertz, memory_rate] = known.properties;
+  EXPECT_EQ(detail::figures_of(known.properties).dram_rate, known.dram_rate);
+  const detail::GpuFigures other = detail::figures_of({arch, 2 * sm_count, 2 * megahertz, 3 * memory_rate});
+  EXPECT_DOUBLE_EQ(other.dram_rate, 3 * known.dram_rate);
+  EXPECT_DOUBLE_EQ(other.l2_rate, 4 * known.l2_rate);
+  EXPECT_EQ(other.latency, known.latency);
+  EXPECT_GT(detail::figures_of({}).properties.megahertz, 0);
 }
 
 }  // namespace

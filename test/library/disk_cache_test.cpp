@@ -4,6 +4,8 @@
 
 #include <gmock/gmock.h>
 
+#include <future>
+
 #include "support/temporary_folder.h"
 
 namespace kukri::test::disk_cache_test {
@@ -49,6 +51,28 @@ TEST_F(Cache, DropsWhatWasUsedLongestAgoAndNothingForeign) {
   EXPECT_FALSE(cache.load("second"));
   EXPECT_TRUE(cache.load("third"));
   EXPECT_TRUE(fs::exists(folder / "notes.txt"));
+}
+
+TEST_F(Cache, AClaimHoldsUpOnlyThoseForTheSameKey) {
+  const DiskCache cache(folder, 1000);
+  std::future<void> rival;
+  {
+    const DiskCache::Claim claim(cache, "key");
+    const DiskCache::Claim unrelated(cache, "other");
+    rival = std::async(std::launch::async, [&] { const DiskCache::Claim second(DiskCache(folder, 1000), "key"); });
+    EXPECT_EQ(rival.wait_for(std::chrono::milliseconds(200)), std::future_status::timeout);
+  }
+  rival.get();
+  EXPECT_TRUE(fs::is_empty(folder));
+}
+
+TEST_F(Cache, WantsOnlyWhatItLacksAndCanKeep) {
+  DiskCache cache(folder, 1000);
+  cache.store("key", "a kernel");
+  EXPECT_FALSE(cache.wants("key"));
+  EXPECT_TRUE(cache.wants("other"));
+  util::write_file(folder / "file", "");
+  EXPECT_FALSE(DiskCache(folder / "file" / "cache", 1000).wants("other"));
 }
 
 TEST_F(Cache, WarnsOnceIfItCannotWrite) {

@@ -59,6 +59,12 @@ TEST_F(Library, RunsAFunctorGivenAsText) {
   }));
 }
 
+TEST_F(Library, FillsTheCacheForAnArchitecture) {
+  EXPECT_TRUE(succeeded(library::prepare_all(plain, {.tile = {64, 64}}, 90)));
+  EXPECT_EQ(library::prepare_all(plain, {}, 70).code(), StatusCode::InvalidArgument);
+  EXPECT_FALSE(library::prepare_all(plain, {.tile = {64, 64}, .teams = 2}, 80).ok());
+}
+
 TEST_F(Library, ReportsOnTheRealKernel) {
   library::Resources resources;
   ASSERT_TRUE(succeeded(library::inspect(with_bias(0.25F, kBiasLeak), {.tile = {128, 256, 64}}, resources)));
