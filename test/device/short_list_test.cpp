@@ -41,9 +41,9 @@ TEST(ShortList, GivesGroupsOfRowsNoClusterAlongM) {
 }
 
 TEST(ShortList, HasAtMostEightKernelsForHopper) {
-  for (const Signature& signature :
-       {kOf<Rows<bf16>, Columns<bf16>>, kOf<Columns<f16>, Rows<f16>>, kOf<Rows<s8>, Rows<s8>>, kOf<Rows<f32>, Rows<f32>>,
-        kOf<Rows<e4m3>, Columns<e4m3>>, kOf<Rows<f64>, Columns<f64>>, kOf<Rows<bf16>, Gated<Columns<bf16>>>}) {
+  for (const Signature& signature : {kOf<Rows<bf16>, Columns<bf16>>, kOf<Columns<f16>, Rows<f16>>,
+                                     kOf<Rows<s8>, Rows<s8>>, kOf<Rows<f32>, Rows<f32>>, kOf<Rows<e4m3>, Columns<e4m3>>,
+                                     kOf<Rows<f64>, Columns<f64>>, kOf<Rows<bf16>, Gated<Columns<bf16>>>}) {
     const detail::ShortList list({}, signature);
     int count = 0;
     for (int i = 0; i < list.size(); ++i) count += detail::is_for_older_gpus(list[i]) ? 0 : 1;

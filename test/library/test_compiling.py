@@ -40,7 +40,9 @@ def compilers_of(cache):
     found = []
     for process in Path("/proc").glob("[0-9]*"):
         try:
-            if (process / "comm").read_text() == "kukri_compiler\n" and bytes(cache) in (process / "environ").read_bytes():
+            if (process / "comm").read_text() == "kukri_compiler\n" and bytes(cache) in (
+                process / "environ"
+            ).read_bytes():
                 found.append(process)
         except OSError:
             continue
@@ -64,6 +66,9 @@ def test_a_prepared_cache_serves_every_size_unchanged(cache):
     run(cache, "kukri.prepare(multiply, 40)")
     prepared = {path.name: path.stat().st_ino for path in cache.iterdir()}
     cache.chmod(0o500)
-    run(cache, "for size in [(1, 1, 5000), (3, 512, 2048), (300, 520, 264), (999, 77, 3), (99, 99, 999)]: multiply(*size)")
+    run(
+        cache,
+        "for size in [(1, 1, 5000), (3, 512, 2048), (300, 520, 264), (999, 77, 3), (99, 99, 999)]: multiply(*size)",
+    )
     cache.chmod(0o700)
     assert {path.name: path.stat().st_ino for path in cache.iterdir()} == prepared

@@ -142,7 +142,9 @@ SAMPLES: dict[str, Callable[[random.Random], Iterator[Problem]]] = {
 def write_table(file: TextIO, sample: str, count: int, seed: int) -> None:
     table = csv.writer(file, lineterminator="\n")
     table.writerow(["name", *Problem._fields])
-    table.writerows([name, *problem] for name, problem in enumerate(islice(SAMPLES[sample](random.Random(seed)), count)))
+    table.writerows(
+        [name, *problem] for name, problem in enumerate(islice(SAMPLES[sample](random.Random(seed)), count))
+    )
 
 
 def main() -> None:

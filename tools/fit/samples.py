@@ -45,7 +45,9 @@ def measure(profiler: Path, count: int, seed: int) -> list[Row]:
         table = Path(folder, "problems.csv")
         with table.open("w") as file:
             write_table(file, "varied", count, seed)
-        subprocess.run([profiler, f"--workloads={table}", *SEARCH, "--verbose=false", f"--output={folder}/times"], check=True)
+        subprocess.run(
+            [profiler, f"--workloads={table}", *SEARCH, "--verbose=false", f"--output={folder}/times"], check=True
+        )
         with Path(folder, "times.gemm.csv").open(newline="") as file:
             return timed_launches(list(csv.DictReader(file)), device)
 

@@ -118,9 +118,12 @@ class ShortList {
       const bool lying = ragged && !swaps_;
       if (ragged || !add_elastic({.tile = {128, 256}, .cluster = {2, 2}, .width_step = 16}, swaps_))
         add_oriented({.tile = {128, 256}, .cluster = {lying ? 1 : 2, lying ? 2 : 1}});
-      add_elastic({.tile = {128, 192}, .cluster = {sides, 2}, .teams = 2, .width_step = 32}, swaps_, 128);
       add_elastic({.tile = {128 * sums, sums > 1 ? 192 : 256}, .cluster = {2, sides}}, tokens);
-      add_elastic({.tile = {192, 192}, .cluster = {2, sides}, .partition = kSplit}, tokens);
+      // These two leave their producer too few registers to walk groups, or to multicast both operands.
+      const bool batch = signature_.divided() == Axis::None;
+      if (!batch || !add_elastic({.tile = {128, 192}, .cluster = {2, 1}, .teams = 2, .width_step = 32}, swaps_))
+        add_oriented({.tile = {128, 128}, .teams = 2});
+      if (batch) add_elastic({.tile = {192, 192}, .cluster = {1, 2}, .partition = kSplit}, tokens);
     }
     add_elastic({.tile = {128, 128}, .cluster = {2, sides, 4}, .partition = kSplit}, tokens, 128);
     const TileShape narrow{64 * sums, promoted || sums > 1 ? 64 : 128};

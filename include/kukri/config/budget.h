@@ -121,14 +121,14 @@ constexpr int count_spare_registers(const Blueprint& blueprint) {
 /// The chunks of a lone output wait in registers, as far as there are some to spare. The first does not, so that a
 /// block's last tile starts on its way no later.
 constexpr int count_held_chunks(const Blueprint& blueprint) {
-  constexpr int kMostRegisters = 64;
+  const int most_registers = blueprint.elastic() ? 48 : 64;
   const Signature& signature = blueprint.signature;
   const EpilogueLayout& epilogue = blueprint.epilogue;
   const int port = signature.find(PortKind::Store);
   if (port < 0 || !signature.ports[port].is_staged() || port + 1 < signature.port_count ||
       (port > 0 && signature.ports[port - 1].is_output()))
     return 0;
-  const int registers = smaller(kMostRegisters, blueprint.spare_registers - 8 * (epilogue.fragment.atoms.m - 1));
+  const int registers = smaller(most_registers, blueprint.spare_registers - 8 * (epilogue.fragment.atoms.m - 1));
   const int per_chunk = ceil_div(epilogue.buffers[port].layout.bytes(), 32 * 4);
   return larger(0, smaller(epilogue.chunks - 1, registers / per_chunk));
 }

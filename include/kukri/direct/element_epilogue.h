@@ -42,14 +42,14 @@ struct ElementEpilogue {
 
   /// A null scalar is in the slot's value, and a null matrix reads as zeros.
   template <int kPort>
-  KUKRI_DEVICE typename LibraryInput<Traits, kPort>::Value read(const ElementIndex& at) const {
+  KUKRI_DEVICE auto read(const ElementIndex& at) const {
     constexpr PortKind kKind = Traits::kBlueprint.signature.ports[kPort].kind;
     const Slot& slot = ports[kPort];
     if constexpr (kKind == PortKind::Coordinates) {
       return at;
     } else {
       using Element = PortElement<Traits, kPort>;
-      if (kKind == PortKind::PerElement && slot.data == nullptr) return {};
+      if (kKind == PortKind::PerElement && slot.data == nullptr) return widen(Element{});
       if (kKind == PortKind::PerMatrix && slot.data == nullptr)
         return widen(reinterpret_bits<Array<Element, 16 / sizeof(Element)>>(slot.value)[0]);
       return widen(arch::load_global<Element>(place<kPort>(at)));
