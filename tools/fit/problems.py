@@ -38,13 +38,13 @@ class Family(NamedTuple):
 
 def layouts(element: str, *pairs: str) -> list[str]:
     words = {"r": "row", "c": "column"}
-    return [f"{element}:{words[a]},{element}:{words[b]},{element}:row" for a, b in pairs]
+    return [f"{element}:{words[pair[0]]},{element}:{words[pair[1]]},{element}:row" for pair in pairs]
 
 
 def size(dice: random.Random, limits: Range, multiple: int = 1) -> int:
     """Log-uniform, and then rounded up."""
     least, most = limits
-    return math.ceil(round(least * (most / least) ** dice.random()) / multiple) * multiple
+    return math.ceil(round(least * math.pow(most / least, dice.random())) / multiple) * multiple
 
 
 FORWARD = layouts("bf16", "rc")
@@ -52,7 +52,7 @@ HALVES = layouts("bf16", "rc", "rc", "rr", "cr")
 WIDE = layouts("f32", "rc", "rr") + layouts("f64", "rr")
 BYTES = ["s8,s8,s32", "e4m3,e4m3,bf16", "e4m3,e4m3,bf16,blocks"]
 FUSED = [f"bf16,bf16,bf16,,{steps}" for steps in ("bias+gelu_tanh", "swiglu", "bias+residual")]
-ANY, LONG, LAYER = (1, 16384), (1024, 16384), (512, 32768)
+ANY, LONG, LAYER, CUBE = (1, 16384), (1024, 16384), (512, 32768), (500, 2500)
 
 DEGENERATE: dict[str, tuple[Range, Range, Range, Range]] = {
     "dot": ((1, 1), (1, 1), (2**12, 2**25), (1, 1)),
@@ -78,7 +78,7 @@ VARIED = [
     Family("deep", HALVES, (16, 1024), (16, 1024), (8192, 524288)),
     Family("batched", HALVES, (32, 2048), (32, 2048), (32, 2048), (4, 8192)),
     Family("wide", WIDE, (16, 4096), (256, 4096), (64, 4096)),
-    Family("cubes", WIDE + layouts("cf32", "rr") + layouts("cf64", "rr"), *[(500, 2500)] * 3, multiples=(4,)),
+    Family("cubes", WIDE + layouts("cf32", "rr") + layouts("cf64", "rr"), CUBE, CUBE, CUBE, multiples=(4,)),
     *LAYERS,
     Family("bytes", BYTES, (8, 8192), LONG, LONG, multiples=(128,)),
     Family("fused", FUSED, (16, 8192), LONG, (256, 8192), multiples=(64,)),
