@@ -121,7 +121,8 @@ class ShortList {
       add_elastic({.tile = {128 * sums, sums > 1 ? 192 : 256}, .cluster = {2, sides}}, tokens);
       // These two leave their producer too few registers to walk groups, or to multicast both operands.
       const bool batch = signature_.divided() == Axis::None;
-      if (!batch || !add_elastic({.tile = {128, 192}, .cluster = {2, 1}, .teams = 2, .width_step = 32}, swaps_))
+      const int widest = signature_.find(PortKind::PerElement) >= 0 ? 160 : 192;  // Reading a matrix takes registers.
+      if (!batch || !add_elastic({.tile = {128, widest}, .cluster = {2, 1}, .teams = 2, .width_step = 32}, swaps_))
         add_oriented({.tile = {128, 128}, .teams = 2});
       if (batch) add_elastic({.tile = {192, 192}, .cluster = {1, 2}, .partition = kSplit}, tokens);
     }
