@@ -171,7 +171,7 @@ TEST_F(Call, SmLimitBoundsTheGrid) {
   Plan plan;
   ASSERT_TRUE(succeeded(plan_gemm(a, b, d, {.max_sms = 1}, plan)));
   EXPECT_EQ(plan.resident_clusters, 1);
-  EXPECT_EQ(plan.config.cluster, (TileShape{1, 1, 1}));
+  EXPECT_EQ(plan.config.launch_cluster, (TileShape{1, 1, 1}));
 }
 
 TEST(Gemm, StartsEarlyUnlessItIsOneLongWave) {

@@ -80,9 +80,10 @@ class StagePipeline {
     return full(at.stage);
   }
 
-  /// Keeps the block alive until no peer will signal it again. For the producer, at its final position.
+  /// Keeps the block alive until no peer will signal it again. For the producer, at its final position. A block that is
+  /// launched as its own only peer signals itself in the same way, so it waits too.
   KUKRI_DEVICE void outlive_peers(Position at) const {
-    for (u32 i = 0; peers() > 1 && i < stages(); ++i, advance(at)) wait_until_empty(at);
+    for (u32 i = 0; kMayHavePeers && i < stages(); ++i, advance(at)) wait_until_empty(at);
   }
 
   /// Waits until a stage is full. For every thread of a team.
