@@ -2,6 +2,7 @@
 /// Kernel parameters. Their types do not depend on the kernel's, so one planner fills them for every kernel.
 #pragma once
 
+#include <kukri/core/shape.h>
 #include <kukri/core/utility.h>
 
 namespace kukri {
