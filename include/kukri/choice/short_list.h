@@ -100,6 +100,14 @@ class ShortList {
     return otherwise > 0 && default_instruction(request_, signature_) == Instruction::Wgmma && add_turned();
   }
 
+  /// Reading a matrix in the epilogue takes registers from the sums, and so does turning an operand of 32 bits.
+  constexpr int two_teams_width() const {
+    const bool reads = signature_.find(PortKind::PerElement) >= 0;
+    const bool along_k = signature_.k_major(Operand::A) && signature_.k_major(Operand::B);
+    const bool turns = size_of(signature_.a.element) == 4 && !along_k;
+    return 192 - (reads ? 32 : 0) - (turns ? 32 : 0);
+  }
+
   constexpr void add_for_wgmma() {
     constexpr Partition kSplit = Partition::SplitK;
     const bool tokens = narrows_m();
@@ -121,9 +129,8 @@ class ShortList {
       add_elastic({.tile = {128 * sums, sums > 1 ? 192 : 256}, .cluster = {2, sides}}, tokens);
       // These two leave their producer too few registers to walk groups, or to multicast both operands.
       const bool batch = signature_.divided() == Axis::None;
-      const int widest = signature_.find(PortKind::PerElement) >= 0 ? 160 : 192;  // Reading a matrix takes registers.
-      if (!batch || !add_elastic({.tile = {128, widest}, .cluster = {2, 1}, .teams = 2, .width_step = 32}, swaps_))
-        add_oriented({.tile = {128, 128}, .teams = 2});
+      const Config two_teams{.tile = {128, two_teams_width()}, .cluster = {2, 1}, .teams = 2, .width_step = 32};
+      if (!batch || !add_elastic(two_teams, swaps_)) add_oriented({.tile = {128, 128}, .teams = 2});
       if (batch) add_elastic({.tile = {192, 192}, .cluster = {1, 2}, .partition = kSplit}, tokens);
     }
     add_elastic({.tile = {128, 128}, .cluster = {2, sides, 4}, .partition = kSplit}, tokens, 128);
