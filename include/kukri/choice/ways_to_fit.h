@@ -48,9 +48,10 @@ Status for_each_fit(const Blueprint& kernel, const ProblemShape& problem, const 
       // Narrow tiles and layers are for filling the GPU.
       const bool fills = tiles(width) * cluster.k <= 2 * room || (!layered && tiles(width) <= 2 * tiles(most.n));
       const bool plainest = shape == 0 && width == config.width;
-      const bool free = config.launch_cluster == TileShape{};
-      if (!allows(set.n, sides.n, sides.n == 1 || (width < extent.n && !ragged)) ||
-          !(fills || ragged || plainest || !free) || !can_fit(kernel, width, cluster, config.launch_stages))
+      const bool asked_for = config.launch_cluster != TileShape{};
+      const bool worthwhile = fills || ragged || plainest || asked_for;
+      if (!worthwhile || !allows(set.n, sides.n, sides.n == 1 || (width < extent.n && !ragged)) ||
+          !can_fit(kernel, width, cluster, config.launch_stages))
         return Status{};
       return visit(fitted(kernel, width, cluster, config.launch_stages));
     };
