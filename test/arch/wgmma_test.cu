@@ -1,7 +1,7 @@
 #include <kukri/arch/memory.h>
 #include <kukri/arch/thread.h>
 #include <kukri/arch/tma.h>
-#include <kukri/arch/wgmma.h>
+#include <kukri/arch/wgmma_burst.h>
 
 #include <cmath>
 
@@ -21,15 +21,40 @@ __device__ void fill_tile(SharedAddress address, const OperandTile& tile, const 
   }
 }
 
-/// nvcc cannot launch a kernel that has a struct value as its own template argument.
+/// One instruction, for the last 32 bytes of the tiles' depth.
 template <MmaOperation kOp>
-struct Form {
+struct Single {
   static constexpr MmaOperation kOperation = kOp;
+
+  __device__ void issue(u32* sums, const OperandTile& tile, SharedAddress a, SharedAddress b) const {
+    const u32 last = tile.plain_offset(0, tile.depth() - 32 / tile.layout.element_bytes);
+    arch::wgmma_fence();
+    arch::wgmma<kOp>(sums, wgmma_descriptor(tile, a + last), wgmma_descriptor(tile, b + last), true);
+    arch::wgmma_commit();
+  }
 };
 
-/// D += A B for the last 32 bytes of the tiles' depth.
+/// Three instructions, for the first 48 elements of the depth.
+struct Burst {
+  static constexpr MmaOperation kOperation{.n = kSide};
+  int width;
+  bool accumulate;
+
+  __device__ void issue(u32* sums, const OperandTile& tile, SharedAddress a, SharedAddress b) const {
+    Array<u64, 3> first;
+    Array<u64, 3> second;
+    KUKRI_UNROLL
+    for (int i = 0; i < 3; ++i) {
+      first[i] = wgmma_descriptor(tile, a + tile.plain_offset(0, 16 * i));
+      second[i] = wgmma_descriptor(tile, b + tile.plain_offset(0, 16 * i));
+    }
+    arch::wgmma_burst<kOperation, 8>(width / 8 - 1, sums, first, second, accumulate);
+  }
+};
+
+/// Starts the sums from D, and leaves them there.
 template <class Form>
-__global__ void multiply(OperandTile tile, const void* a, const void* b, void* d) {
+__global__ void multiply(Form form, OperandTile tile, const void* a, const void* b, void* d) {
   constexpr MmaOperation kOp = Form::kOperation;
   using Sum = u32;
   const SharedAddress first = arch::shared_base();
@@ -47,23 +72,20 @@ __global__ void multiply(OperandTile tile, const void* a, const void* b, void* d
   Array<Sum, kSide / 2> sums;
   KUKRI_UNROLL
   for (int i = 0; i < kSide / 2; ++i) sums[i] = held(i);
-  const u32 last = tile.plain_offset(0, tile.depth() - 32 / tile.layout.element_bytes);
   arch::pin_registers(sums);
-  arch::wgmma_fence();
-  arch::wgmma<kOp>(&sums[0], wgmma_descriptor(tile, first + last), wgmma_descriptor(tile, second + last), true);
-  arch::wgmma_commit();
+  form.issue(&sums[0], tile, first, second);
   arch::wgmma_wait<0>();
   arch::pin_registers(sums);
   KUKRI_UNROLL
   for (int i = 0; i < kSide / 2; ++i) held(i) = sums[i];
 }
 
-template <MmaOperation kOp>
-void run(const Matrix& a, const Matrix& b, const Matrix& d, int panel_bytes) {
+template <MmaOperation kOp, class Form = Single<kOp>>
+void run(const Matrix& a, const Matrix& b, const Matrix& d, int panel_bytes, Form form = {}) {
   const auto depth = static_cast<int>(a.view().columns);
   const TileLayout layout{size_of(kOp.a), kOp.a_k_major ? kSide : depth, kOp.a_k_major ? depth : kSide, panel_bytes};
-  launch<multiply<Form<kOp>>>({.threads = 128}, OperandTile{layout, kOp.a_k_major}, a.view().data, b.view().data,
-                              const_cast<void*>(d.view().data));
+  launch<multiply<Form>>({.threads = 128}, form, OperandTile{layout, kOp.a_k_major}, a.view().data, b.view().data,
+                         const_cast<void*>(d.view().data));
 }
 
 constexpr MmaOperation kF16{.n = kSide};
@@ -87,6 +109,23 @@ void expect_every_swizzle() {
 
 TEST(Wgmma, ReadsKMajorTiles) { expect_every_swizzle<kF16>(); }
 TEST(Wgmma, ReadsMnMajorTiles) { expect_every_swizzle<kTransposed>(); }
+
+TEST(Wgmma, ABurstChangesOnlyTheSumsWithinItsWidth) {
+  const Matrix a({DataType::F16, RowMajor}, kSide, 64, pattern_a);
+  const Matrix b({DataType::F16, ColumnMajor}, 64, kSide, pattern_b);
+  for (int width = 8; width <= kSide; width += 8) {
+    for (const bool accumulate : {false, true}) {
+      Matrix d({DataType::F32, RowMajor}, kSide, kSide, pattern_c);
+      run<kF16>(a, b, d, 128, Burst{width, accumulate});
+      EXPECT_TRUE(d.holds([&](s64 i, s64 j, s64) {
+        cf64 sum = accumulate || j >= width ? pattern_c(i, j, 0) : cf64{};
+        for (s64 k = 0; k < 48 && j < width; ++k) sum.x += pattern_a(i, k, 0).x * pattern_b(k, j, 0).x;
+        return sum;
+      })) << width
+          << (accumulate ? ", adding" : "");
+    }
+  }
+}
 
 TEST(Wgmma, TruncatesTermsAndSums) {
   // Row 0 adds sixteen products of 2^-26 to 1, which are all cut off. Row 1 adds seven of 2^-25, which make 2^-23.
