@@ -6,7 +6,8 @@
 
 namespace kukri::detail {
 
-/// Recent choices of the calling thread. A choice costs more than a launch, and programs repeat their calls.
+/// Recent choices of the calling thread. A choice costs as much as dozens of launches, and programs repeat their calls.
+/// Calls whose hashes meet share a set of entries, so that they do not push each other out in turns.
 class ChoiceMemo {
  public:
   /// `list` stands for the candidates, and lives as long as the program.
@@ -37,22 +38,26 @@ class ChoiceMemo {
              pair(device.context->id, call.most_repacked_bytes), allowed_workspace(options), problems}};
     u64 hash = 0;
     for (const u64 word : key_.values) hash = mix(hash, word);
-    entry_ = &entries()[hash >> (64 - kBits)];
+    set_ = &entries()[(hash >> (64 - kBits)) * kWays];
   }
 
   /// Gives the choice that is remembered, or else remembers the one that `choose()` leaves in `choice`.
   template <class Choose>
   KUKRI_HIDDEN Status recall(Choice& choice, Choose choose) const {
-    if (__builtin_memcmp(&entry_->key, &key_, sizeof key_) != 0) {
-      KUKRI_TRY(choose());
-      *entry_ = {key_, choice};
+    for (const Entry* entry = set_; entry < set_ + kWays; ++entry) {
+      if (__builtin_memcmp(&entry->key, &key_, sizeof key_) != 0) continue;
+      choice = entry->choice;
+      return {};
     }
-    choice = entry_->choice;
+    KUKRI_TRY(choose());
+    for (int i = kWays - 1; i > 0; --i) set_[i] = set_[i - 1];
+    set_[0] = {key_, choice};
     return {};
   }
 
  private:
-  static constexpr int kBits = 7;
+  static constexpr int kBits = 5;
+  static constexpr int kWays = 8;
 
   struct Entry {
     Array<u64, 9> key;
@@ -60,12 +65,12 @@ class ChoiceMemo {
   };
 
   KUKRI_HIDDEN static Entry* entries() {
-    thread_local Entry table[1 << kBits]{};
+    thread_local Entry table[kWays << kBits]{};
     return table;
   }
 
   Array<u64, 9> key_{};
-  Entry* entry_;
+  Entry* set_;
 };
 
 }  // namespace kukri::detail
