@@ -3,14 +3,14 @@
 #include <kukri/library/gemm.h>
 
 #include "support/gemm_check.h"
+#include "support/through_library.h"
 
 namespace kukri::test::direct_test {
 namespace {
 
 Subject direct(std::string name, MatrixType a, MatrixType b, MatrixType d, int spread = 0, int slices = 0) {
   return {std::move(name), a, b, d, [=](const Arguments& x) {
-            return library::gemm(library::make_operation(x.a, x.b, x.d, {x.problem.alpha, 0}, {x.problem.beta, 0}, x.c),
-                                 x.problem.options, {.mainloop = Loop::Direct, .slices = slices, .spread = spread});
+            return through_library(x, {.mainloop = Loop::Direct, .slices = slices, .spread = spread});
           }};
 }
 

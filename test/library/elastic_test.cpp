@@ -3,6 +3,7 @@
 #include <kukri/library/gemm.h>
 
 #include "support/gemm_check.h"
+#include "support/through_library.h"
 
 namespace kukri::test::elastic_test {
 namespace {
@@ -21,10 +22,8 @@ void PrintTo(const Kernel& kernel, std::ostream* out) { *out << kernel.name; }
 
 Subject subject(const Kernel& kernel, const Config& config) {
   return {kernel.name, kernel.a, kernel.b, kernel.d, [=](const Arguments& x) {
-            const auto [alpha, beta] = std::pair<cf64, cf64>({x.problem.alpha, 0}, {x.problem.beta, 0});
-            return library::gemm(kernel.scales ? library::make_operation(x.a, x.b, x.d, alpha, beta, x.c)
-                                               : library::make_operation(x.a, x.b, x.d),
-                                 x.problem.options, config);
+            if (kernel.scales) return through_library(x, config);
+            return library::gemm(library::make_operation(x.a, x.b, x.d), x.problem.options, config);
           }};
 }
 

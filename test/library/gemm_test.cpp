@@ -3,17 +3,13 @@
 
 #include "support/gemm_check.h"
 #include "support/platform.h"
+#include "support/through_library.h"
 
 namespace kukri::test::library_test {
 namespace {
 
-Status run(const Arguments& x, const Config& config) {
-  return library::gemm(library::make_operation(x.a, x.b, x.d, {x.problem.alpha, 0}, {x.problem.beta, 0}, x.c),
-                       x.problem.options, config);
-}
-
 const Subject kNamed{"named", Columns<f16>::kType, Rows<f16>::kType, Rows<f32>::kType,
-                     [](const Arguments& x) { return run(x, {.tile = {64, 128}, .cluster = {1, 2}}); }};
+                     [](const Arguments& x) { return through_library(x, {.tile = {64, 128}, .cluster = {1, 2}}); }};
 
 INSTANTIATE_TEST_SUITE_P(Library, AnyScalars, testing::Values(kNamed), testing::PrintToStringParamName());
 

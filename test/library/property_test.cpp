@@ -5,6 +5,7 @@
 
 #include "support/gemm_check.h"
 #include "support/platform.h"
+#include "support/through_library.h"
 
 namespace kukri::test::property_test {
 namespace {
@@ -76,11 +77,8 @@ TEST(Property, EveryLegalKernelComputesEveryProblem) {
     const Config config = any_legal_config(signature);
     RC_LOG() << name_of(signature.a.element) << " to " << name_of(signature.d().element) << " with "
              << library::to_string(complete(config, signature)) << "\n";
-    const Subject subject{"", signature.a, signature.b, signature.d(), [&](const Arguments& x) {
-                            return library::gemm(
-                                library::make_operation(x.a, x.b, x.d, {x.problem.alpha, 0}, {x.problem.beta, 0}, x.c),
-                                x.problem.options, config);
-                          }};
+    const Subject subject{"", signature.a, signature.b, signature.d(),
+                          [&](const Arguments& x) { return through_library(x, config); }};
     for (int i = 0; i < 3; ++i) RC_ASSERT(std::string(computes(subject, any_problem()).message()) == std::string());
   }));
 }

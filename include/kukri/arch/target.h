@@ -13,7 +13,7 @@ inline constexpr bool kHasWgmma = true;
 inline constexpr bool kHasWgmma = false;
 #endif
 
-/// Whether its code runs on nothing else. The emulator's does.
+/// Whether this pass's code runs on Hopper alone.
 inline constexpr bool kIsHopperOnly = kHasWgmma;
 
 /// The compute capability that this pass is for, such as 80. Only device code may depend on it.

@@ -47,17 +47,22 @@ constexpr bool needs_transposing(Operand operand, const Config& config, const Si
          ask_mma(config.instruction, [&](auto mma) { return mma.transposes(operand, config, signature); });
 }
 
+/// What a launch asks of an elastic kernel has no say in the kernel's own defaults.
+constexpr Config without_fit(Config config) {
+  config.width = config.launch_stages = 0;
+  config.launch_cluster = {};
+  return config;
+}
+
 /// The first arrangement of warps that can hold the tile, or else the one that gives the clearest refusal.
 template <class Rules>
 constexpr GridShape default_warps(const Config& config, const Signature& signature) {
   const GridShape tile = oriented(config.tile, config.swap);
   const auto with = [&](GridShape warps) {
-    Config trial = config;
+    Config trial = without_fit(config);
     set_default(trial.warps.m, oriented(warps, config.swap).m);
     set_default(trial.warps.n, oriented(warps, config.swap).n);
     trial.stages = 2;
-    trial.width = trial.launch_stages = 0;
-    trial.launch_cluster = {};
     Rules::complete(trial, signature);
     return trial;
   };
@@ -78,8 +83,7 @@ constexpr int default_stages(Config config, const Signature& signature) {
   constexpr int kPortableBytes = 99 * 1024;
   const bool multistage = config.mainloop == Loop::Multistage;
   if (config.copy == Copy::Registers) return 2;
-  config.width = config.launch_stages = 0;
-  config.launch_cluster = {};
+  config = without_fit(config);
   for (config.stages = multistage ? 4 : 12; config.stages > 2; --config.stages) {
     if (!check(config, signature).legal()) continue;
     if (!multistage || make_blueprint(config, signature).shared_bytes <= kPortableBytes) break;

@@ -134,6 +134,11 @@ constexpr Config laid_over(Config config, const Config& preset) {
   return config;
 }
 
+/// The cluster of a launch. An elastic Config that leaves it open gives the largest.
+constexpr TileShape launched_cluster(const Config& config) {
+  return config.launch_cluster.k > 0 ? config.launch_cluster : config.cluster;
+}
+
 /// In the instruction's orientation, or back.
 template <class Shape>
 constexpr GridShape oriented(const Shape& shape, Toggle swap) {

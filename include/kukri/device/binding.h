@@ -38,6 +38,11 @@ struct Pass {
 template <class Job>
 struct PassPlan;
 
+template <class Job>
+Pass make_pass(KernelHandle* kernel, int port) {
+  return {kernel, PassPlan<Job>::kPhase, PassPlan<Job>::enqueue, port};
+}
+
 /// The kernels of one Config. They live as long as the program.
 struct CompiledKernel {
   Blueprint blueprint;
@@ -47,7 +52,7 @@ struct CompiledKernel {
 
   template <class Job>
   void add(KernelHandle& kernel, int port = 0) {
-    passes[pass_count++] = {&kernel, PassPlan<Job>::kPhase, PassPlan<Job>::enqueue, port};
+    passes[pass_count++] = make_pass<Job>(&kernel, port);
   }
 
   Status load_passes(const DeviceInfo& device) const {

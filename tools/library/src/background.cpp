@@ -2,8 +2,7 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
-#include <kukri/util/files.h>
-#include <sched.h>
+#include <kukri/util/cores.h>
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -11,6 +10,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <filesystem>
 #include <future>
 #include <iostream>
 #include <vector>
@@ -27,7 +27,7 @@ constexpr int kLifeline = 3;
 int spare_threads() {
   const char* const wanted = std::getenv("KUKRI_COMPILE_THREADS");
   if (wanted != nullptr) return static_cast<int>(std::clamp(std::strtol(wanted, nullptr, 10), 0L, 256L));
-  return kLoadedCompiler.works_ahead ? count_cores() - 1 : 0;
+  return kLoadedCompiler.works_ahead ? util::count_cores() - 1 : 0;
 }
 
 /// The read end of a pipe whose other end this process holds until it ends.
@@ -61,11 +61,6 @@ void spawn_compiler(const Descriptor& input, int arch, int threads) {
 }
 
 }  // namespace
-
-int count_cores() {
-  cpu_set_t allowed;
-  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-}
 
 Status compile_all(std::span<const Source> sources, int arch, int threads) {
   std::atomic<std::size_t> next = 0;

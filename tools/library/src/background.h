@@ -13,9 +13,6 @@ namespace kukri::library::internal {
 /// Compiles those sources that the disk cache lacks, on up to `threads` threads. Gives the first failure.
 Status compile_all(std::span<const Source> sources, int arch, int threads);
 
-/// The cores that the process may run on.
-int count_cores();
-
 /// Has another process do the same on the spare cores. That ends with this process, which so never waits for it: a
 /// thread could be neither stopped inside the compiler nor left there at exit.
 ///

@@ -1,6 +1,7 @@
 #include <kukri/choice/choice_memo.h>
 #include <kukri/device/launch.h>
 #include <kukri/library/gemm.h>
+#include <kukri/util/cores.h>
 #include <pthread.h>
 
 #include <atomic>
@@ -72,8 +73,7 @@ Status run_on(KernelFamily& family, const Call& call, const Options& options, co
 
 /// Whether a Config from a tuning file computes what the caller is promised.
 bool may_serve(const Config& tuned, const Config& request, const Options& options) {
-  const bool splits = (tuned.launch_cluster.k > 0 ? tuned.launch_cluster : tuned.cluster).k > 1 || tuned.slices > 1 ||
-                      tuned.partition > Partition::Whole;
+  const bool splits = launched_cluster(tuned).k > 1 || tuned.slices > 1 || tuned.partition > Partition::Whole;
   return tuned.math == request.math && !options.batch_invariant && (!splits || request.math != Math::Saturating);
 }
 
@@ -142,12 +142,13 @@ Status prepare_all(const Operation& operation, const Config& request, int arch) 
     if (arch == 0) KUKRI_TRY(current_device(device));
     std::vector<Blueprint> blueprints;
     KUKRI_TRY(list_blueprints(kind, request, Breadth::ShortList, device, blueprints));
-    std::vector<Source> sources = sources_of(kind, blueprints);
-    std::erase_if(sources, [&](const Source& source) { return !cache_wants(kLoadedCompiler, source, device.arch); });
-    KUKRI_TRY(compile_all(sources, device.arch, count_cores()));
+    const std::vector<Source> sources = sources_of(kind, blueprints);
+    std::vector<Source> wanted = sources;
+    std::erase_if(wanted, [&](const Source& source) { return !cache_wants(kLoadedCompiler, source, device.arch); });
+    KUKRI_TRY(compile_all(wanted, device.arch, util::count_cores()));
     if (arch != 0) {
       const auto is_kept = [&](const Source& source) { return cache_has(kLoadedCompiler, source, arch); };
-      if (std::ranges::all_of(sources_of(kind, blueprints), is_kept)) return Status{};
+      if (std::ranges::all_of(sources, is_kept)) return Status{};
       return Status{StatusCode::CompileError,
                     "cannot write the kernel cache; set KUKRI_CACHE_DIR to a writable folder"};
     }

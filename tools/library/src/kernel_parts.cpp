@@ -8,10 +8,7 @@ namespace {
 
 template <class Job>
 Program pass_program(Source source, int threads, int shared_bytes, int port = 0) {
-  return {std::move(source),
-          threads,
-          shared_bytes,
-          {nullptr, detail::PassPlan<Job>::kPhase, detail::PassPlan<Job>::enqueue, port}};
+  return {std::move(source), threads, shared_bytes, detail::make_pass<Job>(nullptr, port)};
 }
 
 }  // namespace

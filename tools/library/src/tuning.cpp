@@ -12,6 +12,7 @@
 #include <mutex>
 
 #include "candidates.h"
+#include "descriptor.h"
 #include "registry.h"
 #include "tuning_json.h"
 #include "tuning_table.h"
@@ -188,11 +189,8 @@ class FolderLock {
  public:
   explicit FolderLock(const std::filesystem::path& file)
       : folder_(open(folder_of(file).c_str(), O_RDONLY | O_CLOEXEC)) {
-    flock(folder_, LOCK_EX);
+    flock(folder_.get(), LOCK_EX);
   }
-  FolderLock(const FolderLock&) = delete;
-  FolderLock& operator=(const FolderLock&) = delete;
-  ~FolderLock() { close(folder_); }
 
   static std::filesystem::path folder_of(const std::filesystem::path& file) {
     try {
@@ -203,7 +201,7 @@ class FolderLock {
   }
 
  private:
-  int folder_;
+  internal::Descriptor folder_;
 };
 
 std::mutex table_mutex;

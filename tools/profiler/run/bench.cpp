@@ -1,8 +1,8 @@
 #include "run/bench.h"
 
 #include <kukri/config/budget.h>
+#include <kukri/util/cores.h>
 #include <nvtx3/nvToolsExt.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <atomic>
@@ -13,11 +13,6 @@
 
 namespace kukri::profiler {
 namespace {
-
-std::size_t count_cores() {
-  cpu_set_t allowed;
-  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-}
 
 int count_sets(const Problem& problem, const Method& method, const Machine& machine) {
   if (!method.times) return 1;
@@ -56,7 +51,7 @@ void in_parallel(std::size_t count, const std::function<void(std::size_t)>& work
   int device = 0;
   util::throw_if_failed(cudaGetDevice(&device));
   std::atomic<std::size_t> next = 0;
-  std::vector<std::jthread> workers(std::min(count_cores(), count));
+  std::vector<std::jthread> workers(std::min<std::size_t>(util::count_cores(), count));
   for (std::jthread& worker : workers) {
     worker = std::jthread([&] {
       static_cast<void>(cudaSetDevice(device));
@@ -65,7 +60,7 @@ void in_parallel(std::size_t count, const std::function<void(std::size_t)>& work
   }
 }
 
-std::size_t batch_size() { return 2 * count_cores(); }
+std::size_t batch_size() { return std::size_t{2} * util::count_cores(); }
 
 void compile(const library::Operation& operation, const Method& method, const Machine& machine, Row& row) {
   Config request = row.request;
@@ -79,7 +74,7 @@ void compile(const library::Operation& operation, const Method& method, const Ma
   if (Plan same; status.ok() && runs) status = library::prepare(operation, method.options, row.plan.config, same);
   if (!status.ok()) return row.reject(status);
   const Blueprint blueprint = make_blueprint(row.plan.config, operation.signature());
-  const auto [m, n, k] = blueprint.elastic() ? blueprint.config.launch_cluster : blueprint.config.cluster;
+  const auto [m, n, k] = detail::launched_cluster(blueprint.config);
   const int blocks = detail::ceil_div(row.plan.resident_clusters * m * n * k, machine.sm_count);
   row.resident_warps = blocks * blueprint.threads / 32;
 }

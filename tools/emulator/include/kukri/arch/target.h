@@ -31,8 +31,8 @@ constexpr detail::IndicesBelow<sizeof...(Parameters)> parameter_indices(void (* 
 namespace kukri::arch {
 
 /// Every instruction is compiled in. One that the emulated device lacks fails when it runs.
-inline constexpr bool kIsHopperOnly = false;
 inline constexpr bool kHasWgmma = true;
+inline constexpr bool kIsHopperOnly = false;
 inline constexpr int kArch = 90;
 
 template <auto kKernel>
