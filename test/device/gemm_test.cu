@@ -161,10 +161,14 @@ TEST(Gemm, RepacksInBoundedPieces) {
 TEST_F(Call, ThePoolSpoilsNoCaptureOnAnotherThread) {
   a.ld = 255;
   const Gemm<A, B, D, Config{.tile = {64, 64}, .slices = 2}> repacking;
+  // The driver may hang a thread that exits while its cudaStreamPerThread has work, whoever launched that.
+  cudaStream_t other = nullptr;
+  ASSERT_EQ(cudaStreamCreate(&other), cudaSuccess);
   const Graph graph([&](cudaStream_t /*capturing*/) {
-    std::jthread([&] { EXPECT_TRUE(succeeded(repacking(a, b, d, {.stream = cudaStreamPerThread}))); }).join();
+    std::jthread([&] { EXPECT_TRUE(succeeded(repacking(a, b, d, {.stream = other}))); }).join();
   });
   EXPECT_TRUE(output.holds(constant(256)));
+  EXPECT_EQ(cudaStreamDestroy(other), cudaSuccess);
 }
 
 TEST_F(Call, SmLimitBoundsTheGrid) {
