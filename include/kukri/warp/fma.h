@@ -151,6 +151,25 @@ class Fma {
     }
   }
 
+  /// The same as two real outer products, with the real and then the imaginary parts of `a`.
+  template <detail::Complex Value>
+  KUKRI_DEVICE void add_outer_product(const Array<Value, kRows>& a, const Array<Value, kColumns>& b) {
+    constexpr FragmentLayout fragment = kFragment;
+    KUKRI_UNROLL
+    for (int i = 0; i < 2 * kRows; ++i) {
+      KUKRI_UNROLL
+      for (int turn = 0; turn < 2 * kColumns; ++turn) {
+        const int j = i % 2 == 0 ? turn : 2 * kColumns - 1 - turn;
+        const bool real_a = i < kRows;
+        const bool real_b = j % 2 == 0;
+        const auto [x, y] = a[i % kRows];
+        Value& sum = sums_[fragment.value_index(i % kRows, j / 2)];
+        auto& part = real_a == real_b ? sum.x : sum.y;
+        part = multiply_add(real_a ? x : real_b ? y : -y, real_b ? b[j / 2].x : b[j / 2].y, part);
+      }
+    }
+  }
+
   /// Saturating sums are exact within each 32 bytes of K, as on the tensor cores.
   KUKRI_DEVICE void close_group() {
     if constexpr (kSaturating) {

@@ -19,6 +19,11 @@ class FragmentLoader {
   /// `ldmatrix` moves words, and can transpose only 16-bit elements. Anything else is gathered element by element.
   static constexpr bool kByMatrices = kTile.k_major ? kBytes <= 4 : kBytes == 2;
 
+  /// In the instruction's own order of K, neighbouring rows of 8-byte or 16-byte elements meet in the same banks. Any
+  /// order will do that both operands have, so each 128 bytes of K are dealt out in one that suits either layout.
+  static constexpr int kRun = 128 / kBytes;
+  static constexpr bool kShuffles = kBytes >= 8 && Traits::kBlueprint.config.tile.k % kRun == 0;
+
  public:
   using Element = ElementOf<Traits::kBlueprint.type(kOperand).element>;
   using Word = Select<kBytes <= 4, u32, Element>;
@@ -29,7 +34,7 @@ class FragmentLoader {
     constexpr OperandTile tile = kTile;
     const Coord matrix = corner(lane / 8);
     const Coord line = tile.k_major ? Coord{matrix.m + lane % 8, matrix.n} : Coord{matrix.m, matrix.n + lane % 8};
-    const Coord own = kByMatrices ? line : Coord{lane / 4, lane % 4 * kPerWord};
+    const Coord own = kByMatrices ? line : Coord{lane / 4, first_k(lane % 4)};
     offset_ = tile.stage_offset + tile.offset(origin + own.m, own.n);
   }
 
@@ -37,7 +42,9 @@ class FragmentLoader {
   KUKRI_DEVICE Fragment load(SharedAddress stage, int index, int k) const {
     constexpr OperandTile tile = kTile;
     const auto address = [&](int down, int along) {
-      return tile.layout.displace(stage + offset_, tile.offset(index + down, k + along));
+      const int within = kShuffles ? (k + along) % kRun : 0;
+      return tile.layout.displace((stage + offset_) ^ tile.offset(0, within / 4 * (16 / kBytes)),
+                                  tile.offset(index + down, k + along - within));
     };
     if constexpr (kByMatrices) {
       return arch::load_matrices<!tile.k_major>(address(0, 0));
@@ -59,6 +66,12 @@ class FragmentLoader {
   }
 
  private:
+  /// Of each of the four lanes that share a row.
+  KUKRI_DEVICE static int first_k(int lane) {
+    if constexpr (!kShuffles) return lane * kPerWord;
+    return 2 * lane + (kBytes == 8 ? lane / 2 * 8 + lane % 2 : 0);
+  }
+
   /// The index and the k at which register `j` of lane 0 starts.
   KUKRI_DEVICE static constexpr Coord corner(int j) {
     return {8 * (kIsFirst ? j % 2 : j / 2), 4 * kPerWord * (kIsFirst ? j / 2 : j % 2)};

@@ -60,11 +60,11 @@ class MmaSync {
     if constexpr (kComplex) {
       KUKRI_UNROLL
       for (int i = 0; i < kSize; ++i) {
-        *sums_[0].at(i) = sums[i].x;
-        *sums_[1].at(i) = sums[i].y;
+        *sums_.at(real_part(i)) = sums[i].x;
+        *sums_.at(real_part(i) + 2) = sums[i].y;
       }
     } else {
-      sums_[0].pack(sums);
+      sums_.pack(sums);
     }
   }
 
@@ -90,10 +90,10 @@ class MmaSync {
     if constexpr (kComplex) {
       Sums<Traits> sums;
       KUKRI_UNROLL
-      for (int i = 0; i < kSize; ++i) sums[i] = {sums_[0].get(i), sums_[1].get(i)};
+      for (int i = 0; i < kSize; ++i) sums[i] = {sums_.get(real_part(i)), sums_.get(real_part(i) + 2)};
       return sums;
     } else {
-      return sums_[0].unpack();
+      return sums_.unpack();
     }
   }
 
@@ -126,7 +126,7 @@ class MmaSync {
   KUKRI_DEVICE void multiply(const Fragments& fragments) {
     if constexpr (kComplex) {
       KUKRI_UNROLL
-      for (int i = 0; i < 2 * kStrips; ++i) multiply_complex(fragments, i % kStrips, i / kStrips);
+      for (int i = 0; i < 4 * kStrips; ++i) multiply_complex(fragments, i / 2 % kStrips, i % 2, i / 2 / kStrips);
     } else {
       KUKRI_UNROLL
       for (int i = 0; i < kStrips * kAtoms; ++i) {
@@ -143,35 +143,32 @@ class MmaSync {
     if constexpr (kArithmetic.promoted) {
       detail::Accumulators<Accumulator, 4> part{};
       arch::mma<kOperation>(part.at(0), a, b);
-      sums_[0].promote(index, part, factors_);
+      sums_.promote(index, part, factors_);
     } else {
-      arch::mma<kOperation>(sums_[0].at(index), a, b);
+      arch::mma<kOperation>(sums_.at(index), a, b);
     }
   }
 
-  /// Multiplies one half of the fragments' depth. The instruction takes the real and imaginary parts of four elements
-  /// as eight steps of K, so the second operand's registers serve as they were loaded.
-  KUKRI_DEVICE void multiply_complex(const Fragments& fragments, int strip, int half) {
+  /// Where the real part of a complex sum is. Its imaginary part is two further.
+  KUKRI_DEVICE static constexpr int real_part(int index) { return 2 * index - index % 2; }
+
+  /// Multiplies one half of a strip's rows, for one half of the fragments' depth. The instruction takes real and
+  /// imaginary parts as the two halves of its rows and of its K, so all registers but the last two serve as loaded.
+  KUKRI_DEVICE void multiply_complex(const Fragments& fragments, int strip, int lower, int deeper) {
     constexpr bool kConjugateA = Factors::kFirstType.conjugate;
     constexpr bool kConjugateB = Factors::kSecondType.conjugate;
-    const Word upper = fragments.a[strip][2 * half];
-    const Word lower = fragments.a[strip][2 * half + 1];
-    const auto for_real = [](bool negate, f64 value) { return arch::fresh_copy<0>(value, negate); };
-    const auto for_imaginary = [](bool negate, f64 value) { return arch::fresh_copy<1>(value, negate); };
-    const f64 a[2][4] = {{for_real(false, upper.x), for_real(false, lower.x),
-                          for_real(kConjugateA == kConjugateB, upper.y), for_real(kConjugateA == kConjugateB, lower.y)},
-                         {for_imaginary(kConjugateA, upper.y), for_imaginary(kConjugateA, lower.y),
-                          for_imaginary(kConjugateB, upper.x), for_imaginary(kConjugateB, lower.x)}};
+    const auto [x, y] = fragments.a[strip][2 * deeper + lower];
+    const f64 a[] = {x, kConjugateA ? arch::fresh_copy<1>(y, true) : y,
+                     arch::fresh_copy<0>(y, kConjugateA == kConjugateB), arch::fresh_copy<0>(x, kConjugateB)};
     KUKRI_UNROLL
-    for (int i = 0; i < 2 * kAtoms; ++i) {
-      const int j = i % kAtoms;
-      const Word element = fragments.b[j / 2][j % 2 * 2 + half];
+    for (int j = 0; j < kAtoms; ++j) {
+      const Word element = fragments.b[j / 2][j % 2 * 2 + deeper];
       const f64 b[] = {element.x, element.y};
-      arch::mma<kOperation>(sums_[i / kAtoms].at(4 * (strip * kAtoms + j)), a[i / kAtoms], b);
+      arch::mma<kOperation>(sums_.at(real_part(4 * (strip * kAtoms + j) + 2 * lower)), a, b);
     }
   }
 
-  Array<detail::Accumulators<Accumulator, kSize>, kComplex ? 2 : 1> sums_{};  ///< Real and imaginary parts.
+  detail::Accumulators<Accumulator, (kComplex ? 2 : 1) * kSize> sums_{};
   Fragments waiting_{};
   detail::SumFactors<Traits> factors_;
   FirstLoader first_;
