@@ -31,6 +31,8 @@ struct DirectKernel {
                                const typename Traits::Ports& ports, const typename Traits::Fused::Functor& functor) {
     constexpr int kSide = Traits::kBlueprint.config.thread_tile.m;
     const DirectKernel kernel{operands, operands.given_fit.spread, schedule, {ports, functor}};
+    if (arch::thread_index() == kOperandMapThread) preload(operands.slots);
+    if (arch::thread_index() == kOutputMapThread) preload(ports.values);
     const auto [rows, columns] = kernel.spread.each;
     if (rows > 1) return columns > 1 ? kernel.run_items<kSide, kSide>() : kernel.run_items<kSide, 1>();
     return columns > 1 ? kernel.run_items<1, kSide>() : kernel.run_items<1, 1>();
@@ -93,12 +95,14 @@ struct DirectKernel {
     const Share own{digit(spread.m), digit(spread.n), arch::quotient(arch::thread_index(), spread.batch.stride),
                     digit(spread.k)};
     const bool is_used = own.batch < static_cast<u32>(spread.batch.count);
-    arch::wait_for_earlier_kernels();
-    arch::admit_next_kernel();
     KUKRI_UNROLL_BY(1)
     for (u32 item = arch::block_index(); item < static_cast<u32>(schedule.items()); item += arch::block_count()) {
       const Share share = share_of(item, own);
       const bool works = is_used && share.batch < static_cast<u32>(schedule.problem.batch_count);
+      if (item == static_cast<u32>(arch::block_index())) {
+        arch::wait_for_earlier_kernels();
+        arch::admit_next_kernel();
+      }
       Array<Sum, kRows * kColumns> sums{};
       if (works) multiply<kRows, kColumns>(share, sums);
       add_along_k(is_used ? own.k : ~0U, sums);
@@ -196,25 +200,22 @@ struct DirectKernel {
 
   template <int kRows, int kColumns>
   KUKRI_DEVICE void finish(const Share& share, const Array<Sum, kRows * kColumns>& sums) const {
-    const u32 rows = schedule.problem.m;
-    const u32 columns = schedule.problem.n;
-    const auto for_each_output = [&](auto visit) {
-      KUKRI_UNROLL
-      for (int i = 0; i < kRows * kColumns; ++i) {
-        const u32 row = share.row + i / kColumns * spread.m.count;
-        const u32 column = share.column + i % kColumns * spread.n.count;
-        if (row < rows && column < columns) visit(row, column, sums[i]);
-      }
-    };
-    if (schedule.slices > 1) {
-      return for_each_output([&](u32 row, u32 column, Sum sum) {
-        arch::store_global(partial(schedule, (share.batch * rows + row) * columns + column) + share.slice * sizeof(Sum),
-                           sum);
-      });
+    const auto [m, n, k, batch_count] = schedule.problem;
+    Array<int, kRows> rows;
+    Array<int, kColumns> columns;
+    KUKRI_UNROLL
+    for (int i = 0; i < kRows; ++i) rows[i] = static_cast<int>(smaller<u32>(share.row + i * spread.m.count, m));
+    KUKRI_UNROLL
+    for (int i = 0; i < kColumns; ++i)
+      columns[i] = static_cast<int>(smaller<u32>(share.column + i * spread.n.count, n));
+    if (rows[0] == m || columns[0] == n) return;
+    if (schedule.slices == 1) return epilogue.apply(rows, columns, {m, n}, static_cast<int>(share.batch), sums);
+    KUKRI_UNROLL
+    for (int i = 0; i < kRows * kColumns; ++i) {
+      const u32 output = (share.batch * m + rows[i / kColumns]) * n + columns[i % kColumns];
+      if (rows[i / kColumns] < m && columns[i % kColumns] < n)
+        arch::store_global(partial(schedule, output) + share.slice * sizeof(Sum), sums[i]);
     }
-    for_each_output([&](u32 row, u32 column, Sum sum) {
-      epilogue.apply({static_cast<int>(row), static_cast<int>(column), static_cast<int>(share.batch)}, sum);
-    });
   }
 };
 
@@ -230,19 +231,24 @@ KUKRI_HIDDEN __global__ void __launch_bounds__(DirectRules::kThreads, 2)
   const u32 per_block = DirectRules::kThreads / lanes;
   const int lane = arch::thread_index() % lanes;
   arch::admit_next_kernel();
-  arch::wait_for_earlier_kernels();
+  preload(ports.values);
   for (u32 first = arch::block_index() * per_block; first < outputs; first += arch::block_count() * per_block) {
     const u32 output = first + arch::thread_index() / lanes;
+    const auto at = static_cast<int>(output);
+    const ElementIndex place{at / columns % rows, at % columns, at / columns / rows};
+    const char* const slices = Kernel::partial(schedule, output);
+    arch::demand(place.row + place.column + place.batch + static_cast<u32>(reinterpret_cast<u64>(slices)));
+    arch::wait_for_earlier_kernels();
     Sum sum{};
     KUKRI_UNROLL_BY(8)
     for (int slice = lane; slice < (output < outputs ? schedule.slices : 0); slice += lanes)
-      Kernel::Join::add(sum, arch::load_global<Sum>(Kernel::partial(schedule, output) + slice * sizeof(Sum)));
+      Kernel::Join::add(sum, arch::load_global<Sum>(slices + slice * sizeof(Sum)));
     for (int bit = 1; bit < lanes; bit *= 2)
       Kernel::Join::add(sum, shuffle_value(sum, (arch::thread_index() & 31) ^ bit));
-    const auto at = static_cast<int>(output);
-    if (lane == 0 && output < outputs)
-      ElementEpilogue<typename Kernel::Traits>{ports, functor}.apply(
-          {at / columns % rows, at % columns, at / columns / rows}, sum);
+    if (lane == 0 && output < outputs) {
+      ElementEpilogue<typename Kernel::Traits>{ports, functor}.template apply<1, 1>(
+          {place.row}, {place.column}, {rows, columns}, place.batch, {sum});
+    }
   }
 }
 

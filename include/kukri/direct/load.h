@@ -61,13 +61,13 @@ struct DirectLoad {
 
  private:
   // The kernel's instructions, roughly.
-  static constexpr int kPerItem = 90;
+  static constexpr int kPerItem = 170;
   static constexpr int kPerLoad = 3;
-  static constexpr int kPerOutput = 18;
+  static constexpr int kPerOutput = 7;
   static constexpr int kPerRound = 2;  // Of adding along K.
 
   // What takes about as long as a round trip to memory.
-  static constexpr double kRoundsInTrip = 6;
+  static constexpr double kRoundsInTrip = 4;
   static constexpr double kTouchesInTrip = 128;
   static constexpr double kSlicesInTrip = 64;
 
