@@ -1,4 +1,5 @@
 // Elastic kernels, at every width and in every cluster that they can be launched with.
+#include <gmock/gmock.h>
 #include <kukri/config/complete.h>
 #include <kukri/library/gemm.h>
 
@@ -74,6 +75,7 @@ const Kernel kKernels[] = {
     {"forward", kRows, kColumns, kRows, swapped({.tile = {256, 128}, .cluster = {2, 2, 2}, .partition = kSplit})},
     {"two_strips", kRows, kColumns, kRows, swapped({.tile = {96, 128, 128}, .cluster = {2, 2, 8}, .warps = {1, 4}}),
      true},
+    {"two_strips_held", kRows, kColumns, kRows, swapped({.tile = {160, 256}, .cluster = {2, 1}}, 40)},
     {"data_gradient", kRows, kRows, kRows,
      swapped({.tile = {96, 192}, .cluster = {2, 2}, .partition = Partition::StreamK})},
     {"weight_gradient", kColumns, kRows, Rows<f32>::kType, swapped({.tile = {192, 64}, .cluster = {2, 2, 3}})},
@@ -91,6 +93,28 @@ const Kernel kKernels[] = {
 
 INSTANTIATE_TEST_SUITE_P(Library, Elastic, testing::ValuesIn(kKernels), testing::PrintToStringParamName());
 
+// The last step fills the stage that lies where the inbox and the epilogue's buffers are.
+TEST(ElasticStages, BorrowTheRestOfSharedMemoryOnlyInOneWave) {
+  const Kernel& kernel = kKernels[0];
+  Config config = kernel.config;
+  config.width = 128;
+  config.launch_stages = 7;
+  config.slices = 1;
+  for (const TileShape cluster : {TileShape{1, 1, 1}, {2, 1, 2}}) {
+    config.launch_cluster = cluster;
+    Problem problem{.m = 200, .n = 150, .k = s64{7} * 64 * cluster.k};
+    EXPECT_TRUE(computes(subject(kernel, config), problem));
+    problem.options.max_sms = cluster.m * cluster.k;
+    EXPECT_THAT(computes(subject(kernel, config), problem).message(), testing::HasSubstr("is one wave"));
+  }
+}
+
+// B is large enough to stream. The last blocks' first steps reach past its last column and past the end of K.
+TEST(HeadStart, StaysInsideB) {
+  const Config config = swapped({.tile = {16, 64}, .blocks_per_sm = 2, .slices = 16});
+  EXPECT_TRUE(computes(subject(kKernels[0], config), {.m = 3, .n = 1001, .k = 6568}));
+}
+
 TEST(ElasticConfig, IsRefusedALaunchThatItCannotHave) {
   const Signature signature = kSignatureOf<Rows<bf16>, Columns<bf16>, Rows<bf16>>;
   const auto broken = [&](const Config& config) { return check(complete(config, signature), signature).broken; };
@@ -100,7 +124,7 @@ TEST(ElasticConfig, IsRefusedALaunchThatItCannotHave) {
   EXPECT_EQ(broken(config), Rule::Fit);  // Each block would fetch 68 lines.
   config.width = 144;
   EXPECT_EQ(broken(config), Rule::None);
-  config.launch_stages = 6;
+  config.launch_stages = 7;
   EXPECT_EQ(broken(config), Rule::Fit);
   EXPECT_EQ(broken({.tile = {128, 128}, .width = 64}), Rule::Fit);
   EXPECT_EQ(broken(swapped({.tile = {256, 128}, .width = 264})), Rule::Fit);

@@ -38,6 +38,11 @@ KUKRI_DEVICE void tma_multicast(SharedAddress destination, const TensorMap& map,
       : "memory");
 }
 
+/// Starts fetching a run of bytes into L2. Its address and length are multiples of 16.
+KUKRI_DEVICE void prefetch_bytes(const void* address, int bytes) {
+  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(address), "r"(bytes));
+}
+
 /// Makes this thread's writes to shared memory visible to TMA and wgmma. A barrier with the issuing thread follows.
 KUKRI_DEVICE void fence_async_proxy() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
 

@@ -34,7 +34,7 @@ class ChoiceMemo {
       for (const u64 word : reinterpret_bits<Array<u64, 6>>(call.problem_params).values) problems = mix(problems, word);
     }
     key_ = {{reinterpret_cast<u64>(list), pair(m, n), pair(k, batch_count),
-             pair(options.max_sms, u64{call.can_be_cut} << 1 | u64{options.batch_invariant}), views, ports,
+             pair(options.max_sms, u64{call.has_known_parts} << 1 | u64{options.batch_invariant}), views, ports,
              pair(device.context->id, call.most_repacked_bytes), allowed_workspace(options), problems}};
     u64 hash = 0;
     for (const u64 word : key_.values) hash = mix(hash, word);

@@ -125,6 +125,7 @@ class Contest {
     const int most = ceil_div(call_.shape().k, config.tile.k * config.cluster.k);
     // Equal slices keep the clusters at the same K, where they share operands in L2.
     if (streams && filling > 2 && filling <= most) consider(static_cast<int>(filling) - 1);
+    if (blueprint.direct() && most > 1 && most < filling) consider(most);
     bool tried_three = false;
     for (auto slices = static_cast<int>(filling); slices > 1; slices /= 2) {
       if (slices <= most) consider(slices);
@@ -139,6 +140,10 @@ class Contest {
     if (!make_plan(blueprint, choice.slices, first, options_, choice.resident, plan)) {
       refusal_ = {StatusCode::NotSupported, "in tiles of %d x %d, the problem has more than %lld pieces of work",
                   blueprint.config.tile.m, blueprint.config.tile.n, kMaxExtent};
+      return 0;
+    }
+    if (const Status status = check_stages(blueprint, plan, first); !status.ok()) {
+      if (blueprint.config.launch_stages != 0) refusal_ = status;
       return 0;
     }
     const size_t allowed = allowed_workspace(options_);

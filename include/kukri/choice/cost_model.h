@@ -72,16 +72,25 @@ class Estimator {
     Estimate work = step_time();
     const double exposed = config_.teams * load_.together > 1 ? gpu_.exposed_share : 1;
     work.microseconds = work.microseconds * load_.steps + (load_.items - 1) * exposed * epilogue_time();
-    return side_by_side<4>(work, Estimate{dram_time(), "DRAM"});
+    work = side_by_side<4>(work, Estimate{dram_time(), "DRAM"});
+    return {work.microseconds - (has_head_start() ? gpu_.latency : 0), work.limit};
+  }
+
+  /// Whether the first steps of B are in L2 by the time that the kernel before has ended.
+  bool has_head_start() const {
+    return blueprint_.specialized() && config_.blocks_per_sm > 1 && load_.together == 1 && blueprint_.b.k_major &&
+           plan_.schedule.grid.m == 1 && is_worth_streaming(bytes_of(plan_.of(Operand::B).view), device_);
   }
 
   Estimate step_time() const {
-    const double in_flight = load_.together * larger(1, config_.stages - 1);
+    const double in_flight = load_.together * larger(1.0, config_.stages - (blueprint_.multiplies_ahead ? 1.5 : 1));
     const double l2_bytes = load_.sms * (bytes_from_l2(Operand::A) + bytes_from_l2(Operand::B));
+    const double from_dram = smaller(1.0, dram_time() / load_.steps / moving(l2_bytes, gpu_.dram_rate));
     return side_by_side<4>(
         Estimate{cycling(math_cycles()), "arithmetic"},
         Estimate{cycling(fetch_cycles(Operand::A) + fetch_cycles(Operand::B)), "the bandwidth of an SM"},
-        Estimate{moving(l2_bytes, gpu_.l2_rate), "L2"}, Estimate{gpu_.latency / in_flight, "memory latency"});
+        Estimate{moving(l2_bytes, gpu_.l2_rate), "L2"},
+        Estimate{(gpu_.latency + from_dram * gpu_.load_latency) / in_flight, "memory latency"});
   }
 
   double math_cycles() const {
@@ -101,14 +110,15 @@ class Estimator {
     return fetch.cache_lines * gpu_.line_cycles + fetch.zero_lines * gpu_.zero_cycles;
   }
 
-  /// Blocks that ask for the same bytes at about the same time seem to get some of the answers between them.
+  /// Blocks that ask for the same bytes at about the same time seem to get some of the answers between them. More
+  /// stages let them drift further apart.
   double bytes_from_l2(Operand operand) const {
     const OperandLoad& own = step_.of(operand);
     if (const int sharers = blueprint_.tile(operand).sharers; sharers > 1) return own.bytes / sharers;
     const double blocks = load_.sms * load_.together;
     const double others = step_.of(operand == Operand::A ? Operand::B : Operand::A).readers;
     const double readers = smaller(own.readers, larger(sqrt(blocks), blocks / others));
-    return own.bytes / (1 + gpu_.merged_share * (readers - 1) / config_.cluster.k);
+    return own.bytes / (1 + gpu_.merged_share * (readers - 1) / config_.cluster.k / config_.stages);
   }
 
   double dram_time() const {
@@ -128,7 +138,10 @@ class Estimator {
     const auto [strips, atoms] = layout.fragment.atoms;
     const int chunks = strips * (atoms / layout.chunk_atoms + (atoms % layout.chunk_atoms != 0 ? 2 : 0));
     const double outputs = step_.outputs / config_.cluster.k;
-    return chunks * gpu_.chunk_time + moving(outputs * ports_.element_bytes, gpu_.store_rate) +
+    const bool across = layout.fragment.transposed == (blueprint_.signature.d().layout == RowMajor);
+    const double short_lines = across ? outputs / layout.fragment.atom_rows() : 0;
+    return cycling(short_lines * gpu_.line_cycles) + chunks * gpu_.chunk_time +
+           moving(outputs * ports_.element_bytes, gpu_.store_rate) +
            outputs * ports_.unaligned * gpu_.element_time / 1000 + cycling(outputs * functor_cost_ / 128);
   }
 

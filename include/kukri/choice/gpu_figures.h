@@ -32,7 +32,7 @@ namespace kukri::detail {
   X(element_time, 0.08, "ns", "Of an SM, for an output that is not aligned") \
   X(exposed_share, 0.7, "1", "What is felt of an epilogue while another team, block or launch works beside it") \
   X(wait_share, 0.35, "1", "What a lone warpgroup adds to its arithmetic if it waits for its own instructions") \
-  X(merged_share, 0.07, "1", "Of a read from L2, what each other block that wants the same bytes gets for free") \
+  X(merged_share, 0.45, "1", "Of a read from L2, what each other block that wants it gets free, times the stages") \
   X(reread_share, 0.12, "1", "Of the repeated reads of operands beyond L2's size, those that go to DRAM")
 // clang-format on
 

@@ -69,7 +69,7 @@ struct StepLoad {
     const double strip_reads = config.instruction == Instruction::Wgmma ? fragment.atoms.m / 4.0 : 1;
     const double b_share = blueprint.b.layout.bytes() / (config.tile.n * depth_bytes);  // Below 1 if B is encoded.
     const double lines = fragment.atoms.m * fragment.atom_rows() * b_share + fragment.strip_columns() * strip_reads;
-    const double conflicts = config.instruction == Instruction::Fma || element_bytes > 4 ? 2 : 1;
+    const double conflicts = config.instruction == Instruction::Fma ? 2 : 1;
     a = {smaller(config.tile.m, problem.m) * depth_bytes, ceil(1.0 * problem.n / config.tile.n)};
     b = {smaller(config.tile.n, problem.n) * depth_bytes * b_share, ceil(1.0 * problem.m / config.tile.m)};
     // Factors from lines along K meet in the same register banks, which holds up about one FMA in eight.

@@ -131,9 +131,10 @@ class ShortList {
       const bool batch = signature_.divided() == Axis::None;
       const Config two_teams{.tile = {128, two_teams_width()}, .cluster = {2, 1}, .teams = 2, .width_step = 32};
       if (!batch || !add_elastic(two_teams, swaps_)) add_oriented({.tile = {128, 128}, .teams = 2});
-      if (batch) add_elastic({.tile = {192, 192}, .cluster = {1, 2}, .partition = kSplit}, tokens);
+      if (batch) add_elastic({.tile = {192, 192}, .cluster = {1, 2}}, tokens);
     }
-    add_elastic({.tile = {128, 128}, .cluster = {2, sides, 4}, .partition = kSplit}, tokens, 128);
+    add_elastic({.tile = {128, promoted || sums > 1 ? 128 : 160}, .cluster = {2, sides, 4}, .partition = kSplit},
+                tokens, 128);
     const TileShape narrow{64 * sums, promoted || sums > 1 ? 64 : 128};
     add_elastic({.tile = narrow, .cluster = {2, sides, 8}, .blocks_per_sm = 2, .partition = kSplit}, tokens, 32);
   }
@@ -157,7 +158,9 @@ class ShortList {
     const Transpose across = instruction == Instruction::Fma ? across_k(signature_) : Transpose::Auto;
     add_oriented({.mainloop = kLoop, .tile = {rows, sums / rows}, .transpose = across, .partition = kStream});
     const TileShape half{rows, sums / rows / 2};
-    add_oriented({.mainloop = kLoop, .tile = half, .warps = {4, 2}, .transpose = across, .partition = kStream});
+    // In the other arrangement, ptxas 13.0 lets the factors of complex FMAs meet in the same register banks.
+    const GridShape warps = signature_.a.element == DataType::CF32 ? GridShape{2, 4} : GridShape{4, 2};
+    add_oriented({.mainloop = kLoop, .tile = half, .warps = warps, .transpose = across, .partition = kStream});
     add_oriented({.mainloop = kLoop, .tile = {64, sums / 128}, .warps = {2, 4}, .partition = kStream});
     add_oriented({.mainloop = kLoop, .tile = {64, sums / 256}, .blocks_per_sm = 2, .partition = kStream});
     add_oriented({.mainloop = kLoop, .tile = {64, sums / 512}, .blocks_per_sm = 2, .partition = Partition::SplitK});

@@ -20,6 +20,20 @@ Status for_each_width(int most, int granule, s64 extent, bool ragged, Visit visi
   return {};
 }
 
+/// Calls `visit(blueprint)` with the stages that the Config sets, or else with as many as fit and as many as a single
+/// wave can borrow.
+template <class Visit>
+Status for_each_depth(const Blueprint& kernel, int width, const TileShape& cluster, bool is_one_wave, Visit visit) {
+  constexpr int kPlenty = 9;
+  const int asked = kernel.config.launch_stages;
+  if (!can_fit(kernel, width, cluster, asked)) return {};
+  const Blueprint plain = fitted(kernel, width, cluster, asked);
+  KUKRI_TRY(visit(plain));
+  if (asked != 0 || !is_one_wave || plain.config.stages >= kPlenty) return {};
+  const Blueprint deep = fitted(kernel, width, cluster, kMostElasticStages);
+  return deep.borrows() ? visit(deep) : Status{};
+}
+
 /// Calls `visit(blueprint)` with each fitted blueprint that has the launch fields that the kernel's Config sets.
 template <class Visit>
 Status for_each_fit(const Blueprint& kernel, const ProblemShape& problem, const Options& options, int sms,
@@ -50,10 +64,8 @@ Status for_each_fit(const Blueprint& kernel, const ProblemShape& problem, const 
       const bool plainest = shape == 0 && width == config.width;
       const bool asked_for = config.launch_cluster != TileShape{};
       const bool worthwhile = fills || ragged || plainest || asked_for;
-      if (!worthwhile || !allows(set.n, sides.n, sides.n == 1 || (width < extent.n && !ragged)) ||
-          !can_fit(kernel, width, cluster, config.launch_stages))
-        return Status{};
-      return visit(fitted(kernel, width, cluster, config.launch_stages));
+      if (!worthwhile || !allows(set.n, sides.n, sides.n == 1 || (width < extent.n && !ragged))) return Status{};
+      return for_each_depth(kernel, width, cluster, tiles(width) * cluster.k <= room, visit);
     };
     KUKRI_TRY(config.width != 0
                   ? offer(config.width)

@@ -15,7 +15,7 @@ constexpr int width_granule(const Blueprint& kernel, const TileShape& cluster) {
 }
 
 /// The blueprint that the planner works with. It has the launch's tile, cluster and stages, and the kernel's threads,
-/// registers and buffers. With `stages` of 0 it gets as many as fit, which may be fewer than two.
+/// registers and buffers. With `stages` of 0 it gets as many as fit without borrowing, which may be fewer than two.
 constexpr Blueprint fitted(Blueprint blueprint, int width, const TileShape& cluster, int stages = 0) {
   Config& config = blueprint.config;
   const bool swapped = config.swap == Toggle::On;
@@ -37,7 +37,9 @@ constexpr Blueprint fitted(Blueprint blueprint, int width, const TileShape& clus
   if (config.partition == Partition::Whole) blueprint.epilogue.cell_atoms = atoms;
   blueprint.warp_partial_bytes = warp_bytes(blueprint.accumulators, blueprint.arithmetic);
   blueprint.partials_offset = blueprint.epilogue_offset - inbox_bytes(blueprint);
-  const int most = smaller(blueprint.barrier_stages(), blueprint.partials_offset / blueprint.stage_bytes);
+  const int room = stages > 0 && blueprint.may_borrow() ? blueprint.barrier_offset : blueprint.partials_offset;
+  const int most =
+      blueprint.partials_offset < 0 ? 0 : smaller(blueprint.barrier_stages(), room / blueprint.stage_bytes);
   config.stages = stages > 0 ? smaller(stages, most) : most;
   return blueprint;
 }

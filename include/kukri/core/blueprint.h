@@ -62,6 +62,7 @@ struct Fit {
   int tile_bytes = 0;    ///< Of A's and B's tiles in a stage.
   int box_lines[2]{};    ///< By `Operand`.
   int inbox_offset = 0;  ///< Where the layers of a cluster send their sums.
+  int borrows = 0;       ///< See `Blueprint::borrows()`.
   int last_boxes[2]{};   ///< The first line of each operand's last box, which spares the producer its registers.
   Spread spread{};
 
@@ -133,6 +134,15 @@ struct Blueprint {
     return elastic() ? detail::larger(config.stages, detail::kMostElasticStages) : config.stages;
   }
 
+  // A block that has only one item needs its inbox and the epilogue's buffers only after its last step, unless inputs
+  // are fetched into those. Until then, a launch's stages may borrow their memory.
+  constexpr bool may_borrow() const {
+    return elastic() && config.teams == 1 && config.partition != Partition::StreamK && !signature.stages_inputs();
+  }
+  KUKRI_HOST_DEVICE constexpr bool borrows() const {
+    return elastic() && config.stages * stage_bytes > detail::smaller(epilogue_offset, partials_offset);
+  }
+
   KUKRI_HOST_DEVICE constexpr detail::Fit fit() const {
     return {accumulators.transposed ? config.tile.m : config.tile.n,
             config.cluster,
@@ -141,6 +151,7 @@ struct Blueprint {
             a.layout.bytes() + b.layout.bytes(),
             {a.box_lines(), b.box_lines()},
             partials_offset,
+            borrows(),
             {},
             spread};
   }
@@ -173,6 +184,9 @@ struct Blueprint {
 
 namespace detail {
 
+template <class Traits>
+inline constexpr bool kMayBorrow = Traits::kBlueprint.may_borrow();
+
 /// A launch's `Fit`, in a form that tells the compiler all that the kernel's Config does.
 template <class Traits>
 KUKRI_HOST_DEVICE Fit known_fit([[maybe_unused]] const Fit& given) {
@@ -181,6 +195,7 @@ KUKRI_HOST_DEVICE Fit known_fit([[maybe_unused]] const Fit& given) {
   Fit fit = given;
   fit.cluster = {kMost.cluster.m > 1 && given.cluster.m > 1 ? 2 : 1, kMost.cluster.n > 1 && given.cluster.n > 1 ? 2 : 1,
                  kMost.cluster.k > 1 ? given.cluster.k : 1};
+  fit.borrows = kMayBorrow<Traits> && given.borrows;
   return fit;
 }
 

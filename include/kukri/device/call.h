@@ -83,8 +83,9 @@ struct Call {
 
   /// Past this, the product is computed in pieces. Repacking so much takes long enough to hide one more launch.
   int most_repacked_bytes = 512 << 20;
-  /// Whether the product may be computed in pieces. A user's own parts would not know where a piece lies.
-  bool can_be_cut = true;
+  /// Whether no part is the user's own. Only then may the product be cut into pieces, since such a part would not know
+  /// where one lies.
+  bool has_known_parts = true;
   const Call* whole = nullptr;  ///< Of a piece.
   ElementIndex origin{};        ///< Of a piece, in the whole.
 

@@ -81,7 +81,7 @@ struct Gemm {
     if constexpr (fits()) {
       detail::Arguments arguments(a, b, d, Given::join(a, b, iterators, mma));
       detail::Call& call = arguments.call;
-      call.can_be_cut &= detail::kSame<Kernel, KernelFor<Traits>>;
+      call.has_known_parts &= detail::kSame<Kernel, KernelFor<Traits>>;
       if (!detail::kSame<typename Kernel::Scheduler::Swizzle, typename detail::ComponentsOf<Traits>::Swizzle>)
         call.swizzle = &swizzle;
       if constexpr (kOwnProblems) {

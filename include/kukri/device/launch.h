@@ -98,6 +98,7 @@ struct Launch {
     const bool is_cut = pieces.count() > 1;
     if (!(is_cut ? plan(pieces.piece(0), choice.slices, whole.plan) : plan(call, choice.slices, whole.plan)))
       return {StatusCode::NotSupported, "the problem has more than %lld pieces of work", kMaxExtent};
+    KUKRI_TRY(check_stages(blueprint, whole.plan, call));
     const size_t bytes = whole.plan.workspace_bytes();
     if (bytes > allowed_workspace(options)) {
       return {StatusCode::InvalidArgument,

@@ -4,6 +4,7 @@
 
 #include <kukri/device/call.h>
 #include <kukri/device/check_view.h>
+#include <kukri/device/device_info.h>
 #include <kukri/device/make_slot.h>
 #include <kukri/device/options.h>
 
@@ -74,6 +75,9 @@ inline OperandPlan plan_operand(int matrix, const Blueprint& blueprint, const Ca
 /// The fewest clusters that need no more waves than all would. SMs that are left idle leave their power to the rest.
 inline int balanced_clusters(int items, int resident) { return ceil_div<s64>(items, ceil_div<s64>(items, resident)); }
 
+/// Whether an operand that is read once should leave L2 first. A smaller one may well stay for the caller's next use.
+inline bool is_worth_streaming(double bytes, const DeviceInfo& device) { return bytes > device.l2_bytes / 4.0; }
+
 /// What a port asks of the workspace.
 inline s64 port_bytes(const Call& call, int port, const Blueprint& blueprint) {
   const auto bytes = call.port(port).planner->workspace_bytes;
@@ -89,6 +93,14 @@ inline size_t allowed_workspace(const Options& options) {
 inline double count_units(Schedule schedule, const Blueprint& blueprint, const Call& call) {
   schedule.problem.batch_count = (schedule.problem.batch_count - 1) / blueprint.spread.batch.count + 1;
   return larger(1.0, call.problems->count_units(schedule));
+}
+
+/// Whether a plan may have its blueprint's stages. A part of the user's might give a block more work than is planned,
+/// or use the epilogue's buffers early.
+inline Status check_stages(const Blueprint& blueprint, const LaunchPlan& plan, const Call& call) {
+  if (!blueprint.borrows() || (plan.schedule.items() <= plan.clusters && call.has_known_parts)) return {};
+  return {StatusCode::InvalidArgument, "%d launch_stages fit only if the work is one wave and no part is your own",
+          blueprint.config.stages};
 }
 
 /// Plans a call that has passed `check_call()` and is not empty. Returns false if 32-bit numbers cannot count its work.

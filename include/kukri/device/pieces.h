@@ -77,7 +77,7 @@ class Pieces {
     s64 b_bytes = b.packed_bytes;
     for (int i = 2; i < first.matrix_count(); ++i) b_bytes += plan_operand(i, blueprint, first).packed_bytes;
     bounded_ = a.packed_bytes + b_bytes <= call_.most_repacked_bytes;
-    if (bounded_ || !call_.can_be_cut) return false;
+    if (bounded_ || !call_.has_known_parts) return false;
 
     const bool cuts_a = a.packed_bytes >= b_bytes;
     const bool has_header = blueprint.signature.b_needs.encoded() && b.view.batch_count > 1;

@@ -42,7 +42,7 @@ KUKRI_HIDDEN inline Tensor& describe_port(const AnyPort& port, int number, Call&
   const PortType& type = call.signature->ports[number];
   Tensor& tensor =
       call.tensors[Call::kFirstPort + number] = {.planner = &kPlain, .view = port.view, .value = port.value};
-  call.can_be_cut &= !type.own;
+  call.has_known_parts &= !type.own;
   if (type.is_matrix()) {
     tensor.down = Axis::M;
     tensor.across = Axis::N;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <kukri/arch/barrier.h>
+#include <kukri/arch/math.h>
 #include <kukri/arch/tma.h>
 #include <kukri/iterator/tile_iterator.h>
 
@@ -27,6 +28,9 @@ class TmaIterator {
 
   /// Beside the largest tiles, the producer has no registers to spare for a cache hint, which they gain little from.
   static constexpr bool kHints = !Traits::kBlueprint.lean_producer;
+
+  /// With much more for each block, its loads would queue behind them.
+  static constexpr int kHeadStartBytes = 128 * 1024 / detail::larger(2, Traits::kBlueprint.config.blocks_per_sm);
 
  public:
   /// @cond
@@ -88,6 +92,22 @@ class TmaIterator {
 
   /// @private
   KUKRI_DEVICE bool multicasts() const { return fitted().sharers > 1; }
+
+  /// Has L2 fetch the first of the next `steps` tiles, a line for each `thread`. Of the blocks that share them, one
+  /// does.
+  /// @private
+  KUKRI_DEVICE void take_head_start([[maybe_unused]] int steps, [[maybe_unused]] int thread) const {
+    if constexpr (kTile.k_major) {
+      constexpr int kElementBytes = kTile.layout.element_bytes;
+      const OperandTile tile = fitted();
+      const int ahead = detail::smaller<int>(steps, arch::quotient(kHeadStartBytes, tile.layout.bytes()));
+      const int bytes = detail::smaller(ahead * kDepth, problem_.k - k_) * kElementBytes / 16 * 16;
+      if (first_line_ > 0 || thread >= detail::smaller(tile.part_lines(), extent() - index_) || k_ < 0 || bytes <= 0)
+        return;
+      const char* const line = slot_.data + batch_ * slot_.batch_stride + (index_ + thread) * slot_.line_stride;
+      arch::prefetch_bytes(line + s64{k_} * kElementBytes, bytes);
+    }
+  }
 
  private:
   KUKRI_DEVICE OperandTile fitted() const { return detail::fitted_tile<Traits, kOperand>(fit_); }

@@ -6,39 +6,13 @@
 #include <kukri/arch/target.h>
 #include <kukri/arch/thread.h>
 #include <kukri/epilogue/epilogue.h>
+#include <kukri/schedule/awaited_work.h>
 #include <kukri/schedule/partials.h>
 #include <kukri/schedule/scheduler.h>
 #include <kukri/threadblock/mainloop.h>
 
 namespace kukri {
 namespace detail {
-
-/// A scheduler's work, from when the kernels before this one have finished. Where it can, a thread finds its first item
-/// before it waits for them. A thread with no work touches no memory, and need not wait.
-template <class Scheduler>
-struct AwaitedWork {
-  const Scheduler& scheduler;
-
-  struct Iterator : Scheduler::Iterator {
-    bool first = true;
-
-    KUKRI_DEVICE Work operator*() {
-      const Work work = Scheduler::Iterator::operator*();
-      if (first) {
-        arch::wait_for_earlier_kernels();
-        arch::admit_next_kernel();
-      }
-      first = false;
-      return work;
-    }
-  };
-
-  KUKRI_DEVICE Iterator begin() const {
-    if constexpr (Scheduler::kMayReadMemory) arch::wait_for_earlier_kernels();
-    return {scheduler.begin()};
-  }
-  KUKRI_DEVICE auto end() const { return scheduler.end(); }
-};
 
 /// A mainloop that has none gets its error later.
 template <class Mainloop, class Epilogue>
@@ -164,15 +138,19 @@ struct GemmPipelined {
     }
 
     mainloop.run(
-        detail::AwaitedWork<Scheduler>{scheduler}, backlog,
+        detail::AwaitedWork<Scheduler, !kAdmitsLate>{scheduler}, backlog,
         [&](const Work& work, [[maybe_unused]] auto& mma, const TeamMember& member) {
-          layers.begin(member);
+          if (!fit.borrows) layers.begin(member);
           if constexpr (kSeeded)
             mma.seed(epilogue.seed(work, member, work.slice.index + place.layer == 0,
                                    Join::template nothing<Sums<Traits>>()));
           if (kSpecialized && layers.owns(member) && !Slices::is_partial(work)) epilogue.prefetch(work, member);
         },
         [&](const Work& work, Sums<Traits> sums, const TeamMember& member) {
+          if (fit.borrows) {
+            arch::sync_threads(1, 32 * Traits::kBlueprint.team_warps);
+            layers.begin(member);
+          }
           layers.template combine<Join>(sums, member);
           if (!layers.owns(member)) return;
           if (Slices::is_partial(work)) return slices.store(slices.place(work.slice, rank, member), sums);
@@ -187,6 +165,7 @@ struct GemmPipelined {
   using Slices = detail::WorkspacePartials<Traits>;
   static constexpr bool kMayCluster = Traits::kBlueprint.cluster_size > 1;
   static constexpr bool kSpecialized = Traits::kBlueprint.specialized();
+  static constexpr bool kAdmitsLate = requires { requires Mainloop::kAdmitsLate; };
   static constexpr bool kSeeded = Traits::kBlueprint.signature.find(PortKind::Seed) >= 0;
 };
 

@@ -32,6 +32,13 @@ struct OperandParts<Gated<View>, Traits, kOperand, 0> : OperandParts<View, Trait
       up_.load(stage, barrier);
     }
 
+    KUKRI_DEVICE void take_head_start(int steps, int thread) const
+      requires BulkTileIterator<typename Gate::Iterator>
+    {
+      gate_.take_head_start(steps, thread);
+      up_.take_head_start(steps, thread);
+    }
+
     KUKRI_DEVICE void start(SharedAddress stage, int part, int parts) {
       gate_.start(stage, part, parts);
       up_.start(stage, part, parts);

@@ -39,17 +39,18 @@ KUKRI_HIDDEN inline Status bind_matrix(Binding& binding, int matrix, Slot& slot)
   const AnyView view = call.shape().k > 0 ? planned : placeholder(planned, call);
   const OperandTile& tile = is_a ? blueprint.a : blueprint.b;
   slot = make_slot(view);
-  // A smaller operand may well be in L2 for the caller's next use.
   const bool own_matrices = slot.batch_stride != 0 || call.batch_count == 1;
   // A box must not evict a cache line that another box has yet to read its part of.
   const bool whole_lines = (slot.line_stride | tile.part_length() * tile.layout.element_bytes) % 128 == 0;
   const bool own_bytes = tile.part_length() >= view.line_length() || (whole_lines && tile.layout.panel_bytes >= 128);
   slot.streams = (is_a ? plan.schedule.grid.n : plan.schedule.grid.m) == 1 && own_matrices && own_bytes &&
-                 span(view) * size_of(view.type.element) > binding.launch.device.l2_bytes / 4;
+                 is_worth_streaming(1.0 * span(view) * size_of(view.type.element), binding.launch.device);
   if (blueprint.config.copy != Copy::Tma) return {};
   if (!tma_can_reach(view))
     return {StatusCode::NotSupported, "a line of %lld elements is too long for TMA", view.line_length()};
-  const bool reads_ahead = slot.streams && tile.k_major && slot.line_stride % 256 == 0;
+  // What follows a short line may be another matrix's.
+  const bool is_long = view.line_length() * size_of(view.type.element) >= 1024;
+  const bool reads_ahead = (slot.streams || is_long) && tile.k_major && slot.line_stride % 256 == 0;
   Box box{tile.layout, tile.box_lines(), reads_ahead, blueprint.arithmetic.rounds_to_tf32};
   KUKRI_TRY(add_tensor_map(slot, view, box));
   const auto extent = static_cast<int>(is_a ? planned.rows : planned.columns);
@@ -122,7 +123,7 @@ void describe(const T& operand, Place place, Call& call) {
   view.ld = view.line_length();
   if constexpr (requires { operand.batch_count; }) view.batch_count = operand.batch_count;
   call.add_operand(place, view, kPlanner).owner = &operand;
-  call.can_be_cut = false;
+  call.has_known_parts = false;
 }
 
 }  // namespace detail

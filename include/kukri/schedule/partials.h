@@ -81,7 +81,8 @@ class ClusterPartials {
     }
   }
 
-  /// Precedes each tile. Since every signal is waited for, no block can exit with one on its way to it.
+  /// Precedes each `combine()`, once the inbox is free. Since every signal is waited for, no block can exit with one on
+  /// its way to it.
   KUKRI_DEVICE void begin([[maybe_unused]] const TeamMember& member) const {
     if constexpr (kMayHaveLayers) {
       if (layers() == 1 || layer() != owner(member)) return;

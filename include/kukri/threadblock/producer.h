@@ -37,6 +37,11 @@ struct Producer {
   /// At a full barrier: TMA's thread, each copying thread once its copies land, and each of their warps for its stores.
   static constexpr int kArrivals = 1 + (kThreadsCopy ? kCopyThreads : 0) + (kThreadsFill ? kCopyThreads / 32 : 0);
 
+  /// A block that leaves half of its SM free lets the next kernel's start this many steps before its last load. That
+  /// one's head start then keeps DRAM busy while this kernel ends. Given earlier, it would only compete with it.
+  static constexpr bool kAdmitsLate = Traits::kBlueprint.config.blocks_per_sm > 1;
+  static constexpr int kLeadSteps = 10;
+
   const Operands<Traits>& operands;
   const ProblemShape& problem;
   const Pipeline& pipeline;
@@ -103,8 +108,9 @@ struct Producer {
       a.seek(work);
       b.seek(work);
       const auto load_steps = [&] {
-        repeat(work.k_steps, [&](int /*step*/) {
+        repeat(work.k_steps, [&](int step) {
           const SharedAddress barrier = pipeline.acquire(position, bytes);
+          if (kAdmitsLate && step == larger(0, work.k_steps - kLeadSteps)) arch::admit_next_kernel();
           a.load(pipeline.stage(position), barrier);
           b.load(pipeline.stage(position), barrier);
           pipeline.advance(position);

@@ -33,10 +33,10 @@ class StagePipeline {
   KUKRI_DEVICE StagePipeline(const Fit& fit, SharedAddress shared, int rank, int producer_arrivals)
       : fit_(fit), shared_(shared) {
     const int thread = arch::thread_index();
-    // The instruction takes one address for the warp. Lanes with one each would take turns, with a fence in between.
+    // The instruction takes one address for the warp, and any test between two of them costs a fence.
     if (thread == kBarrierThread) {
       KUKRI_UNROLL
-      for (int i = 0; i < kMostStages && i < fit.stages; ++i) {
+      for (int i = 0; i < kMostStages; ++i) {
         arch::barrier_init(full(i), producer_arrivals);
         arch::barrier_init(empty(i), kTeamWarps * peers());
       }

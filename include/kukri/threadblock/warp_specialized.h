@@ -44,6 +44,9 @@ class WarpSpecializedMainloop {
   /// @private
   static constexpr bool fits() { return detail::parts_fit<Traits, Loop::WarpSpecialized, IteratorA, IteratorB, Mma>(); }
 
+  /// @private
+  static constexpr bool kAdmitsLate = Producer::kAdmitsLate;
+
   /// Whether the architecture being compiled for can run this mainloop.
   static constexpr bool kAvailable = arch::kHasWgmma;
 
@@ -73,11 +76,30 @@ class WarpSpecializedMainloop {
       const TeamMember member{.team = kTeams > 1 ? static_cast<int>(consumer / kTeamWarps) : 0,
                               .warp = static_cast<int>(consumer % kTeamWarps),
                               .lane = arch::thread_index() & 31};
+      if constexpr (kAdmitsLate) {
+        scheduler.peek([&](const Work& work) {
+          take_head_start<IteratorA>(Operand::A, work, member);
+          take_head_start<IteratorB>(Operand::B, work, member);
+        });
+      }
       consume(scheduler, member, backlog, begin, finish);
     }
   }
 
  private:
+  /// Has L2 fetch the start of an operand that is read only once. L2 is coherent, so earlier kernels may still write
+  /// it.
+  template <class Iterator>
+  KUKRI_DEVICE void take_head_start([[maybe_unused]] Operand operand, [[maybe_unused]] const Work& work,
+                                    [[maybe_unused]] const TeamMember& member) const {
+    if constexpr (requires(Iterator& iterator) { iterator.take_head_start(0, 0); }) {
+      if (!operands_.slot(operand).streams || member.team > 0) return;
+      Iterator iterator(operands_.context(operand, problem_, rank_));
+      iterator.seek(work);
+      iterator.take_head_start(work.k_steps, 32 * member.warp + member.lane);
+    }
+  }
+
   template <class Scheduler, class Backlog, class Begin, class Finish>
   KUKRI_DEVICE void consume(const Scheduler& scheduler, const TeamMember& member, Backlog& backlog, Begin begin,
                             Finish finish) const {

@@ -124,6 +124,12 @@ void tma_store(const TensorMap& map, int position, int line, int batch, SharedAd
   });
 }
 
+void prefetch_bytes(const void* address, int bytes) {
+  require_arch("prefetch_bytes", 90);
+  if (bytes <= 0 || bytes % 16 != 0) fail("misaligned: prefetch_bytes of {} bytes", bytes);
+  check_global("prefetch_bytes", address, bytes, 16);
+}
+
 void tma_store_commit() {
   require_arch("tma_store_commit", 90);
   this_thread().tma_stores.commit();

@@ -18,6 +18,7 @@ void tma_load(SharedAddress destination, const TensorMap& map, int position, int
               bool last_use = false);
 void tma_multicast(SharedAddress destination, const TensorMap& map, int position, int line, int batch,
                    SharedAddress barrier, u16 ranks);
+void prefetch_bytes(const void* address, int bytes);
 void fence_async_proxy();
 void tma_store(const TensorMap& map, int position, int line, int batch, SharedAddress source, bool last_use = false);
 void tma_store_commit();
