@@ -51,6 +51,11 @@ struct Distribution {
   double spread = 1;          ///< The deviation, the width or the step.
   int fraction_bits = -1;     ///< That are kept. All, if it is negative.
   u64 seed = 2019;
+
+  static constexpr Distribution uniform(double least, double most) { return {Kind::Uniform, least, most - least}; }
+
+  /// For an integer type, which rounds.
+  static constexpr Distribution indices_below(s64 limit) { return uniform(-0.49, static_cast<double>(limit) - 0.51); }
 };
 
 /// How a contender is timed. Zero stands for the method of docs/performance.md.

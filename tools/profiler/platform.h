@@ -17,7 +17,7 @@ const char* missing_gpu();
 Machine open_machine(int device);
 
 /// Calls `job(index)` for each index below `count`, in the order of the default stream. It is defined for the jobs of
-/// run/element_jobs.h.
+/// run/element_jobs.h or run/ending_jobs.h.
 template <class ElementJob>
 void for_each_index(s64 count, const ElementJob& job);
 

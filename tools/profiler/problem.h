@@ -5,6 +5,7 @@
 #include <kukri/core/config.h>
 #include <kukri/library/recipe.h>
 
+#include <array>
 #include <memory>
 #include <string>
 #include <vector>
@@ -27,8 +28,24 @@ struct Steps {
   bool clamp = false;
   bool residual = false;
   bool quantize = false;
+  bool rotary = false;
+
+  // At most one of these ends it.
+  bool scatter = false;
+  bool block_scales = false;
+  Reduce reduce = Reduce::None;
+  PortKind reduced = PortKind::PerRow;
 
   bool operator==(const Steps&) const = default;
+};
+
+/// What happens to A or B on its way in.
+struct OperandSteps {
+  Gather gather = Gather::None;
+  bool from_f32 = false;
+  bool scales_k = false;
+
+  bool operator==(const OperandSteps&) const = default;
 };
 
 /// An epilogue functor from a user's header.
@@ -36,6 +53,11 @@ struct UserFunctor {
   library::FunctorSource source;
   std::vector<PortType> inputs;
 };
+
+/// The type of D, unless another is named.
+inline DataType usual_output(DataType input) {
+  return is_fp8(input) ? DataType::BF16 : is_integer(input) ? DataType::S32 : input;
+}
 
 /// A GEMM on packed matrices.
 struct Problem {
@@ -56,6 +78,8 @@ struct Problem {
   Scaling scaling = Scaling::None;
   WeightFormat weights{};
   Steps steps{};
+  std::array<OperandSteps, 2> prologue{};  ///< By `Operand`.
+  s64 index_range = 0;  ///< That a gather picks among, and a scatter adds into. 0 stands for as many as are moved.
   std::shared_ptr<const UserFunctor> functor;
 
   int parts() const { return steps.gated ? 2 : 1; }
@@ -65,11 +89,22 @@ struct Problem {
   s64 count_of_b() const { return batching == Batching::GroupsAlongK ? 1 : batch_count; }
   s64 count_of_d() const { return batching == Batching::GroupsAlongM ? 1 : batch_count; }
 
-  /// Whether D is more than the sum of a scaled product, C and a bias.
-  bool is_nonlinear() const { return functor || steps != Steps{.bias = steps.bias}; }
+  s64 range_for(s64 moved) const { return index_range > 0 ? index_range : moved; }
+  int result_words() const { return detail::reduction_port(steps.reduced, steps.reduce, d.element).result_words; }
+
+  /// Of each matrix that Kukri writes.
+  GridShape result_shape() const;
+
+  /// Whether each element goes through more than the sum of a scaled product, C and a bias.
+  bool is_nonlinear() const {
+    return functor || steps.gated || steps.activation != library::Activation::None || steps.clamp || steps.residual ||
+           steps.quantize;
+  }
 
   /// Whether it is D = alpha A B + beta C and no more.
-  bool is_plain() const { return !functor && steps == Steps{} && scaling == Scaling::None && !quantized(); }
+  bool is_plain() const {
+    return !functor && steps == Steps{} && prologue == decltype(prologue){} && scaling == Scaling::None && !quantized();
+  }
 
   DataType accumulator() const;
 

@@ -26,6 +26,34 @@ KUKRI_HOST_DEVICE f32 reciprocal(f32 x) {
 #endif
 }
 
+/// The larger of two values, or NaN if either is.
+KUKRI_HOST_DEVICE f32 largest(f32 a, f32 b) {
+#ifdef __CUDA_ARCH__
+  asm("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+  return a;
+#else
+  return std::isnan(a) || a > b || (a == b && !std::signbit(a)) ? a : b;
+#endif
+}
+
+/// The sine of an angle from -pi to pi, within 2^-21.
+KUKRI_HOST_DEVICE f32 sine(f32 x) {
+#ifdef __CUDA_ARCH__
+  return __sinf(x);
+#else
+  return sinf(x);
+#endif
+}
+
+/// Its cosine.
+KUKRI_HOST_DEVICE f32 cosine(f32 x) {
+#ifdef __CUDA_ARCH__
+  return __cosf(x);
+#else
+  return cosf(x);
+#endif
+}
+
 /// `dividend / divisor` in few steps, if the dividend is small enough for floats to be exact: the quotient of
 /// `dividend` + 1/2 is then further from every integer than their error.
 KUKRI_HOST_DEVICE u32 quotient(u32 dividend, u32 divisor) {

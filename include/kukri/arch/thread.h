@@ -39,6 +39,9 @@ KUKRI_DEVICE int cluster_rank() {
 /// The `value` of lane `source`. All lanes of the warp call it.
 KUKRI_DEVICE u32 shuffle(u32 value, int source) { return __shfl_sync(~0U, value, source); }
 
+/// Has the bit of each lane whose `vote` is true. All lanes of the warp call it.
+KUKRI_DEVICE u32 ballot(bool vote) { return __ballot_sync(~0U, vote); }
+
 /// True in one lane, always the same. All lanes of the warp call it. Needs sm_90.
 KUKRI_DEVICE bool elect_one() {
   u32 elected;

@@ -33,6 +33,7 @@ class ChoiceMemo {
     if (call.signature->divided() == Axis::None) {
       for (const u64 word : reinterpret_bits<Array<u64, 6>>(call.problem_params).values) problems = mix(problems, word);
     }
+    for (int i = 0; i < 2; ++i) problems = mix(problems, call.tensors[i].picked_among);
     key_ = {{reinterpret_cast<u64>(list), pair(m, n), pair(k, batch_count),
              pair(options.max_sms, u64{call.has_known_parts} << 1 | u64{options.batch_invariant}), views, ports,
              pair(device.context->id, call.most_repacked_bytes), allowed_workspace(options), problems}};

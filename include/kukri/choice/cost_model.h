@@ -33,7 +33,7 @@ class Estimator {
         blueprint_(blueprint),
         config_(blueprint.config),
         plan_(plan),
-        functor_cost_(call.functor_cost),
+        functor_cost_(epilogue_instructions(call, blueprint)),
         device_(device),
         ports_(call),
         step_(blueprint, plan.schedule.problem),

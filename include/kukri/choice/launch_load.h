@@ -45,10 +45,19 @@ struct PortLoad {
       const double matrices = call.signature->divided() == Axis::M ? 1 : static_cast<double>(call.batch_count);
       bytes += 1.0 * call.extent(Axis::M) * call.extent(Axis::N) * matrices * size_of(type.matrix.element);
       element_bytes += size_of(type.matrix.element);
-      unaligned += is_aligned(call.port(port).view) ? 0 : 1;
+      unaligned += type.deferred || is_aligned(call.port(port).view) ? 0 : 1;
     }
   }
 };
+
+/// For each element of the output.
+inline int epilogue_instructions(const Call& call, const Blueprint& blueprint) {
+  int total = call.functor_cost;
+  for (int port = 0; port < call.signature->port_count; ++port) {
+    if (const auto count = call.port(port).planner->instructions) total += count(blueprint, port);
+  }
+  return total;
+}
 
 /// What one block does for one pipeline stage. N counts all matrices of B.
 struct StepLoad {

@@ -16,6 +16,13 @@ constexpr Config merged(const Config& request, Config preset) {
   return laid_over(request, preset);
 }
 
+/// Threads cannot multicast.
+constexpr Config unshared(Config preset, const Signature& signature) {
+  if (signature.a_needs.by_threads()) preset.cluster.n = 0;
+  if (signature.b_needs.by_threads()) preset.cluster.m = 0;
+  return preset;
+}
+
 /// The Config that computes the transposed product in the same way.
 constexpr Config mirrored(Config config) {
   config.tile = {config.tile.n, config.tile.m, config.tile.k};
@@ -50,12 +57,16 @@ class ShortList {
       : request_(request), signature_(signature), swaps_(prefers_swap(request, signature)) {
     if (request.tile.m == 0 && request.tile.n == 0) {
       const Instruction best = default_instruction({.math = request.math}, signature);
-      if (signature.b_needs.encoded()) {
-        add_for_encoded();
+      if (signature.row_block() > 1) {
+        add_for_row_blocks(best);
       } else {
-        best == Instruction::Wgmma ? add_for_wgmma() : add_for_registers(best);
+        if (signature.b_needs.encoded()) {
+          add_for_encoded();
+        } else {
+          best == Instruction::Wgmma ? add_for_wgmma() : add_for_registers(best);
+        }
+        add_portable();
       }
-      add_portable();
     }
     if (size_ == 0) configs_[size_++] = complete(request, signature);
   }
@@ -65,7 +76,7 @@ class ShortList {
 
  private:
   constexpr bool add(const Config& preset) {
-    const Config config = complete(merged(request_, preset), signature_);
+    const Config config = complete(merged(request_, unshared(preset, signature_)), signature_);
     for (int i = 0; i < size_; ++i) {
       if (configs_[i] == config) return true;
     }
@@ -146,6 +157,23 @@ class ShortList {
     add_elastic({.tile = {128, 64}, .cluster = {1, 1, 4}, .blocks_per_sm = 2, .partition = kSplit}, true, 32);
     add({.tile = {16, 256}, .warps = {1, 16}, .partition = Partition::StreamK});
     add({.tile = {16, 64}, .blocks_per_sm = 4});
+  }
+
+  /// A block of a row lies in one warp, so nothing is swapped and only a cluster splits K.
+  constexpr void add_for_row_blocks(Instruction best) {
+    const int least = signature_.row_block() * signature_.sums();
+    const int n = larger(128, least);
+    if (best == Instruction::Wgmma) {
+      const bool ragged = signature_.divided() == Axis::M;
+      add({.tile = {128, 256}, .cluster = {ragged ? 1 : 2, ragged ? 2 : 1}});
+      if (!add({.tile = {128, n}, .teams = 2})) add({.tile = {128, n}});
+      for (int layers = 1; layers <= 4; layers *= 2) add({.tile = {64, n}, .cluster = {1, 1, layers}});
+    }
+    // A warp's share of the rows is as small as its instruction allows.
+    const int rows = best == Instruction::Fma ? 8 : 16;
+    const int columns = larger(64, least);
+    add({.mainloop = Loop::Multistage, .tile = {8 * rows, columns}, .warps = {8, 1}});
+    add({.copy = Copy::Registers, .tile = {4 * rows, columns}, .warps = {4, 1}});
   }
 
   /// For the instructions that take their operands from registers.

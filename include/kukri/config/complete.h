@@ -13,8 +13,9 @@ constexpr Instruction default_instruction(const Config& config, const Signature&
   if (config.thread_tile != GridShape{} || config.unroll != 0) return Instruction::Fma;
   const bool multistage =
       config.mainloop == Loop::Multistage || config.copy == Copy::Async || config.copy == Copy::Registers;
-  // Where problems divide K, lines must run across it.
-  const bool readable = signature.divided() != Axis::K || size_of(operand) == 2;
+  // Where K is cut anywhere, lines must run across it.
+  const bool readable =
+      !(signature.is_cut(Operand::A, true) || signature.is_cut(Operand::B, true)) || size_of(operand) == 2;
   if (!multistage && readable && can_multiply(Instruction::Wgmma, operand, config.math)) return Instruction::Wgmma;
   return can_multiply(Instruction::MmaSync, operand, config.math) ? Instruction::MmaSync : Instruction::Fma;
 }
@@ -28,22 +29,24 @@ constexpr Loop default_mainloop(const Config& config) {
 
 constexpr Toggle default_swap(const Config& config, const Signature& signature) {
   const bool swaps = signature.b_needs.encoded() ||
-                     ask_mma(config.instruction, [&](auto mma) { return mma.swaps(config, signature); });
+                     (signature.row_block() == 1 &&
+                      ask_mma(config.instruction, [&](auto mma) { return mma.swaps(config, signature); }));
   return swaps ? Toggle::On : Toggle::Off;
 }
 
 constexpr TileShape default_tile(const Config& config, const Signature& signature) {
   const TileShape tile = ask_mma(config.instruction, [&](auto mma) { return mma.tile(config, signature); });
   const auto [m, n] = oriented(tile, config.swap);
-  return {m, n, signature.b_needs.encoded() ? signature.b_needs.encoding.depth : tile.k};
+  return {m, larger(n, signature.row_block() * signature.sums()),
+          signature.b_needs.encoded() ? signature.b_needs.encoding.depth : tile.k};
 }
 
 /// Whether an operand must be read the other way, or is read much faster so.
 constexpr bool needs_transposing(Operand operand, const Config& config, const Signature& signature) {
   if (config.copy == Copy::Registers || !signature.needs(operand).repackable()) return false;
   const bool k_major = signature.k_major(operand);
-  if (line_axis(operand, k_major) == signature.divided()) return true;
-  return !k_major && signature.divided() != Axis::K &&
+  if (signature.is_cut(operand, k_major)) return true;
+  return !k_major && !signature.is_cut(operand, true) &&
          ask_mma(config.instruction, [&](auto mma) { return mma.transposes(operand, config, signature); });
 }
 

@@ -33,13 +33,14 @@ constexpr Verdict check_operand(Operand operand, const Config& config, const Sig
   for (const Aspect& aspect : needs) {
     if (!aspect.allows(aspect, config, signature, operand)) return {Rule::OfAnOperand, config.tile.k, aspect.rule};
   }
-  if (needs.filler != Filler::Library) {
+  const bool alone = (operand == Operand::A ? config.cluster.n : config.cluster.m) == 1;
+  if (needs.filler != Filler::Library && !alone) return {Rule::OwnIterator};
+  if (needs.filler == Filler::Threads || needs.filler == Filler::Tma) {
     const bool as_it_is = !includes(config.transpose, operand) && !arithmetic_of(config, signature.a.element).split;
-    const bool alone = (operand == Operand::A ? config.cluster.n : config.cluster.m) == 1;
-    return as_it_is && alone && (needs.filler != Filler::Tma || config.copy == Copy::Tma) ? Verdict{}
-                                                                                          : Verdict{Rule::OwnIterator};
+    return as_it_is && (needs.filler != Filler::Tma || config.copy == Copy::Tma) ? Verdict{}
+                                                                                 : Verdict{Rule::OwnIterator};
   }
-  const bool cuts_lines = line_axis(operand, read_k_major(operand, config, signature)) == signature.divided();
+  const bool cuts_lines = signature.is_cut(operand, read_k_major(operand, config, signature));
   return cuts_lines && config.copy != Copy::Registers ? Verdict{Rule::DividedLines} : Verdict{};
 }
 
@@ -84,7 +85,13 @@ constexpr Verdict check_shapes(const Config& config, const Signature& signature)
   if (!verdict.legal()) return verdict;
   const FragmentLayout fragment = accumulator_layout(config, signature);
   const int atoms = fragment.transposed ? fragment.atoms.m : fragment.atoms.n;
-  return atoms % signature.sums() == 0 ? Verdict{} : Verdict{Rule::Interleaving, config.tile.n};
+  if (atoms % signature.sums() != 0) return {Rule::Interleaving, config.tile.n};
+  // The kernel that adds up slices holds several of each patch at once.
+  const int block = signature.row_block();
+  const bool in_one_warp = !fragment.transposed &&
+                           (fragment.strip_columns() / signature.sums() | config.width_step) % block == 0 &&
+                           (config.partition == Partition::Whole || block <= 16);
+  return block == 1 || in_one_warp ? Verdict{} : Verdict{Rule::RowBlock, block};
 }
 
 constexpr Verdict check_elastic(const Config& config, const Signature& signature) {
@@ -93,7 +100,8 @@ constexpr Verdict check_elastic(const Config& config, const Signature& signature
   const int depth_bytes = config.tile.k * size_of(signature.a.element);
   const bool by_wgmma = config.instruction == Instruction::Wgmma && size_of(arithmetic.accumulator) == 4 &&
                         !arithmetic.split && depth_bytes % 128 == 0;
-  const bool by_library = signature.a_needs.filler == Filler::Library && signature.b_needs.filler == Filler::Library;
+  const bool by_library =
+      signature.a_needs.repackable() && (signature.b_needs.repackable() || signature.b_needs.encoded());
   const bool whole =
       oriented(config.warps, config.swap).n == 1 && signature.needs(second_operand(config.swap)).matrices == 1;
   const bool divides = config.width_step > 0 && config.width_step % (is_integer(signature.a.element) ? 16 : 8) == 0 &&
@@ -125,7 +133,7 @@ constexpr Verdict check_resources(const Config& config, const Signature& signatu
     const bool packed = signature.needs(static_cast<Operand>(i)).encoded();
     if ((tile.part_lines() % 8 != 0 && !packed) || tile.layout.panel_bytes % 16 != 0)
       return {Rule::TileLines, tile.extent()};
-    if (!blueprint.specialized() || signature.needs(static_cast<Operand>(i)).filler == Filler::Threads) continue;
+    if (!blueprint.specialized() || signature.needs(static_cast<Operand>(i)).by_threads()) continue;
     const int lines = tile.box_lines();
     if (blueprint.elastic() && tile.part_lines() > 256) return {Rule::Multicast, tile.part_lines()};
     if (lines == 0 || lines % (packed ? 4 : 8) != 0 || tile.part_lines() % (lines * tile.sharers) != 0 || lines > 256 ||

@@ -14,11 +14,6 @@ constexpr auto ask_mma(Instruction instruction, Ask ask) {
   return instruction == Instruction::Fma ? ask(FmaRules{}) : ask(MmaSyncRules{});
 }
 
-/// The dimension along which an operand's lines run.
-constexpr Axis line_axis(Operand operand, bool k_major) {
-  return k_major ? Axis::K : operand == Operand::A ? Axis::M : Axis::N;
-}
-
 constexpr FragmentLayout accumulator_layout(const Config& config, const Signature& signature) {
   const GridShape tile = oriented(config.tile, config.swap);
   const GridShape warps = oriented(config.warps, config.swap);
@@ -70,11 +65,12 @@ constexpr int patch_atoms(const FragmentLayout& outputs, const Config& config, c
   constexpr int kLaneBytes = 32;
   const int atom_bytes = outputs.atom_values() * size_of(sum_type(signature.a.element));
   const int step = signature.reduces() ? config.width_step / outputs.atom_columns() : 0;
-  return smaller(lowest_bit(outputs.atoms.n | step), larger(1, kLaneBytes / atom_bytes));
+  return larger(smaller(lowest_bit(outputs.atoms.n | step), larger(1, kLaneBytes / atom_bytes)),
+                signature.row_block() / outputs.atom_columns());
 }
 
 /// Lays out one set of buffers. Chunks are as wide as makes a 128-byte line of the widest element type, unless the
-/// ports are many.
+/// ports are many or the functor needs more.
 constexpr EpilogueLayout epilogue_layout(const FragmentLayout& accumulators, const Config& config,
                                          const Signature& signature) {
   constexpr int kMostLineBytes = 384;
@@ -92,6 +88,10 @@ constexpr EpilogueLayout epilogue_layout(const FragmentLayout& accumulators, con
       .cell_atoms = config.partition == Partition::Whole ? fragment.atoms.n : patch_atoms(fragment, config, signature)};
   const int most_columns = smaller(128 / widest, kMostLineBytes / larger(1, total));
   epilogue.chunk_atoms = floor_power_of_two(smaller(fragment.atoms.n, most_columns / fragment.atom_columns()));
+  if (const int block = signature.row_block(); block > 1) {
+    epilogue.chunk_atoms =
+        larger(block / fragment.atom_columns(), smaller(epilogue.chunk_atoms, lowest_bit(fragment.atoms.n)));
+  }
   epilogue.chunks = fragment.atoms.m * ceil_div(fragment.atoms.n, epilogue.chunk_atoms);
   const int rows = fragment.atom_rows();
   const int columns = epilogue.chunk_atoms * fragment.atom_columns();
@@ -108,13 +108,6 @@ constexpr EpilogueLayout epilogue_layout(const FragmentLayout& accumulators, con
     epilogue.set_bytes = round_up(buffer.offset + buffer.layout.bytes(), alignment);
   }
   return epilogue;
-}
-
-/// The rows and columns of the output that make one partial result of a reduction.
-KUKRI_HOST_DEVICE constexpr GridShape reduction_cell(const EpilogueLayout& epilogue, PortKind kind) {
-  const FragmentLayout& fragment = epilogue.fragment;
-  const Coord cell = fragment.orient({fragment.atom_rows(), epilogue.cell_atoms * fragment.atom_columns()});
-  return {kind == PortKind::PerRow ? 1 : cell.m, kind == PortKind::PerColumn ? 1 : cell.n};
 }
 
 }  // namespace kukri::detail

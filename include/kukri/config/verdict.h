@@ -32,9 +32,13 @@
   X(Interleaving,                                                                                                      \
     "each warp needs equally many of the instruction's tiles from each matrix of B; widen tile.n or use "              \
     "fewer warps along it")                                                                                            \
+  X(RowBlock,                                                                                                          \
+    "an epilogue that sees blocks of a row needs whole ones in each warp's columns and in width_step, swap off, and "  \
+    "no "                                                                                                              \
+    "partition if they span over 16 columns")                                                                          \
   X(OwnIterator,                                                                                                       \
-    "an operand with its own iterator cannot be transposed, split into tf32 parts or multicast, and needs "            \
-    "the warp-specialised mainloop if it uses TMA")                                                                    \
+    "only a plain matrix can be multicast; an operand with its own iterator or functor cannot be transposed or split " \
+    "into tf32 parts either, and needs the warp-specialised mainloop if it uses TMA")                                  \
   X(TileDepth,                                                                                                         \
     "tile.k must be a multiple of 8 that spans a multiple of 32 bytes, or of 64 for split f32; try 128 bytes")         \
   X(Unroll, "unroll is for FMA alone, and must be tile.k or a power of two that divides it")                           \
@@ -42,7 +46,7 @@
     "wgmma reads its second operand, unless that is 16-bit, and both operands of split f32, only along K; leave "      \
     "transpose unset")                                                                                                 \
   X(DividedLines,                                                                                                      \
-    "problems must not start in the middle of the lines that TMA or cp.async reads; leave transpose and "              \
+    "problems or picks must not start in the middle of the lines that TMA or cp.async reads; leave transpose and "     \
     "copy unset")                                                                                                      \
   X(TileLines, "an operand tile must have a multiple of 8 lines, each a multiple of 16 bytes long")                    \
   X(Multicast,                                                                                                         \
@@ -55,8 +59,8 @@
     "width, launch_cluster and launch_stages are for an elastic kernel, within its tile, cluster and shared memory; "  \
     "the width is a multiple of width_step, of 16 if it is multicast, and of 64 along an operand's lines")             \
   X(Direct,                                                                                                            \
-    "Loop::Direct takes plain matrices, no Seed, Reduction or port of your own, no saturating sums, and no other "     \
-    "kernel field; spread is for it alone, and at most 144")                                                           \
+    "Loop::Direct takes plain matrices, no Seed, Reduction, row block or port of your own, no saturating sums, and "   \
+    "no other kernel field; spread is for it alone, and at most 144")                                                  \
   X(Registers, "the accumulators do not fit in a thread's registers; use a smaller tile or more warps")                \
   X(Stages, "stages must be from 1 to 32, and at least 2 in the warp-specialised mainloop")                            \
   X(SharedMemory, "the stages do not fit in shared memory; use fewer stages or a smaller tile")

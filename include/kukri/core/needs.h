@@ -21,12 +21,16 @@ struct Signature;
 
 /// Who fills an operand's tile in a stage.
 enum class Filler {
-  Library,  ///< The iterator that the Config selects, from a matrix in memory.
-  Threads,  ///< The operand's own `BlockTileIterator`, in either mainloop.
-  Tma,      ///< The operand's own `BulkTileIterator`, in the warp-specialised mainloop.
+  Library,         ///< The iterator that the Config selects, from a matrix in memory.
+  Threads,         ///< The operand's own `BlockTileIterator`, in either mainloop.
+  Tma,             ///< The operand's own `BulkTileIterator`, in the warp-specialised mainloop.
+  LibraryThreads,  ///< A `BlockTileIterator` of the library's, from a matrix in memory, in either mainloop.
 };
 
 namespace detail {
+
+/// The dimension of an operand along which its indices in memory are known only to the device.
+enum class Picked { None, Extent, Depth };
 
 /// The needs that depend on the Config.
 struct StepNeeds {
@@ -77,14 +81,20 @@ struct OperandNeeds {
   int matrices = 1;        // That take turns to fill the tile. The functor gets a sum from each.
   int tensors = 1;         // Of each matrix. Those after the first hold extras.
   detail::Axis divided{};  // What the problems of the set divide among them, at places that only the device knows.
+  detail::Picked picked{};
+  bool whole_steps = false;  // Whether each step must start on a multiple of tile.k, wherever its problem does.
   detail::Encoding encoding{};
   int aspect_count = 0;
-  detail::Aspect aspects[4]{};
+  detail::Aspect aspects[6]{};
 
   constexpr bool encoded() const { return encoding.extent > 0; }
 
   // Whether the planner may copy it into another layout.
-  constexpr bool repackable() const { return filler == Filler::Library && !encoded(); }
+  constexpr bool repackable() const {
+    return (filler == Filler::Library || filler == Filler::LibraryThreads) && !encoded();
+  }
+
+  constexpr bool by_threads() const { return filler == Filler::Threads || filler == Filler::LibraryThreads; }
 
   // `Rules` has a `KUKRI_RULE`, and the functions of an `Aspect`, of which `needs` may be missing.
   template <class Rules>

@@ -8,10 +8,10 @@
 namespace kukri {
 
 /// How a tensor of an epilogue relates to the elements of the product.
-enum class PortKind { PerMatrix, PerRow, PerColumn, PerElement, Coordinates, Seed, Store };
+enum class PortKind { PerMatrix, PerRow, PerColumn, PerElement, Coordinates, Seed, Store, PerBlock, Lookup };
 
-/// How an output folds many results into one. A NaN among them gives NaN.
-enum class Reduce { None, Sum, Max, AbsMax };
+/// How an output folds many results into one. `kukri::monoid` has the meanings, and `Own` is any other way.
+enum class Reduce { None, Sum, Max, AbsMax, Min, ArgMax, ArgMin, LogSumExp, Pick, Own };
 
 /// What a kernel must know about a port at compile time.
 struct PortType {
@@ -20,14 +20,27 @@ struct PortType {
   Reduce reduce = Reduce::None;
   bool own = false;  ///< Whether a class of the user's moves its data. `Fused` sets it.
 
+  /// @cond
+  u8 result_words = 1;       // The elements that make up one result of a reduction.
+  u8 own_partial_bytes = 0;  // Of the value of the user's monoid.
+  bool ordered = false;      // Whether that must be joined in order.
+  s16 block = 1;             // The columns that one element stands for.
+  bool deferred = false;     // Whether a store goes to the workspace, for passes to finish.
+  DataType final_element{};  // That those write.
+  /// @endcond
+
   /// Whether it is a `Reduction`.
   KUKRI_HOST_DEVICE constexpr bool reduces() const { return reduce != Reduce::None; }
 
   /// Whether it is written.
-  KUKRI_HOST_DEVICE constexpr bool is_output() const { return kind == PortKind::Store || reduces(); }
+  KUKRI_HOST_DEVICE constexpr bool is_output() const {
+    return kind == PortKind::Store || kind == PortKind::PerBlock || reduces();
+  }
 
   /// Whether its tensor has the extents of the product.
-  KUKRI_HOST_DEVICE constexpr bool is_matrix() const { return kind == PortKind::PerElement || kind >= PortKind::Seed; }
+  KUKRI_HOST_DEVICE constexpr bool is_matrix() const {
+    return kind == PortKind::PerElement || kind == PortKind::Seed || kind == PortKind::Store;
+  }
 
   /// Whether it moves through shared memory.
   KUKRI_HOST_DEVICE constexpr bool is_staged() const { return is_matrix() && kind != PortKind::Seed && !own; }
@@ -53,6 +66,14 @@ struct Signature {
   OperandNeeds b_needs{};
   int port_count = 0;
   PortType ports[detail::kMaxPorts]{};  ///< The epilogue's inputs, then its outputs.
+  int functor_columns = 1;              ///< That the functor sees at once.
+
+  /// The adjacent columns that must lie in one chunk of the epilogue.
+  constexpr int row_block() const {
+    int columns = functor_columns;
+    for (int i = 0; i < port_count; ++i) columns = detail::larger<int>(columns, ports[i].block);
+    return columns;
+  }
 
   /// What A or B asks of a kernel.
   KUKRI_HOST_DEVICE constexpr const OperandNeeds& needs(Operand operand) const {
@@ -66,6 +87,17 @@ struct Signature {
 
   /// The dimension that the problems of the set divide among them, at places that only the device knows.
   KUKRI_HOST_DEVICE constexpr detail::Axis divided() const { return a_needs.divided; }
+
+  /// Whether problems divide K, and a step may start before its problem does.
+  KUKRI_HOST_DEVICE constexpr bool steps_overlap() const { return divided() == detail::Axis::K && a_needs.whole_steps; }
+
+  /// Whether a copy of an operand may have to start or end at any place along K, or else along its other dimension.
+  /// Its lines must then not run that way.
+  constexpr bool is_cut(Operand operand, bool along_k) const {
+    using detail::Axis, detail::Picked;
+    if (along_k) return needs(operand).picked == Picked::Depth || (divided() == Axis::K && !steps_overlap());
+    return needs(operand).picked == Picked::Extent || (divided() == Axis::M && operand == Operand::A);
+  }
 
   /// The matrices of B, which is the number of sums that the functor takes.
   KUKRI_HOST_DEVICE constexpr int sums() const { return b_needs.matrices; }
@@ -81,6 +113,13 @@ struct Signature {
   constexpr bool reduces() const {
     bool any = false;
     for (int i = 0; i < port_count; ++i) any = any || (ports[i].reduces() && !ports[i].own);
+    return any;
+  }
+
+  /// Whether any output is finished by a pass, from what the kernel leaves in the workspace.
+  constexpr bool defers() const {
+    bool any = reduces();
+    for (int i = 0; i < port_count; ++i) any = any || ports[i].deferred;
     return any;
   }
 

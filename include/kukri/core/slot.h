@@ -30,6 +30,14 @@ struct Slot {
     return indirect ? *reinterpret_cast<char* const*>(entry) : entry;
   }
 
+  /// What the tensor's part keeps in the place of a map, if it has none.
+  /// @private
+  template <class T>
+  KUKRI_HOST_DEVICE const T& spare() const {
+    static_assert(sizeof(T) <= sizeof map);
+    return *reinterpret_cast<const T*>(&map);
+  }
+
   /// The last coordinate of `map` for a matrix of the batch.
   KUKRI_HOST_DEVICE int map_batch(int batch) const { return batch_stride != 0 ? batch : 0; }
 };
@@ -39,6 +47,13 @@ struct ElementIndex {
   int row;  ///< It runs on from one problem to the next, if they divide M.
   int column;
   int batch;  ///< The problem's number.
+};
+
+/// Where an element of an operand is. It always lies inside that.
+struct OperandIndex {
+  int index;  ///< The row of A, or the column of B.
+  int k;
+  int batch;
 };
 
 /// The extents of a set of problems. If they divide M or K, together they span it.
@@ -71,6 +86,7 @@ struct Work {
   int k_steps = 1;
   Slice slice{};
   GridShape extent{};  ///< What lies inside both the tile and the problem. Zero or less if nothing does.
+  int k_first = 0;     ///< Terms before it are another problem's. @private
 };
 
 }  // namespace kukri

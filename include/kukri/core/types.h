@@ -59,6 +59,15 @@ KUKRI_DATA_TYPES(KUKRI_X)
 template <class T>
 inline constexpr DataType kDataTypeOf = detail::DataTypeOf<detail::Mutable<T>>::kValue;
 
+namespace detail {
+
+#define KUKRI_X(enumerator, type) || kSame<T, type>
+template <class T>
+concept IsElement = false KUKRI_DATA_TYPES(KUKRI_X);
+#undef KUKRI_X
+
+}  // namespace detail
+
 /// The element type that a value stands for.
 template <DataType kType>
 using ElementOf = typename detail::TypeOf<kType>::Type;

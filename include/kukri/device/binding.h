@@ -34,6 +34,10 @@ struct Pass {
   int port = 0;  ///< That asked for it.
 };
 
+/// The bodies of job kernels, in the order in which they run.
+template <class... Bodies>
+struct PassList {};
+
 /// Has the `kPhase` and the `enqueue()` of the kernels whose parameter is `Job`.
 template <class Job>
 struct PassPlan;
@@ -48,7 +52,7 @@ struct CompiledKernel {
   Blueprint blueprint;
   KernelHandle* gemm = nullptr;
   int pass_count = 0;
-  Pass passes[kMaxPorts + 3]{};  ///< Repacking comes first.
+  Pass passes[2 * kMaxPorts + 3]{};  ///< Repacking comes first.
 
   template <class Job>
   void add(KernelHandle& kernel, int port = 0) {

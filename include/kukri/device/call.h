@@ -4,6 +4,7 @@
 
 #include <kukri/core/status.h>
 #include <kukri/schedule/problem_set.h>
+#include <kukri/threadblock/operands.h>
 
 namespace kukri::detail {
 
@@ -19,6 +20,9 @@ struct TensorPlanner {
   s64 (*workspace_bytes)(const Call& call, int index, const Blueprint& blueprint) = nullptr;
   /// Fills in the slot of `call.tensors[index]`, which otherwise holds just its view and its value.
   Status (*bind)(Binding& binding, int index, Slot& slot) = nullptr;
+  /// What a port adds to the functor's cost.
+  int (*instructions)(const Blueprint& blueprint, int port) = nullptr;
+  bool only_checked = false;  ///< Whether it has no slot, since the kernel finds it in another way.
 };
 
 /// The same for a problem set.
@@ -43,6 +47,7 @@ struct Tensor {
   bool touched = true;    ///< If false, it counts as zero.
   Array<u64, 2> value{};
   const void* owner = nullptr;  ///< An operand of the user's own, whose view has only extents.
+  s64 picked_among = -1;        ///< Unless negative, its extent in memory along the dimension that is picked.
 
   bool spans(Axis axis) const { return axis != Axis::None && (down == axis || across == axis); }
 };
@@ -91,8 +96,9 @@ struct Call {
 
   // Kernel parameters that the planner passes on without knowing their types.
   const void* functor = nullptr;
-  const void* mainloop = nullptr;  ///< Null if its parts have none.
-  const void* swizzle = nullptr;   ///< Null for the library's swizzles, which the planner sets up.
+  OperandState operand_states[2]{};  ///< By `Operand`.
+  const void* mainloop = nullptr;    ///< Null if its parts have none.
+  const void* swizzle = nullptr;     ///< Null for the library's swizzles, which the planner sets up.
 
   Tensor& add_operand(Place place, const AnyView& view, const TensorPlanner& planner, int level = 0) {
     const bool is_a = place.operand() == Operand::A;
@@ -115,9 +121,14 @@ struct Call {
 
   /// A tensor as it lies in memory.
   AnyView stored(int index) const {
-    const OperandNeeds& needs = signature->needs(Place{index, ""}.operand());
-    return index < kMaxMatrices && needs.encoded() ? records_of(tensors[index].view, needs.encoding)
-                                                   : tensors[index].view;
+    AnyView view = tensors[index].view;
+    if (index >= kFirstPort) return view;
+    const Operand operand = Place{index % kMaxMatrices, ""}.operand();
+    const OperandNeeds& needs = signature->needs(operand);
+    if (tensors[index].picked_among >= 0)
+      ((operand == Operand::A) == (needs.picked == Picked::Extent) ? view.rows : view.columns) =
+          tensors[index].picked_among;
+    return index < kMaxMatrices && needs.encoded() ? records_of(view, needs.encoding) : view;
   }
 
   s64 extent(Axis axis) const {

@@ -2,6 +2,7 @@
 /// Refuses calls whose tensors do not fit together, before anything is launched.
 #pragma once
 
+#include <kukri/core/index_list.h>
 #include <kukri/device/call.h>
 #include <kukri/device/check_view.h>
 #include <kukri/device/options.h>
@@ -40,12 +41,32 @@ inline Status check_extent(const char* name, s64 extent, const char* unit, Axis 
                      axis == Axis::M ? "rows" : "columns");
 }
 
+/// For a matrix that has one element for each block.
+inline Status check_blocks(const Call& call, const Tensor& tensor, const char* name) {
+  const AnyView& view = tensor.view;
+  const auto [m, n] = tensor.block;
+  const s64 rows = ceil_div<s64>(call.extent(tensor.down), m);
+  const s64 columns = ceil_div<s64>(call.extent(tensor.across), n);
+  if (view.rows == rows && view.columns == columns) return {};
+  return {StatusCode::InvalidArgument,
+          "%s is %lld x %lld, but blocks of %d x %d need %lld x %lld",
+          name,
+          view.rows,
+          view.columns,
+          m,
+          n,
+          rows,
+          columns};
+}
+
 /// A matrix is one if the problems divide it, and else there is one for each. An input may have one for all.
 inline Status check_matrix(const Call& call, const Tensor& tensor, const char* name, bool is_input) {
   const AnyView& view = tensor.view;
   if (tensor.block == GridShape{1, 1}) {
     KUKRI_TRY(check_extent(name, view.rows, "rows", tensor.down, call));
     KUKRI_TRY(check_extent(name, view.columns, "columns", tensor.across, call));
+  } else {
+    KUKRI_TRY(check_blocks(call, tensor, name));
   }
   const bool divided = tensor.spans(call.signature->divided());
   if (view.batch_count == 1 && (is_input || divided)) return {};
@@ -75,6 +96,26 @@ inline bool share_elements(const AnyView& x, const AnyView& y) {
   return !x.empty() && !y.empty() && !x.indirect && !y.indirect && overlap(Footprint::of(x), Footprint::of(y));
 }
 
+/// For the list that a tensor brings. Its entries are in device memory, where kernels skip those that name nothing.
+inline Status check_indices(const Call& call, const IndexList& list, const char* owner) {
+  if (list.count < 0 || list.count > kMaxExtent)
+    return {StatusCode::InvalidArgument, "%s has %d indices; it must be from 0 to %lld", owner, list.count, kMaxExtent};
+  if (list.count == 0) return {};
+  if (list.data == nullptr || reinterpret_cast<u64>(list.data) % list.bytes != 0)
+    return {StatusCode::InvalidArgument, "the indices of %s are at %p, which is null or misaligned", owner, list.data};
+  const AnyView view{{list.bytes == 8 ? DataType::F64 : DataType::S32}, list.data, 1, list.count, list.count};
+  for (int port = 0; port < call.signature->port_count; ++port) {
+    const AnyView& output = call.port(port).view;
+    // An output that makes no sense gets its own error.
+    if (!call.signature->ports[port].is_output() || !check_extents("", output).ok() || !check_memory("", output).ok() ||
+        !share_elements(output, view))
+      continue;
+    return {StatusCode::InvalidArgument, "%s shares elements with the indices of %s",
+            TensorName(call, Call::kFirstPort + port).text, owner};
+  }
+  return {};
+}
+
 /// Blocks run in any order, so what one writes no other may read or write.
 inline Status check_sharing(const Call& call, int output) {
   const Tensor& written = call.tensors[output];
@@ -83,7 +124,7 @@ inline Status check_sharing(const Call& call, int output) {
     if (other.planner == nullptr || !other.touched || other.owner != nullptr) continue;
     const bool may_coincide = index >= Call::kFirstPort &&
                               !call.signature->ports[index - Call::kFirstPort].is_output() &&
-                              other.down != Axis::None && written.down != Axis::None;
+                              other.down != Axis::None && written.down != Axis::None && written.block == other.block;
     if ((may_coincide && coincide(written.view, other.view)) || !share_elements(written.view, call.stored(index)))
       continue;
     return {StatusCode::InvalidArgument, "%s shares elements with %s%s", TensorName(call, output).text,

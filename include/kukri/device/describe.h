@@ -12,6 +12,7 @@ namespace kukri::detail {
 struct AnyEpilogue {
   const void* functor = nullptr;
   int functor_cost = 0;
+  int functor_columns = 1;
   bool reads_operands = true;  ///< If false, the product counts as zero.
   bool reads_inputs = true;    ///< If false, per-element inputs count as zero.
   int port_count = 0;
@@ -29,6 +30,7 @@ struct AnyEpilogue {
   void set_functor(Functor& given, s64 depth) {
     functor = &given;
     functor_cost = kCostOf<Functor>;
+    functor_columns = kColumnsOf<Functor>;
     if constexpr (requires { skip_unused(given, depth, *this); }) skip_unused(given, depth, *this);
   }
 

@@ -28,6 +28,22 @@ KUKRI_HIDDEN void add_pass_of([[maybe_unused]] CompiledKernel& kernel, [[maybe_u
     kernel.add<typename Part::Pass::Job>(job_handle<typename Part::Pass>(), port);
 }
 
+template <class... Bodies>
+KUKRI_HIDDEN void add_passes(PassList<Bodies...> /*list*/, CompiledKernel& kernel, [[maybe_unused]] int port) {
+  (kernel.add<typename Bodies::Job>(job_handle<Bodies>(), port), ...);
+}
+
+/// An output asks through its device class, or names its `Passes` itself.
+template <class Traits, int kOutput>
+KUKRI_HIDDEN void add_output_passes([[maybe_unused]] CompiledKernel& kernel) {
+  constexpr int kPort = Traits::Fused::kInputs + kOutput;
+  if constexpr (requires { typename OutputAt<Traits, kOutput>::Passes; }) {
+    add_passes(typename OutputAt<Traits, kOutput>::Passes{}, kernel, kPort);
+  } else if constexpr (!Traits::kBlueprint.direct()) {
+    add_pass_of<OutputDevice<Traits, kOutput>>(kernel, kPort);
+  }
+}
+
 /// An epilogue of the user's own is written for whole tiles.
 template <class Kernel>
 KUKRI_HIDDEN void add_combine_pass(CompiledKernel& kernel) {
@@ -54,8 +70,7 @@ KUKRI_HIDDEN CompiledKernel instantiate(Indices<kOutputs...> /*outputs*/) {
   kernel.add<RepackParams>(
       job_handle<RepackKernel<size_of(kBlueprint.signature.a.element), kBlueprint.arithmetic.split>>());
   if constexpr (kBlueprint.config.partition != Partition::Whole) add_combine_pass<Kernel>(kernel);
-  if constexpr (!kBlueprint.direct())
-    (add_pass_of<OutputDevice<Traits, kOutputs>>(kernel, Traits::Fused::kInputs + kOutputs), ...);
+  (add_output_passes<Traits, kOutputs>(kernel), ...);
   add_pass_of<typename Kernel::Scheduler::ProblemSet>(kernel);
   return kernel;
 }

@@ -125,7 +125,7 @@ struct Launch {
     const Call& piece = binding.call;
     for (int index = 0; index < piece.tensor_count(); ++index) {
       const Tensor& tensor = piece.tensors[index];
-      if (tensor.planner == nullptr) continue;
+      if (tensor.planner == nullptr || tensor.planner->only_checked) continue;
       Slot& slot = index >= Call::kFirstPort
                        ? binding.ports[index - Call::kFirstPort]
                        : binding.operands.slots[index / kMaxMatrices * piece.matrix_count() + index % kMaxMatrices];

@@ -48,8 +48,8 @@ inline OperandPlan plan_operand(int matrix, const Blueprint& blueprint, const Ca
   if (!blueprint.signature.needs(operand).repackable()) return {view};
   // Every piece does as the whole, so that the first takes the most memory.
   const AnyView whole = call.whole != nullptr ? call.whole->stored(matrix) : view;
-  const bool readable =
-      config.copy == Copy::Registers || (config.copy == Copy::Async ? async_can_reach(whole) : tma_can_reach(whole));
+  const bool by_tma = config.copy == Copy::Tma && !blueprint.signature.needs(operand).by_threads();
+  const bool readable = config.copy == Copy::Registers || (by_tma ? tma_can_reach(whole) : async_can_reach(whole));
   const bool transposes = includes(config.transpose, operand);
   if (call.shape().k == 0 || (readable && !transposes && !blueprint.arithmetic.split)) return {view};
 
@@ -112,7 +112,7 @@ inline bool make_plan(const Blueprint& blueprint, int slices, const Call& call, 
   for (int i = 0; i < call.matrix_count(); ++i) plan.matrices[i] = plan_operand(i, blueprint, call);
   ProblemShape problem = call.shape();
   if (plan.of(Operand::A).view.columns > kMaxExtent) return false;
-  if (problem.k > 0) problem.k = static_cast<int>(plan.of(Operand::A).view.columns);
+  if (problem.k > 0 && blueprint.arithmetic.split) problem.k = static_cast<int>(plan.of(Operand::A).view.columns);
 
   Schedule& schedule = plan.schedule = Schedule::in_tiles(problem, call.problem_params, config);
   const double units = count_units(schedule, blueprint, call);

@@ -17,7 +17,8 @@ struct Options {
   void* workspace = nullptr;
   size_t workspace_bytes = 0;
 
-  /// The most scratch memory to use, from either source. With 0, `gemm()` serves every call that has no reduction.
+  /// The most scratch memory to use, from either source. With 0, `gemm()` serves every call that has no reduction
+  /// or `Scatter`.
   size_t max_workspace_bytes = ~size_t{0};
 
   /// Launches at most this many blocks at once, which leaves the other SMs to other kernels. 0 means no limit.

@@ -77,7 +77,7 @@ class Workspace {
 };
 
 /// Calls `attempt(options, workspace)`, and again with a lower limit on the workspace for as long as the pool cannot
-/// give that. Only reductions cannot do without.
+/// give that. Only outputs that a pass finishes cannot do without.
 template <class Attempt>
 KUKRI_HIDDEN Status with_workspace(const Call& call, Options options, Attempt attempt) {
   Status denial;
@@ -86,7 +86,7 @@ KUKRI_HIDDEN Status with_workspace(const Call& call, Options options, Attempt at
     const Status status = attempt(options, workspace);
     if (workspace.denied_bytes() == 0) return status.ok() || denial.ok() ? status : denial;
     denial = status;
-    options.max_workspace_bytes = call.signature->reduces() ? workspace.denied_bytes() - 1 : 0;
+    options.max_workspace_bytes = call.signature->defers() ? workspace.denied_bytes() - 1 : 0;
   }
 }
 

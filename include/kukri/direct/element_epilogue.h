@@ -51,6 +51,17 @@ struct ElementPort<Traits, kPort, PortKind::Coordinates> {
   KUKRI_DEVICE static ElementIndex read(const ElementIndex& at) { return at; }
 };
 
+template <class Traits, int kPort>
+struct ElementPort<Traits, kPort, PortKind::Lookup> {
+  KUKRI_DEVICE ElementPort(const Slot& slot, int batch) : table(slot.matrix(batch)) {}
+
+  KUKRI_DEVICE auto read(const ElementIndex& /*at*/) const {
+    return reinterpret_cast<const PortElement<Traits, kPort>*>(table);
+  }
+
+  const char* table;
+};
+
 /// A thread's outputs lie anywhere, so it goes to global memory for each by itself.
 template <class Traits, class Inputs = IndicesBelow<Traits::Fused::kInputs>,
           class Outputs = IndicesBelow<Traits::Fused::kOutputs>>

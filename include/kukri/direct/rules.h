@@ -40,9 +40,9 @@ struct DirectRules {
   static constexpr Verdict check(const Config& config, const Signature& signature) {
     const Config only = complete({.math = config.math}, signature);
     bool legal = signature.a_needs == OperandNeeds() && signature.b_needs == OperandNeeds() &&
-                 config.math != Math::Saturating && config.spread >= 0 && config.spread <= kSpreads &&
-                 config.slices >= 0 && config.slices <= 4096 && config.width == 0 && config.launch_stages == 0 &&
-                 config.launch_cluster == TileShape{};
+                 signature.row_block() == 1 && config.math != Math::Saturating && config.spread >= 0 &&
+                 config.spread <= kSpreads && config.slices >= 0 && config.slices <= 4096 && config.width == 0 &&
+                 config.launch_stages == 0 && config.launch_cluster == TileShape{};
 #define KUKRI_X(Type, name, flag, meaning) legal = legal && config.name == only.name;
     KUKRI_KERNEL_FIELDS(KUKRI_X)
 #undef KUKRI_X

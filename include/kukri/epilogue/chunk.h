@@ -97,15 +97,6 @@ KUKRI_DEVICE void for_each_inside(const TileChunk& chunk, Visit visit) {
 
 namespace detail {
 
-/// `arch::shuffle()` for a value of any number of words.
-template <class T>
-KUKRI_DEVICE T shuffle_value(const T& value, int source) {
-  auto words = reinterpret_bits<Array<u32, sizeof(T) / 4>>(value);
-  KUKRI_UNROLL
-  for (u32& word : words.values) word = arch::shuffle(word, source);
-  return reinterpret_bits<T>(words);
-}
-
 /// One port's share of a chunk: lines of a matrix in global memory and their image in a staging buffer.
 template <class Traits, int kPort>
 class Window {

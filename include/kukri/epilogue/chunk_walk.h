@@ -4,9 +4,10 @@
 
 #include <kukri/epilogue/backlog.h>
 #include <kukri/epilogue/input_port.h>
-#include <kukri/epilogue/reduction_port.h>
-#include <kukri/epilogue/results.h>
+#include <kukri/epilogue/per_block_port.h>
+#include <kukri/epilogue/row_block.h>
 #include <kukri/epilogue/store_port.h>
+#include <kukri/reduction/port.h>
 #include <kukri/threadblock/preload.h>
 
 namespace kukri::detail {
@@ -14,32 +15,37 @@ namespace kukri::detail {
 template <class Functor, class... Arguments>
 concept Callable = requires(const Functor functor, const Arguments... arguments) { functor(arguments...); };
 
+template <int kIndex, class List>
+struct PortAt;
+template <class First, class... Rest>
+struct PortAt<0, PortList<First, Rest...>> {
+  using Type = First;
+};
 template <int kIndex, class First, class... Rest>
-auto port_at(PortList<First, Rest...> /*list*/) {
-  if constexpr (kIndex == 0)
-    return static_cast<First*>(nullptr);
-  else
-    return port_at<kIndex - 1>(PortList<Rest...>{});
-}
+struct PortAt<kIndex, PortList<First, Rest...>> : PortAt<kIndex - 1, PortList<Rest...>> {};
 
 /// A port's own device class, or else `Library`.
-template <class Pointer, class Traits, class Library>
+template <class Port, class Traits, class Library>
 struct DeviceOf {
   using Type = Library;
 };
 template <OwnPort Port, class Traits, class Library>
-struct DeviceOf<Port*, Traits, Library> {
+struct DeviceOf<Port, Traits, Library> {
   using Type = typename Port::template Device<Traits>;
 };
 
 template <class Traits, int kIndex>
-using InputDevice = typename DeviceOf<decltype(port_at<kIndex>(kAny<typename Traits::Fused>.inputs)), Traits,
+using InputDevice = typename DeviceOf<typename PortAt<kIndex, decltype(Traits::Fused::inputs)>::Type, Traits,
                                       LibraryInput<Traits, kIndex>>::Type;
 
-template <class Traits, int kIndex, int kPort = Traits::Fused::kInputs + kIndex>
-using OutputDevice = typename DeviceOf<decltype(port_at<kIndex>(kAny<typename Traits::Fused>.outputs)), Traits,
-                                       Select<Traits::kBlueprint.signature.ports[kPort].reduces(),
-                                              ReductionPort<Traits, kPort>, StorePort<Traits, kPort>>>::Type;
+template <class Traits, int kIndex>
+using OutputAt = typename PortAt<kIndex, decltype(Traits::Fused::outputs)>::Type;
+
+template <class Traits, int kIndex, int kPort = Traits::Fused::kInputs + kIndex, class Port = OutputAt<Traits, kIndex>>
+using OutputDevice = typename DeviceOf<Port, Traits,
+                                       Select<Port::kType.reduces(), ReductionPort<Traits, kPort, Port>,
+                                              Select<Port::kType.kind == PortKind::PerBlock,
+                                                     PerBlockPort<Traits, kPort>, StorePort<Traits, kPort>>>>::Type;
 
 template <class T, class Traits, bool kOutput, bool kLoud = true>
 constexpr bool is_port_device() {
@@ -78,6 +84,13 @@ class ChunkWalk<Traits, Indices<kIn...>, Indices<kOut...>> {
   static constexpr bool kSkips = (Traits::kBlueprint.signature.ports[kInputs + kOut].is_staged() && ...);
   using Sum = ElementOf<Traits::kBlueprint.arithmetic.sum>;
   using Share = WarpShare<Traits>;
+
+  /// The functor takes a row of a chunk at once, or else one element.
+  static constexpr bool kByRows = kColumnsOf<typename Traits::Fused::Functor> > 1;
+  static constexpr FragmentLayout kFragment = Traits::kBlueprint.epilogue.fragment;
+  using Row = RowShare<kFragment.lanes.n, kFragment.values.n, kValues / kFragment.values.m>;
+  template <class T>
+  using Argument = Select<kByRows, RowBlock<T, Row>, T>;
 
   template <int kIndex>
   using Input = InputDevice<Traits, kIndex>;
@@ -125,21 +138,28 @@ class ChunkWalk<Traits, Indices<kIn...>, Indices<kOut...>> {
 
   KUKRI_DEVICE void apply(const Work& work, const Sums<Traits>& sums, const TeamMember& member,
                           Backlog<Traits>& backlog) const {
-    using Result = decltype(call(sums, 0, Matrices{}, typename Input<kIn>::Value{}...));
+    using Result = decltype(result_of(Matrices{}));
     // `fits()` cannot tell; see `Gives`.
     static_assert(!kSame<Result, void>, "kukri: the epilogue's functor must return a value");
     if constexpr (!kSame<Result, void>) walk<Result>({work, problem_.n, member, shared_}, sums, backlog);
   }
 
  private:
+  /// Only its type is used.
+  template <int... kMatrices, class Called = Functor>
+  static auto result_of(Indices<kMatrices...> /*matrices*/)
+      -> decltype(kAny<Called>(Argument<Select<kMatrices >= 0, Sum, void>>{}...,
+                               Argument<typename Input<kIn>::Value>{}...));
+
   template <int... kMatrices>
   static constexpr bool calls_fit(Indices<kMatrices...> /*matrices*/) {
-    constexpr bool kCallable = Callable<Functor, Select<kMatrices >= 0, Sum, void>..., typename Input<kIn>::Value...>;
+    constexpr bool kCallable =
+        Callable<Functor, Argument<Select<kMatrices >= 0, Sum, void>>..., Argument<typename Input<kIn>::Value>...>;
     static_assert(kCallable,
                   "kukri: the epilogue's functor needs a const operator() that takes the sum, or one for each "
                   "matrix of B, and one value per input");
     if constexpr (kCallable) {
-      using Result = decltype(kAny<Functor>(Select<kMatrices >= 0, Sum, void>{}..., typename Input<kIn>::Value{}...));
+      using Result = decltype(result_of(Matrices{}));
       static_assert(kServes<Result, sizeof...(kOut)>,
                     "kukri: the epilogue's functor must return one value, or Results with one per output");
       return kServes<Result, sizeof...(kOut)>;
@@ -232,13 +252,38 @@ class ChunkWalk<Traits, Indices<kIn...>, Indices<kOut...>> {
     constexpr FragmentLayout fragment = Traits::kBlueprint.epilogue.fragment;
     constexpr int kStripSums = Traits::kBlueprint.accumulators.strip_values();
     const int first = chunk.first_atom * fragment.atom_values();
-    Array<Result, kValues> results{};
-    KUKRI_UNROLL
-    for (int i = 0; i < kValues; ++i) {
-      if (first + i < fragment.strip_values())
-        results[i] = call(sums, chunk.strip * kStripSums + first + i, Matrices{}, inputs[i]...);
+    const int start = chunk.strip * kStripSums + first;
+    Array<decltype(value_at(kAny<Result>, 0)), kValues> results{};
+    if constexpr (kByRows) {
+      KUKRI_UNROLL
+      for (int row = 0; row < fragment.values.m; ++row) {
+        const Result all = call(sums, start, row, chunk, Matrices{}, inputs...);
+        KUKRI_UNROLL
+        for (int j = 0; j < Row::kCount; ++j) results[fragment.value_index(row, j)] = value_at(all, j);
+      }
+    } else {
+      KUKRI_UNROLL
+      for (int i = 0; i < kValues; ++i) {
+        if (first + i < fragment.strip_values()) results[i] = call(sums, start + i, Matrices{}, inputs[i]...);
+      }
     }
     return results;
+  }
+
+  template <int... kMatrices, class... Values>
+  KUKRI_DEVICE auto call(const Sums<Traits>& sums, int start, int row, const TileChunk& chunk,
+                         Indices<kMatrices...> /*matrices*/, const Values&... inputs) const {
+    constexpr int kDistance = Traits::kBlueprint.epilogue.sum_distance;
+    return functor_(row_of(&sums[start + kMatrices * kDistance], row, chunk)..., row_of(&inputs[0], row, chunk)...);
+  }
+
+  template <class T>
+  KUKRI_DEVICE static RowBlock<T, Row> row_of(const T* values, int row, const TileChunk& chunk) {
+    constexpr FragmentLayout fragment = kFragment;
+    RowBlock<T, Row> block{{}, {chunk.lane, chunk.extent.n}};
+    KUKRI_UNROLL
+    for (int j = 0; j < Row::kCount; ++j) block.values[j] = values[fragment.value_index(row, j)];
+    return block;
   }
 
   template <int... kMatrices, class... Values>

@@ -3,8 +3,9 @@
 #pragma once
 
 #include <kukri/epilogue/ports.h>
-#include <kukri/epilogue/results.h>
+#include <kukri/epilogue/row_block.h>
 #include <kukri/operand/operand.h>
+#include <kukri/reduction/reduction.h>
 
 namespace kukri {
 
@@ -15,6 +16,8 @@ namespace kukri {
 /// The functor is copied to the device byte by byte, and its type must be declared at namespace scope. It has no side
 /// effects: where a tile overhangs the matrix it is also called on unspecified values, and the result dropped. It may
 /// state its instructions per element as `static constexpr int kCost`, which guides the choice of kernel.
+///
+/// With a `static constexpr int kColumns`, a power of two up to 256, it gets a `RowBlock` in place of each value.
 ///
 /// @code
 /// struct BiasRelu {
@@ -29,6 +32,8 @@ struct Fused {
   static constexpr int kOutputs = Outputs::kCount;
   static_assert(kInputs + kOutputs <= detail::kMaxPorts,
                 "kukri: an epilogue has at most 16 inputs and outputs together");
+  static_assert(detail::kColumnsOf<Functor> > 0 && 256 % detail::larger(1, detail::kColumnsOf<Functor>) == 0,
+                "kukri: a functor's kColumns is a power of two up to 256");
 
   Functor functor;
   Inputs inputs;
@@ -97,7 +102,8 @@ struct SignatureOf<Fused<Functor, PortList<In...>, PortList<Out...>>> {
             .a_needs = a_needs,
             .b_needs = b_needs,
             .port_count = sizeof...(In) + sizeof...(Out),
-            .ports = {type_of<In>()..., type_of<Out>()...}};
+            .ports = {type_of<In>()..., type_of<Out>()...},
+            .functor_columns = kColumnsOf<Functor>};
   }
 };
 

@@ -5,12 +5,21 @@
 #include <kukri/core/convert.h>
 #include <kukri/epilogue/chunk.h>
 #include <kukri/epilogue/ports.h>
+#include <kukri/warp/shuffle.h>
 #include <kukri/warp/warp_mma.h>
 
 namespace kukri::detail {
 
 template <class Traits, int kPort>
 using PortElement = ElementOf<Traits::kBlueprint.signature.ports[kPort].matrix.element>;
+
+template <int kCount, class T>
+KUKRI_DEVICE Array<T, kCount> repeated(T value) {
+  Array<T, kCount> values;
+  KUKRI_UNROLL
+  for (T& each : values.values) each = value;
+  return values;
+}
 
 template <class Traits, int kPort>
 class ScalarInput {
@@ -27,12 +36,7 @@ class ScalarInput {
       : value_(widen(slot.data != nullptr ? arch::load_global<Element>(slot.matrix(share.work.batch))
                                           : reinterpret_bits<Array<Element, 16 / sizeof(Element)>>(slot.value)[0])) {}
 
-  KUKRI_DEVICE auto read(const TileChunk& /*chunk*/) const {
-    Array<Value, kChunkValues<Traits>> values;
-    KUKRI_UNROLL
-    for (Value& value : values.values) value = value_;
-    return values;
-  }
+  KUKRI_DEVICE auto read(const TileChunk& /*chunk*/) const { return repeated<kChunkValues<Traits>>(value_); }
 
  private:
   Value value_;
@@ -187,6 +191,23 @@ class CoordinateInput {
   Coord last_;
 };
 
+template <class Traits, int kPort>
+struct LookupInput {
+  using Value = const PortElement<Traits, kPort>*;
+  Value table;
+
+  /// Its first lines, which are all of a small one.
+  KUKRI_DEVICE static void prefetch(const Slot& slot, const WarpShare<Traits>& share) {
+    if (32 * share.member.lane < slot.matrix_bytes)
+      arch::prefetch_near(slot.matrix(share.work.batch) + 32 * share.member.lane);
+  }
+
+  KUKRI_DEVICE LookupInput(const Slot& slot, const WarpShare<Traits>& share)
+      : table(reinterpret_cast<Value>(slot.data + share.work.batch * slot.batch_stride)) {}
+
+  KUKRI_DEVICE auto read(const TileChunk& /*chunk*/) const { return repeated<kChunkValues<Traits>>(table); }
+};
+
 /// Reads the start of each of a thread's sums straight from global memory, with `sums` from `end` on.
 template <class Traits, int kPort>
 KUKRI_DEVICE Sums<Traits> read_seed(const Slot& slot, const Work& work, Coord end, int thread, Sums<Traits> sums) {
@@ -210,6 +231,7 @@ template <class Traits, int kPort, PortKind kKind = Traits::kBlueprint.signature
 using LibraryInput =
     Select<kKind == PortKind::PerElement, MatrixInput<Traits, kPort>,
            Select<kKind == PortKind::PerMatrix, ScalarInput<Traits, kPort>,
-                  Select<kKind == PortKind::Coordinates, CoordinateInput<Traits, kPort>, VectorInput<Traits, kPort>>>>;
+                  Select<kKind == PortKind::Coordinates, CoordinateInput<Traits, kPort>,
+                         Select<kKind == PortKind::Lookup, LookupInput<Traits, kPort>, VectorInput<Traits, kPort>>>>>;
 
 }  // namespace kukri::detail

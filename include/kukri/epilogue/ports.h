@@ -6,12 +6,19 @@
 #include <kukri/core/slot.h>
 
 namespace kukri {
+namespace detail {
+
+struct Call;
+struct Tensor;
+
+}  // namespace detail
 
 /// A port's tensor with its types erased. Only a matrix has its extents filled in.
 struct AnyPort {
   AnyView view{};
   bool by_value = false;  ///< Whether a scalar is in `value`, and not in device memory.
   Array<u64, 2> value{};
+  void (*describe)(detail::Tensor& tensor, detail::Call& call) = nullptr;  ///< @private
 };
 
 namespace detail {
@@ -121,6 +128,21 @@ struct Coordinates {
   static constexpr AnyPort any() { return {}; }
 };
 
+/// An input that gives the functor a pointer to `count` values, for it to index as it likes.
+template <class T>
+struct Lookup {
+  static constexpr PortType kType{PortKind::Lookup, {kDataTypeOf<T>}};
+  const T* data;
+  s64 count;
+  s64 batch_stride = 0;
+
+  constexpr AnyPort any() const {
+    return {{.type = kType.matrix, .data = data, .columns = count, .batch_stride = batch_stride}};
+  }
+};
+template <class T, class... Numbers>
+Lookup(const T*, Numbers...) -> Lookup<T>;
+
 /// An input with the output's extents from which the sums start, in place of zero. It comes last among the inputs, and
 /// the functor does not see it. It may be the very matrix that is stored to.
 template <class T, Layout kLayout>
@@ -145,38 +167,22 @@ struct Store {
 template <class T, Layout kLayout>
 Store(MatrixView<T, kLayout>) -> Store<T, kLayout>;
 
-/// An output that receives a reduction of the functor's results, made in a fixed order. It is overwritten. A sum is
-/// made in `Widened<T>` if that is the type of the product's sums, and else in f64. With a `batch_stride` of 0 all
-/// problems are reduced together.
-///
-/// It needs a workspace. Make one with `per_row()`, `per_column()` or `per_matrix()`.
-template <PortKind kKind, Reduce kReduce, class T>
-struct Reduction {
-  static_assert(detail::kSame<T, detail::Mutable<T>> && !is_complex(kDataTypeOf<T>) && kReduce != Reduce::None,
-                "kukri: a reduction is a Sum, Max or AbsMax into non-const real elements");
-  static constexpr PortType kType{kKind, {kDataTypeOf<T>}, kReduce};
-  T* data;
-  s64 batch_stride = 0;
+/// An output that receives the result in the first of every `kBlock` columns, such as a block's scale. Make one with
+/// `per_block()`.
+template <int kBlock, class T, Layout kLayout>
+struct PerBlock {
+  static_assert(detail::kSame<T, detail::Mutable<T>> && kBlock > 0 && 256 % kBlock == 0,
+                "kukri: per_block() takes a view of non-const elements, and a power of two up to 256");
+  static constexpr PortType kType{.kind = PortKind::PerBlock, .matrix = {kDataTypeOf<T>, kLayout}, .block = kBlock};
+  MatrixView<T, kLayout> matrix;  ///< M x ceil(N / `kBlock`).
 
-  constexpr AnyPort any() const { return {{.type = kType.matrix, .data = data, .batch_stride = batch_stride}}; }
+  constexpr AnyPort any() const { return {matrix}; }
 };
 
-/// Reduces each row to one value, as in `per_row<Reduce::Sum>(sums)`.
-template <Reduce kReduce, class T>
-constexpr Reduction<PortKind::PerRow, kReduce, T> per_row(T* data, s64 batch_stride = 0) {
-  return {data, batch_stride};
-}
-
-/// Reduces each column to one value.
-template <Reduce kReduce, class T>
-constexpr Reduction<PortKind::PerColumn, kReduce, T> per_column(T* data, s64 batch_stride = 0) {
-  return {data, batch_stride};
-}
-
-/// Reduces the whole matrix to one value.
-template <Reduce kReduce, class T>
-constexpr Reduction<PortKind::PerMatrix, kReduce, T> per_matrix(T* data, s64 batch_stride = 0) {
-  return {data, batch_stride};
+/// A `PerBlock`, as in `per_block<128>(scales)`.
+template <int kBlock, class T, Layout kLayout>
+constexpr PerBlock<kBlock, T, kLayout> per_block(const MatrixView<T, kLayout>& matrix) {
+  return {matrix};
 }
 
 namespace detail {

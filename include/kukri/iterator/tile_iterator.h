@@ -45,7 +45,7 @@ constexpr bool is_block_iterator() {
 template <class Traits>
 constexpr bool reads_all_of(Operand operand) {
   const OperandNeeds& needs = Traits::kBlueprint.signature.needs(operand);
-  return needs.matrices == 1 && needs.repackable();
+  return needs.matrices == 1 && needs.filler == Filler::Library && !needs.encoded();
 }
 
 }  // namespace detail

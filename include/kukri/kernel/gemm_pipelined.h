@@ -44,12 +44,12 @@ constexpr bool scheduler_fits() {
   {
     constexpr bool kPartitions = Scheduler::KPartition::kPartition == Traits::kBlueprint.config.partition;
     constexpr bool kCovers = kSame<Problems, ProblemSetFor<Traits>> ||
-                             (kSame<ProblemSetFor<Traits>, BatchSet> && !Traits::kBlueprint.signature.reduces());
+                             (kSame<ProblemSetFor<Traits>, BatchSet> && !Traits::kBlueprint.signature.defers());
     static_assert(kPartitions,
                   "kukri: the scheduler's K partition is not the Config's; leave it out, as in Scheduler<MySwizzle>");
-    static_assert(
-        kCovers,
-        "kukri: the scheduler's problem set cannot be replaced if A brings one or the epilogue has a Reduction");
+    static_assert(kCovers,
+                  "kukri: the scheduler's problem set cannot be replaced if A brings one or the epilogue has a "
+                  "Reduction or a Scatter");
     return kPartitions && kCovers;
   }
 }

@@ -3,14 +3,31 @@
 #pragma once
 
 #include <kukri/operand/gated.h>
+#include <kukri/operand/gathered/gathered.h>
 #include <kukri/operand/grouped.h>
 #include <kukri/operand/quantized/quantized.h>
 #include <kukri/operand/scaled.h>
+#include <kukri/operand/transformed/transformed.h>
 
 namespace kukri {
 
 /// The dimension that groups divide.
 enum class Grouping { None, AlongM, AlongK };
+
+/// What a list picks. With `WithScales`, it picks rows of A or columns of B together with their block scales.
+enum class Gather { None, Lines, WithScales, AlongK };
+
+/// What the elements of an operand go through.
+struct TransformForm {
+  /// As `converted()`, as `scaled_along_k()`, or a functor that the epilogue's source defines.
+  enum class Kind { None, Conversion, ScaleAlongK, Named };
+  Kind kind = Kind::None;
+  DataType source{};  ///< The type in memory. That of the operand's view is what it becomes.
+  DataType scale{};   ///< The type of the scales along K.
+  char functor[36]{};
+
+  bool operator==(const TransformForm&) const = default;
+};
 
 /// The wrappers around an `AnyOperand`.
 struct OperandForm {
@@ -19,6 +36,8 @@ struct OperandForm {
   bool scaled = false;
   int scale_block = 0;  ///< The rows of A or columns of B that share a scale. 0 stands for 1 in A and for 128 in B.
   WeightFormat weights{};
+  Gather gather = Gather::None;
+  TransformForm transform{};
 
   bool operator==(const OperandForm&) const = default;
 };
@@ -31,6 +50,8 @@ struct AnyOperand {
   AnyView scales{};
   AnyView up{};
   AnyView up_scales{};
+  IndexList indices{};
+  detail::OperandState functor_state{};  ///< The members of a transform's functor.
 
   AnyOperand() = default;
   constexpr AnyOperand(const AnyView& view, const OperandForm& form = {}) : view(view), form(form) {}
@@ -71,6 +92,59 @@ struct AnyOperand {
     form.gated = true;
     up = AnyOperand(x.up).view;
     up_scales = AnyOperand(x.up).scales;
+  }
+
+  template <class View>
+  constexpr AnyOperand(const Gathered<View>& x) : AnyOperand(x.view) {
+    form.gather = form.scaled ? Gather::WithScales : Gather::Lines;
+    indices = x.indices;
+  }
+
+  template <class View>
+  constexpr AnyOperand(const GatheredAlongK<View>& x) : AnyOperand(x.view) {
+    static_assert(detail::needs_of<View>().tensors == 1, "kukri: along K, gathering goes inside Scaled");
+    form.gather = Gather::AlongK;
+    indices = x.indices;
+  }
+
+  template <class T, class View>
+  constexpr AnyOperand(const Transformed<T, View, Identity>& x) : AnyOperand(x.view) {
+    convert_to(kDataTypeOf<T>);
+  }
+
+  template <class T, class View, class Scale>
+  AnyOperand(const Transformed<T, View, op::ScaleAlongK<Scale>>& x) : AnyOperand(x.view) {
+    convert_to(kDataTypeOf<T>);
+    scale_along_k(kDataTypeOf<Scale>, x.functor.scales);
+  }
+
+  /// With a functor of your own, whose `name` the source of the epilogue defines. `x` only supplies its bytes.
+  template <class T, class View, class Functor, int kSize>
+  AnyOperand(const Transformed<T, View, Functor>& x, const char (&name)[kSize]) : AnyOperand(x.view) {
+    static_assert(kSize <= sizeof form.transform.functor,
+                  "kukri: the name of an operand's functor is at most 35 letters");
+    convert_to(kDataTypeOf<T>);
+    form.transform.kind = TransformForm::Kind::Named;
+    __builtin_memcpy(form.transform.functor, name, kSize);
+    functor_state = detail::state_of(x.functor);
+  }
+
+  /// K, if it is A.
+  constexpr s64 depth() const { return form.gather == Gather::AlongK ? indices.count : view.columns; }
+
+  /// Does as `converted()`.
+  constexpr void convert_to(DataType type) {
+    if (form.transform.kind == TransformForm::Kind::None)
+      form.transform = {TransformForm::Kind::Conversion, view.type.element};
+    view.type.element = type;
+  }
+
+  /// Does as `scaled_along_k()`.
+  void scale_along_k(DataType type, const void* scales_along_k) {
+    convert_to(view.type.element);
+    form.transform.kind = TransformForm::Kind::ScaleAlongK;
+    form.transform.scale = type;
+    functor_state = detail::state_of(scales_along_k);
   }
 };
 

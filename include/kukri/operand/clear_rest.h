@@ -15,10 +15,8 @@ struct ClearKernel {
   KUKRI_DEVICE static void run(const Job& job) {
     arch::admit_next_kernel();
     arch::wait_for_earlier_kernels();
-    const Groups& groups = job.groups;
-    if (groups.count > 0 && groups.values[groups.count - 1] >= job.rows) return;
-    int end = 0;
-    for (int group = 0; group < groups.count; ++group) end = groups.end_of(group, end, job.rows);
+    const int end = job.groups.last_end(job.rows);
+    if (end == job.rows) return;
 
     constexpr int kWarps = ClearJob::kThreads / 32;
     const s64 skipped = job.row_major ? 0 : s64{end} * job.element_bytes;

@@ -24,6 +24,14 @@ struct Groups {
     const int origin = are_sizes ? begin : 0;
     return origin + detail::smaller(detail::larger(values[group], begin - origin), extent - origin);
   }
+
+  /// The end of the last group.
+  KUKRI_HOST_DEVICE int last_end(int extent) const {
+    if (count > 0 && values[count - 1] >= extent) return extent;
+    int end = 0;
+    for (int group = 0; group < count; ++group) end = end_of(group, end, extent);
+    return end;
+  }
 };
 
 /// Group g ends before row or column `ends[g]`, and the first starts at 0.
@@ -36,13 +44,15 @@ namespace detail {
 
 struct ClearKernel;
 
-/// The problem set of groups. Each thread reads through their ends once, as its units advance.
-template <Axis kAxis>
+/// The problem set of groups. Each thread reads through their ends once, as its units advance. With `kWholeSteps`, a
+/// group along K starts with the step that its first term lies in.
+template <Axis kAxis, bool kWholeSteps = false>
 class GroupSet {
   static constexpr bool kAlongM = kAxis == Axis::M;
 
  public:
   using Params = Groups;
+  using InWholeSteps = GroupSet<kAxis, true>;
   using Pass = Select<kAlongM, ClearKernel, void>;
   KUKRI_RULE("only A can be grouped, and along one dimension");
 
@@ -77,14 +87,16 @@ class GroupSet {
       enter_next(schedule);
     }
     const GridShape grid = grid_of(schedule);
+    const int first = kWholeSteps && end_ > begin_ ? begin_ & -schedule.tile.k : begin_;
     region = {.index = static_cast<int>(unit - (units_end_ - grid.m * grid.n)),
               .grid = grid,
               .batch = group_,
               .row_begin = kAlongM ? begin_ : 0,
               .row_end = kAlongM ? end_ : schedule.problem.m,
-              .k_begin = kAlongM ? 0 : begin_,
+              .k_begin = kAlongM ? 0 : first,
               .k_end = kAlongM ? schedule.problem.k : end_,
-              .k_steps = kAlongM ? schedule.k_steps : ceil_div(end_ - begin_, schedule.tile.k)};
+              .k_steps = kAlongM ? schedule.k_steps : ceil_div(end_ - first, schedule.tile.k),
+              .k_first = kWholeSteps ? begin_ : 0};
     return true;
   }
 
@@ -167,9 +179,9 @@ struct PassPlan<ClearJob> {
 
   static Status enqueue(const Binding& binding, const Pass& pass) {
     const Call& call = binding.call;
-    for (int port = 0; call.fills_outputs && port < call.signature->port_count; ++port) {
+    for (int port = 0; call.problem_params.as<Groups>().zeroes_rest && port < call.signature->port_count; ++port) {
       const AnyView& view = call.port(port).view;
-      if (call.signature->ports[port].kind != PortKind::Store || view.empty()) continue;
+      if (!call.signature->ports[port].is_output() || call.port(port).down != Axis::M || view.empty()) continue;
       const ClearJob job{make_slot(view),
                          call.problem_params.as<Groups>(),
                          static_cast<int>(view.rows),
@@ -197,7 +209,7 @@ KUKRI_HIDDEN void describe_groups(const Groups& groups, Call& call) {
                                            "groups"};
   call.set_problems(kPlanner, groups);
   call.batch_count = groups.count;
-  call.fills_outputs = groups.zeroes_rest && kAxis == Axis::M;
+  call.fills_outputs |= groups.zeroes_rest && kAxis == Axis::M;
 }
 
 template <class View>

@@ -25,8 +25,10 @@ KUKRI_HIDDEN inline Status map_tiles(Slot& slot, const AnyView& view, const Tile
 namespace detail {
 
 /// Stands in for an operand that is not read, since a tensor map needs an address even for boxes that lie outside it.
-inline AnyView placeholder(const AnyView& operand, const Call& call) {
-  const char* const d = static_cast<const char*>(call.port(call.signature->port_count - 1).view.data);
+inline AnyView placeholder(const AnyView& operand, const Binding& binding) {
+  const int last = binding.call.signature->port_count - 1;
+  const char* const d = binding.scratch[last] != nullptr ? binding.scratch[last]
+                                                         : static_cast<const char*>(binding.call.port(last).view.data);
   return {.type = operand.type, .data = d - reinterpret_cast<u64>(d) % 16, .rows = 1, .columns = 1};
 }
 
@@ -36,9 +38,16 @@ KUKRI_HIDDEN inline Status bind_matrix(Binding& binding, int matrix, Slot& slot)
   const LaunchPlan& plan = binding.plan;
   const bool is_a = matrix == 0;
   const AnyView& planned = plan.matrices[matrix].view;
-  const AnyView view = call.shape().k > 0 ? planned : placeholder(planned, call);
+  const AnyView view = call.shape().k > 0 ? planned : placeholder(planned, binding);
   const OperandTile& tile = is_a ? blueprint.a : blueprint.b;
   slot = make_slot(view);
+  if (blueprint.signature.needs(is_a ? Operand::A : Operand::B).by_threads()) {
+    const Tensor& tensor = call.tensors[matrix];
+    const ThreadCopy copy{call.operand_states[matrix], static_cast<int>(tensor.picked_among), is_aligned(view)};
+    __builtin_memcpy(&slot.map, &copy, sizeof copy);
+    slot.value = tensor.value;
+    return {};
+  }
   const bool own_matrices = slot.batch_stride != 0 || call.batch_count == 1;
   // A box must not evict a cache line that another box has yet to read its part of.
   const bool whole_lines = (slot.line_stride | tile.part_length() * tile.layout.element_bytes) % 128 == 0;
@@ -92,7 +101,7 @@ struct PassPlan<RepackParams> {
     if (!binding.plan.repacks()) return {};
     RepackParams params;
     for (int i = 0; i < kMaxMatrices; ++i)
-      params.jobs[i] = repack_job(binding.plan.matrices[i], binding.call.tensors[i].view);
+      params.jobs[i] = repack_job(binding.plan.matrices[i], binding.call.stored(i));
     return binding.launch(*pass.kernel, params.tiles(), 1, &params);
   }
 };

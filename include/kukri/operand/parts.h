@@ -33,9 +33,17 @@ struct MatrixParts {
 
   /// Each copying thread makes one for a work item. `start()` starts copying the next step's extras.
   struct Extras {
-    KUKRI_DEVICE explicit Extras(const ExtrasContext<Traits>& /*context*/) {}
+    template <class... Locate>
+    KUKRI_DEVICE explicit Extras(const ExtrasContext<Traits>& /*context*/, Locate... /*locate*/) {}
     KUKRI_DEVICE void start(SharedAddress /*stage*/) const {}
   };
+
+  /// Where those of a wrapper around it start.
+  static constexpr int kExtrasBytes = 0;
+
+  /// Whether a full stage may name terms that are left out. `skips(stage, word)` then has a bit for each of 32.
+  static constexpr bool kSkipsTerms = false;
+  KUKRI_DEVICE static u32 skips(SharedAddress /*stage*/, int /*word*/) { return 0; }
 
   /// What a step's products are multiplied by, for each of a thread's outputs. `load()` precedes the step.
   struct Factors {
@@ -50,6 +58,7 @@ struct MatrixParts {
   /// Whether the tile may hold something past the end of a work item's K. TMA runs on into the next problem.
   static constexpr bool kMendsTail = Traits::kBlueprint.specialized() &&
                                      Traits::kBlueprint.signature.divided() == Axis::K &&
+                                     !Traits::kBlueprint.signature.steps_overlap() &&
                                      Traits::kBlueprint.signature.needs(kOperand).filler == Filler::Library;
 
   /// Makes all but the first `depth` of the whole tile count for nothing, or of the `width` that is used of one

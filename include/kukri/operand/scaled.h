@@ -23,8 +23,8 @@ struct BlockScaling {
   static constexpr int kDepth = 128;  ///< The elements along K that share one.
 
   KUKRI_RULE(
-      "block scales go on both operands, which are fp8 and in problems that do not divide K, in blocks of 1 or "
-      "128; they need the default Math, tensor cores and a tile.k that divides 128");
+      "block scales go on both operands, which are fp8, in blocks of 1 or 128; they need the default Math, tensor "
+      "cores and a tile.k that divides 128");
 
   static constexpr int block(int setting, Operand operand) {
     return setting != 0 ? setting : operand == Operand::A ? 1 : 128;
@@ -35,9 +35,8 @@ struct BlockScaling {
     for (const Aspect& other : signature.needs(operand == Operand::A ? Operand::B : Operand::A))
       alike += other.id == self.id;
     const int size = block(self.setting, operand);
-    return alike == 1 && (size == 1 || size == 128) && is_fp8(signature.a.element) && signature.divided() != Axis::K &&
-           config.math == Math::Default && config.instruction != Instruction::Fma &&
-           kDepth % larger(1, config.tile.k) == 0;
+    return alike == 1 && (size == 1 || size == 128) && is_fp8(signature.a.element) && config.math == Math::Default &&
+           config.instruction != Instruction::Fma && kDepth % larger(1, config.tile.k) == 0;
   }
 
   static constexpr ScaleTile tile(int setting, const Blueprint& blueprint, Operand operand) {
@@ -61,6 +60,7 @@ struct BlockScaling {
 
   static constexpr OperandNeeds around(OperandNeeds inner, int block) {
     inner.tensors = 2;
+    inner.whole_steps = true;
     inner.producer_registers = larger(inner.producer_registers, 40);
     return inner.with<BlockScaling>(block);
   }
@@ -71,7 +71,8 @@ struct BlockScaling {
 /// An fp8 operand with an f32 scale for each block of it. Both operands are scaled, or neither.
 ///
 /// A block is 128 elements along K, and `kBlock` rows of A or columns of B: 1 or 128, and by default 1 for A and 128
-/// for B. `scales` is the operand with each block shrunk to one element, in either layout.
+/// for B. `scales` is the operand with each block shrunk to one element, in either layout. Groups along K do not move
+/// the blocks, so two that meet within one share its scales.
 ///
 /// @code
 /// gemm(Scaled{a, a_scales}, Scaled{b, b_scales}, d);   // M x ceil(K / 128), and ceil(K / 128) x ceil(N / 128)
@@ -102,22 +103,10 @@ constexpr Scaled<View, kBlock> scaled_in_blocks(const View& view, const AnyView&
 #ifdef KUKRI_HOST_SIDE
 namespace detail {
 
-inline Status check_scales(const Call& call, const Tensor& scales, const char* name) {
-  const AnyView& view = scales.view;
-  if (view.type.element != DataType::F32)
-    return {StatusCode::InvalidArgument, "%s holds %s; it must hold f32", name, name_of(view.type.element)};
-  const s64 rows = ceil_div<s64>(call.extent(scales.down), scales.block.m);
-  const s64 columns = ceil_div<s64>(call.extent(scales.across), scales.block.n);
-  if (view.rows == rows && view.columns == columns) return {};
-  return {StatusCode::InvalidArgument,
-          "%s is %lld x %lld, but blocks of %d x %d need %lld x %lld",
-          name,
-          view.rows,
-          view.columns,
-          scales.block.m,
-          scales.block.n,
-          rows,
-          columns};
+inline Status check_scales(const Call& /*call*/, const Tensor& scales, const char* name) {
+  const DataType type = scales.view.type.element;
+  if (type == DataType::F32) return {};
+  return {StatusCode::InvalidArgument, "%s holds %s; it must hold f32", name, name_of(type)};
 }
 
 /// The slot's value is the bytes from one scale to the next across K, and along it.

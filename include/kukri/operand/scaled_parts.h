@@ -12,7 +12,9 @@ struct OperandParts<Scaled<View, kSetting>, Traits, kOperand, kMatrix> : Operand
   static constexpr bool kIsA = kOperand == Operand::A;
   static constexpr ScaleTile kTile = BlockScaling::tile(kSetting, Traits::kBlueprint, kOperand);
   static constexpr int kRun = kTile.run;
-  static constexpr int kOffset = Traits::kBlueprint.extras_offsets[kIsA ? 0 : 1] + kMatrix * 4 * kTile.count;
+  using Inner = OperandParts<View, Traits, kOperand, kMatrix>;
+  static constexpr int kOffset =
+      Traits::kBlueprint.extras_offsets[kIsA ? 0 : 1] + Inner::kExtrasBytes + kMatrix * 4 * kTile.count;
 
   /// One thread's part in copying the scales. They are few, so they go one by one, which suits any layout and
   /// alignment. Past the edge of the matrix, the last scale stands in; past the range of K, zeros do.
@@ -22,10 +24,18 @@ struct OperandParts<Scaled<View, kSetting>, Traits, kOperand, kMatrix> : Operand
     static constexpr int kPasses = ceil_div(kCount, kThreads);
     static constexpr u32 kBlock = BlockScaling::block(kSetting, kOperand);
     static constexpr u32 kBlockDepth = BlockScaling::kDepth;
+    static constexpr bool kPicked = Traits::kBlueprint.signature.needs(kOperand).picked == Picked::Extent;
+
+    struct InPlace {
+      KUKRI_DEVICE int operator()(int index) const { return index; }
+    };
 
    public:
-    KUKRI_DEVICE explicit Extras(const ExtrasContext<Traits>& context)
-        : slot_(context.operands.slot(kOperand, kMatrix, 1)),
+    /// `locate(index)` gives the row or column of the scales that one of the operand has, or -1.
+    template <class Locate = InPlace>
+    KUKRI_DEVICE explicit Extras(const ExtrasContext<Traits>& context, Locate locate = {})
+        : inner_(context),
+          slot_(context.operands.slot(kOperand, kMatrix, 1)),
           thread_(context.thread),
           k_(context.work.k_begin),
           k_end_(context.work.k_end) {
@@ -35,24 +45,29 @@ struct OperandParts<Scaled<View, kSetting>, Traits, kOperand, kMatrix> : Operand
       const int first = kIsA ? work.row : work.column;
       const int last = (kIsA ? work.row_end : context.columns) - 1;
       KUKRI_UNROLL
-      for (int i = 0; i < kPasses; ++i)
-        sources_[i] = line + smaller(first + (thread_ + i * kThreads) * kRun, last) / kBlock * slot_.value[0];
+      for (int i = 0; i < kPasses; ++i) {
+        const int index = locate(smaller(first + (thread_ + i * kThreads) * kRun, last));
+        sources_[i] = kPicked && index < 0 ? nullptr : line + index / kBlock * slot_.value[0];
+      }
     }
 
     KUKRI_DEVICE void start(SharedAddress stage) {
       constexpr int kDepth = Traits::kBlueprint.config.tile.k;
+      inner_.start(stage);
       const bool inside = k_ < k_end_;
       k_ += kDepth;
       const bool ends_block = kDepth == kBlockDepth || k_ % kBlockDepth == 0;
       KUKRI_UNROLL
       for (int i = 0; i < kPasses; ++i) {
         const int index = thread_ + i * kThreads;
-        if (index < kCount) arch::copy_async_word(stage + kOffset + 4 * index, sources_[i], inside);
-        if (inside && ends_block) sources_[i] += slot_.value[1];
+        const bool exists = inside && (!kPicked || sources_[i] != nullptr);
+        if (index < kCount) arch::copy_async_word(stage + kOffset + 4 * index, sources_[i], exists);
+        if (exists && ends_block) sources_[i] += slot_.value[1];
       }
     }
 
    private:
+    typename Inner::Extras inner_;
     const Slot& slot_;
     int thread_;
     u32 k_;

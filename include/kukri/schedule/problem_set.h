@@ -18,6 +18,7 @@ struct Region {
   int k_end = 0;
   int k_steps = 0;
   int column_begin = 0;
+  int k_first = 0;  ///< @private
 };
 
 namespace detail {
@@ -93,8 +94,18 @@ constexpr auto problem_set_of() {
   }
 }
 
+template <class Problems, bool kOverlap>
+struct InSteps {
+  using Type = Problems;
+};
+template <class Problems>
+struct InSteps<Problems, true> {
+  using Type = typename Problems::InWholeSteps;
+};
+
 template <class Traits>
-using ProblemSetFor = decltype(problem_set_of<typename Traits::KindA>());
+using ProblemSetFor = typename InSteps<decltype(problem_set_of<typename Traits::KindA>()),
+                                       Traits::kBlueprint.signature.steps_overlap()>::Type;
 
 }  // namespace detail
 }  // namespace kukri

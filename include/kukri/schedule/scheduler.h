@@ -107,7 +107,8 @@ class Scheduler {
             .k_end = region.k_begin + smaller(depth, (first + steps) * s.tile.k),
             .k_steps = larger(1, steps),
             .slice = portion.slice,
-            .extent = {smaller(s.tile.m, region.row_end - row), smaller(s.tile.n, s.problem.n - column)}};
+            .extent = {smaller(s.tile.m, region.row_end - row), smaller(s.tile.n, s.problem.n - column)},
+            .k_first = region.k_first};
   }
 
   const Schedule& schedule_;

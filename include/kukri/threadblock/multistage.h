@@ -83,7 +83,9 @@ class MultistageMainloop {
         commit();
       }
       wait<detail::larger(0, kStages - 2)>();
-      if (step + 1 == work.k_steps) detail::StageTail<Traits>(work).mend(reading, member);
+      const detail::StageTail<Traits> tail(work, operands_.fit());
+      if (step + 1 == work.k_steps) tail.mend(reading, member);
+      tail.screen(reading, step == 0, step + 1 == work.k_steps, member);
       if constexpr (kStages == 1) {
         mma.step(reading, step == 0, detail::Idle{});
       } else {

@@ -21,6 +21,16 @@ struct SlotOrder {
         end(blueprint.a.trimmed || blueprint.b.trimmed ? edges + matrices : edges) {}
 };
 
+/// The members of a functor that an operand's elements go through.
+using OperandState = Array<u64, 8>;
+
+/// What the slot of a matrix has in the place of a map, if the library's threads copy it.
+struct ThreadCopy {
+  OperandState state;
+  int picked_among;  ///< If its list, which is the slot's value, picks anything.
+  bool aligned;      ///< Whether every line is known to start on a multiple of 16 bytes.
+};
+
 /// The parameters of a mainloop's parts.
 template <class A, class B, class Mma = NoParams>
 struct MainloopParams {

@@ -79,6 +79,10 @@ struct Producer {
  private:
   using Position = typename Pipeline::Position;
 
+  /// Whether an iterator may fill its tile with ordinary stores.
+  template <class Iterator>
+  static constexpr bool kStores = !BulkTileIterator<Iterator> && !requires { requires Iterator::kOnlyCopiesAsync; };
+
   /// Stands for an iterator that other threads run.
   struct Elsewhere {
     KUKRI_DEVICE void seek(const Work& /*work*/) const {}
@@ -98,9 +102,11 @@ struct Producer {
 
   template <class Scheduler, class Params>
   KUKRI_DEVICE void load(const Scheduler& scheduler, const Params& params) const {
-    constexpr int kBytes = (BulkTileIterator<IteratorA> ? Traits::kBlueprint.a.layout.bytes() : 0) +
-                           (BulkTileIterator<IteratorB> ? Traits::kBlueprint.b.layout.bytes() : 0);
-    const int bytes = kThreadsFill ? kBytes : operands.fit().tile_bytes;
+    const Fit fit = operands.fit();
+    const int bytes = !kThreadsFill
+                          ? fit.tile_bytes
+                          : (BulkTileIterator<IteratorA> ? fitted_tile<Traits, Operand::A>(fit).layout.bytes() : 0) +
+                                (BulkTileIterator<IteratorB> ? fitted_tile<Traits, Operand::B>(fit).layout.bytes() : 0);
     auto a = open<IteratorA, true>(Operand::A, params.a);
     auto b = open<IteratorB, true>(Operand::B, params.b);
     Position position;
@@ -141,7 +147,7 @@ struct Producer {
         arch::barrier_arrive_after_copies(barrier);
         if constexpr (kThreadsFill) {
           // The consumers fence what `copy_async` has written, which is not there yet.
-          arch::fence_async_proxy();
+          if constexpr (kStores<IteratorA> || kStores<IteratorB>) arch::fence_async_proxy();
           arch::sync_warp();
           if (thread % 32 == 0) arch::barrier_arrive(barrier);
         }

@@ -156,7 +156,7 @@ class WarpSpecializedMainloop {
   KUKRI_DEVICE auto multiply(Multiplier& mma, const Work& work, Position& position, const TeamMember& member,
                              Cursor& cursor, Backlog& backlog) const {
     const int steps = work.k_steps;
-    const detail::StageTail<Traits> tail(work);
+    const detail::StageTail<Traits> tail(work, operands_.fit());
     constexpr bool kLags = Multiplier::kStagesInFlight > 0;
     Position previous;
     SharedAddress stage = pipeline_.stage(position);
@@ -169,6 +169,7 @@ class WarpSpecializedMainloop {
       if (!kLooksAhead) pipeline_.wait(current);
       if (last) pipeline_.pass_turn(member);
       if (last) tail.mend(stage, member);
+      tail.screen(stage, first, last, member);
       if constexpr (Producer::kThreadsFill) arch::fence_async_proxy();
       mma.step(SharedAddress{stage}, first, [&](int part, int parts) {
         if (!kLooksAhead || part + 1 < parts) return;

@@ -73,7 +73,7 @@ class MmaSync {
     factors_.load(stage);
     KUKRI_UNROLL
     for (int index = 0; index < kSlices; ++index) {
-      const Fragments loaded = load(stage, index * kK);
+      const Fragments loaded = load(stage, stage, index * kK);
       if constexpr (kLags) {
         if (index > 0 || !first) multiply(waiting_);
         waiting_ = loaded;
@@ -87,6 +87,20 @@ class MmaSync {
 
   KUKRI_DEVICE Sums<Traits> finish() {
     if constexpr (kLags) multiply(waiting_);
+    return collect<0>();
+  }
+
+  /// Multiplies tiles that have addresses of their own. `first` may instead give the fragment at (strip, k).
+  /// @private
+  template <class First>
+  KUKRI_DEVICE void add(const First& first, SharedAddress second, bool /*accumulate*/) {
+    KUKRI_UNROLL
+    for (int index = 0; index < kSlices; ++index) multiply(load(first, second, index * kK));
+  }
+
+  /// @private
+  template <int kLater>
+  KUKRI_DEVICE Sums<Traits> collect() const {
     if constexpr (kComplex) {
       Sums<Traits> sums;
       KUKRI_UNROLL
@@ -114,12 +128,19 @@ class MmaSync {
     return fragment;
   }
 
-  KUKRI_DEVICE Fragments load(SharedAddress stage, int k) const {
+  template <class First>
+  KUKRI_DEVICE Fragments load(const First& first, SharedAddress second, int k) const {
     Fragments fragments;
     KUKRI_UNROLL
-    for (int j = 0; j < kAtoms / 2; ++j) fragments.b[j] = prepared(second_.load(stage, 16 * j, k));
+    for (int j = 0; j < kAtoms / 2; ++j) fragments.b[j] = prepared(second_.load(second, 16 * j, k));
     KUKRI_UNROLL
-    for (int i = 0; i < kStrips; ++i) fragments.a[i] = prepared(first_.load(stage, i * kStripRows, k));
+    for (int i = 0; i < kStrips; ++i) {
+      if constexpr (requires { first(i, k); }) {
+        fragments.a[i] = first(i, k);
+      } else {
+        fragments.a[i] = prepared(first_.load(first, i * kStripRows, k));
+      }
+    }
     return fragments;
   }
 

@@ -60,7 +60,8 @@ struct MmaSyncRules {
   }
 
   /// The arrangements of warps to try. Each warp loads the least if its part is square.
-  static constexpr GridShape kArrangements[] = {{2, 2}, {2, 4}, {4, 2}, {4, 1}, {1, 4}, {4, 4}, {2, 1}, {1, 2}, {1, 1}};
+  static constexpr GridShape kArrangements[] = {{2, 2}, {2, 4}, {4, 2}, {4, 1}, {1, 4}, {4, 4},
+                                                {2, 1}, {1, 2}, {1, 1}, {8, 1}, {16, 1}};
   static constexpr GridShape kPlainestWarps{2, 2};
 
   /// That a default arrangement gives a thread. Its operands need registers too.

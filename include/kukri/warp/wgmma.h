@@ -117,8 +117,40 @@ class Wgmma {
     }
   }
 
-  KUKRI_DEVICE Sums<Traits> finish() {
-    arch::wgmma_wait<0>();
+  KUKRI_DEVICE Sums<Traits> finish() { return collect<0>(); }
+
+  /// Starts multiplying tiles that have addresses of their own. `first` may instead give the fragment at (strip, k).
+  /// @private
+  template <class First>
+  KUKRI_DEVICE void add(const First& first, SharedAddress second, bool accumulate) {
+    const auto at = [&](int i) {
+      if constexpr (requires { first(0, 0); }) {
+        return first(i % kStrips, i / kStrips * kK);
+      } else {
+        return first_at(first, i % kStrips, i / kStrips * kK);
+      }
+    };
+    constexpr int kCount = kStrips * kDepth / kK;
+    Array<decltype(at(0)), kCount> firsts;
+    KUKRI_UNROLL
+    for (int i = 0; i < kCount; ++i) {
+      firsts[i] = at(i);
+      if constexpr (sizeof(firsts[i]) > 8) arch::pin_registers(firsts[i]);
+    }
+    arch::wgmma_fence();
+    KUKRI_UNROLL
+    for (int i = 0; i < kCount; ++i) {
+      arch::wgmma<kOperation>(sums_.at(i % kStrips * kStripValues), firsts[i], second_at(second, i / kStrips * kK),
+                              accumulate || i >= kStrips);
+    }
+    arch::wgmma_commit();
+  }
+
+  /// The sums, while `kLater` groups of instructions that came after theirs may still run.
+  /// @private
+  template <int kLater>
+  KUKRI_DEVICE Sums<Traits> collect() {
+    arch::wgmma_wait<kLater>();
     arch::pin_registers(sums_.registers);
     return sums_.unpack();
   }

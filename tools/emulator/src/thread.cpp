@@ -35,6 +35,16 @@ u32 shuffle(u32 value, int source) {
   return operand.result;
 }
 
+u32 ballot(bool vote) {
+  u32 bits = vote;
+  warp_collective("ballot", bits, [](const auto& lanes) {
+    u32 all = 0;
+    for (int lane = 0; lane < kLanes; ++lane) all |= *lanes[lane] << lane;
+    for (u32* lane : lanes) *lane = all;
+  });
+  return bits;
+}
+
 bool elect_one() {
   require_arch("elect_one", 90);
   bool elected = false;

@@ -131,6 +131,41 @@ typedef struct kukri_weight_format {
   int32_t zero_points;
 } kukri_weight_format;
 
+/// Row or column numbers, as many as their role calls for; see `kukri::IndexList`. All zeros means that there are none.
+typedef struct kukri_indices {
+  const void* data;
+  int64_t bytes;  ///< Of each: 4 or 8.
+} kukri_indices;
+
+/// What happens to A or B on its way in. All zeros means nothing.
+typedef struct kukri_operand_steps {
+  /// Picks the rows of A or columns of B, with their block scales; see `kukri::Gathered`.
+  kukri_indices gather;
+  int64_t gather_extent;   ///< How many the tensor has to pick from.
+  int32_t gather_along_k;  ///< Unless it is 0, the indices pick along K, and block scales belong to the result.
+  int32_t type;            ///< The `kukri_type` that the elements are rounded to, unless it is `KUKRI_ABSENT`.
+  kukri_tensor k_scale;    ///< K adjacent factors, of which only `data` and `type` are read.
+} kukri_operand_steps;
+
+/// See `kukri::Reduce`.
+typedef enum kukri_reduce {
+  KUKRI_SUM = 1,
+  KUKRI_MAX = 2,
+  KUKRI_ABS_MAX = 3,
+  KUKRI_MIN = 4,
+  KUKRI_ARG_MAX = 5,  ///< Gives an s32, or for a matrix three: the row, the column and the batch.
+  KUKRI_ARG_MIN = 6,
+  KUKRI_LOG_SUM_EXP = 7,
+  KUKRI_PICK = 8
+} kukri_reduce;
+
+/// An output that reduces the epilogue's values.
+typedef struct kukri_reduction {
+  int64_t reduce;         ///< A `kukri_reduce`.
+  kukri_tensor results;   ///< Its layout is one of the last three. With a `batch_stride` of 0, it covers the batch.
+  kukri_indices columns;  ///< For `KUKRI_PICK`.
+} kukri_reduction;
+
 /// The arguments of `kukri_gemm()`. Start from `kukri_gemm_defaults()`, and set at least the extents, `a`, `b` and `d`.
 /// Later releases add fields at the end, whose default is zero.
 typedef struct kukri_gemm_args {
@@ -192,6 +227,27 @@ typedef struct kukri_gemm_args {
   kukri_tensor d_scale;
 
   int64_t zeroes_rest;  ///< Unless it is 0, the rows after the last group along M get zeros.
+
+  kukri_operand_steps a_steps;
+  kukri_operand_steps b_steps;
+
+  /// Adds row i into row `scatter[i]` of `d`, which then has `scatter_extent` rows; see `kukri::Scatter`.
+  kukri_indices scatter;
+  int64_t scatter_extent;
+  int64_t scatter_term;  ///< The `kukri_type` of what is added, or `KUKRI_ABSENT` for the widened type of `d`.
+
+  /// A rotary embedding, after the residual; see `kukri::op::rotary()`.
+  kukri_tensor rotary_positions;
+  const float* rotary_frequencies;
+  int32_t rotary_head;
+  int32_t rotary_columns;
+  int32_t rotary_neighbours;  ///< Unless it is 0, neighbouring columns pair up.
+
+  int32_t reduction_count;  ///< Unless it is 0, `d` may be left out.
+  const kukri_reduction* reductions;
+
+  kukri_tensor
+      d_block_scales;  ///< An f32 output for each 128 columns of a row of an fp8 `d`; see `kukri::store_scaled()`.
 } kukri_gemm_args;
 
 /// One product, with no limits and no epilogue.
@@ -248,6 +304,16 @@ typedef struct kukri_launch_args {
   const void* residual;
   float* abs_max;
   const void* d_scale;
+  const void* a_gather;
+  const void* a_k_scale;
+  const void* b_gather;
+  const void* b_k_scale;
+  const void* scatter;
+  const void* rotary_positions;
+  const float* rotary_frequencies;
+  void* const* reductions;               ///< The results of each, in host memory.
+  const void* const* reduction_columns;  ///< The same for their `columns`. It may be null if none has any.
+  void* d_block_scales;
 } kukri_launch_args;
 
 /// Does as `kukri_prepare()`, and keeps the result, with its own copy of `args`. The plan is for the context of their

@@ -31,7 +31,7 @@ class Space {
 
  private:
   void add(const Config& preset) {
-    const Config config = complete(merged(request_, preset), signature_);
+    const Config config = complete(merged(request_, unshared(preset, signature_)), signature_);
     if (std::ranges::count(configs_, config) > 0 || !check(config, signature_).legal() || is_too_tall(config)) return;
     if (config.copy != Copy::Tma || keeps_up(make_blueprint(config, signature_))) configs_.push_back(config);
   }

@@ -11,6 +11,11 @@ Program pass_program(Source source, int threads, int shared_bytes, int port = 0)
   return {std::move(source), threads, shared_bytes, detail::make_pass<Job>(nullptr, port)};
 }
 
+template <class Job>
+Program job_program(Source source, int port = 0) {
+  return pass_program<Job>(std::move(source), Job::kThreads, Job::kSharedBytes, port);
+}
+
 }  // namespace
 
 Config compiled_part(Config config) {
@@ -40,12 +45,13 @@ std::vector<Program> programs_of(const OperationKind& kind, const Blueprint& blu
         pass_program<CombineJob<false>>(pass_source(source, "combine_kernel"), patch.threads, patch.shared_bytes));
   }
   for (int port = 0; port < signature.port_count; ++port) {
-    if (!signature.ports[port].reduces()) continue;
-    programs.push_back(
-        pass_program<ReduceJob>(reduce_source(signature, port), ReduceJob::kThreads, ReduceJob::kSharedBytes, port));
+    const PortType& type = signature.ports[port];
+    if (type.reduces()) programs.push_back(job_program<ReduceJob>(reduce_source(kind, port), port));
+    if (!type.deferred) continue;
+    programs.push_back(job_program<LinkJob>(link_source(), port));
+    programs.push_back(job_program<ScatterJob>(scatter_source(type), port));
   }
-  if (kind.a.grouping == Grouping::AlongM)
-    programs.push_back(pass_program<ClearJob>(clear_source(), ClearJob::kThreads, ClearJob::kSharedBytes));
+  if (kind.a.grouping == Grouping::AlongM) programs.push_back(job_program<ClearJob>(clear_source()));
   return programs;
 }
 

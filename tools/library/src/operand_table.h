@@ -9,7 +9,11 @@ namespace kukri::detail {
 /// What the wrappers of a form ask for, from the innermost on.
 constexpr OperandNeeds needs_of(const OperandForm& form) {
   OperandNeeds needs = form.weights.type != WeightType::None ? Quantization::of(form.weights) : OperandNeeds{};
+  if (form.gather == Gather::Lines || form.gather == Gather::AlongK)
+    needs = Gathering::around(needs, form.gather == Gather::AlongK);
+  if (form.transform.kind != TransformForm::Kind::None) needs = Transforming::around(needs, form.transform.source);
   if (form.scaled) needs = BlockScaling::around(needs, form.scale_block);
+  if (form.gather == Gather::WithScales) needs = Gathering::around(needs, false);
   if (form.gated) needs = Gating::around(needs);
   if (form.grouping == Grouping::AlongM) needs = GroupSet<Axis::M>::around(needs);
   return form.grouping == Grouping::AlongK ? GroupSet<Axis::K>::around(needs) : needs;
@@ -19,9 +23,17 @@ constexpr OperandNeeds needs_of(const OperandForm& form) {
 template <SameAs<AnyOperand> T>
 KUKRI_HIDDEN void describe(const T& operand, Place place, Call& call) {
   const OperandForm& form = operand.form;
-  const auto add = [&](const AnyView& view, const AnyView& scales, Place own) {
+  const auto add = [&](AnyView view, const AnyView& scales, Place own) {
+    const TransformForm& transform = form.transform;
+    if (transform.kind != TransformForm::Kind::None) view.type.element = transform.source;
     form.weights.type != WeightType::None ? describe_packed(view, form.weights, own, call) : describe(view, own, call);
+    if (form.gather == Gather::Lines || form.gather == Gather::AlongK)
+      describe_picks(operand.indices, form.gather == Gather::AlongK, own, call);
+    if (transform.kind != TransformForm::Kind::None) describe_transform(operand.functor_state, own, call);
+    if (transform.kind == TransformForm::Kind::ScaleAlongK)
+      describe_depth_scales(transform.scale, reinterpret_bits<const void*>(operand.functor_state[0]), own, call);
     if (form.scaled) describe_scales(scales, form.scale_block, own, call);
+    if (form.gather == Gather::WithScales) describe_picks(operand.indices, false, own, call);
   };
   const bool is_pair = form.gated && place.operand() == Operand::B;
   add(operand.view, operand.scales, is_pair ? kGate : place);

@@ -21,30 +21,34 @@ Operation scaled(const AnyOperand& a, const AnyOperand& b, detail::AnyEpilogue& 
   static const FunctorSource source{fmt::format("kukri::LinearCombination<kukri::{}>", name_of(kDataTypeOf<Scalar>)),
                                     ""};
   LinearCombination<Scalar> functor{util::narrow<Scalar>(alpha), util::narrow<Scalar>(beta)};
-  epilogue.set_functor(functor, a.view.columns);
+  epilogue.set_functor(functor, a.depth());
   return {a, b, epilogue, source, sizeof functor};
 }
 
 const internal::OperationKind& find_kind(const AnyOperand& a, const AnyOperand& b, const detail::AnyEpilogue& epilogue,
-                                         const FunctorSource& functor, std::size_t bytes) {
+                                         const FunctorSource& functor, std::size_t bytes,
+                                         const std::vector<std::string>& reductions) {
   using internal::hash_of;
-  static internal::Registry<std::tuple<Signature, OperandForm, OperandForm, std::size_t, std::string, std::string>,
-                            internal::OperationKind>
+  static internal::Registry<
+      std::tuple<Signature, OperandForm, OperandForm, std::size_t, std::string, std::string, std::vector<std::string>>,
+      internal::OperationKind>
       kinds;
   Signature signature{a.view.type, b.view.type, detail::needs_of(a.form), detail::needs_of(b.form),
                       epilogue.port_count};
   std::ranges::copy(epilogue.types, signature.ports);
+  signature.functor_columns = epilogue.functor_columns;
   const u64 hash = hash_of(signature.a.element, signature.a.layout, signature.b.layout, signature.d().element,
                            signature.port_count, functor.type, functor.code);
-  return kinds.get(hash, std::tie(signature, a.form, b.form, bytes, functor.type, functor.code),
-                   [&] { return internal::OperationKind{signature, a.form, b.form, functor, bytes}; });
+  return kinds.get(hash, std::tie(signature, a.form, b.form, bytes, functor.type, functor.code, reductions),
+                   [&] { return internal::OperationKind{signature, a.form, b.form, functor, bytes, reductions}; });
 }
 
 }  // namespace
 
 Operation::Operation(const AnyOperand& a, const AnyOperand& b, const detail::AnyEpilogue& epilogue,
-                     const FunctorSource& functor, std::size_t functor_bytes)
-    : kind_(&find_kind(a, b, epilogue, functor, functor_bytes)), state_(functor_bytes) {
+                     const FunctorSource& functor, std::size_t functor_bytes,
+                     const std::vector<std::string>& own_reductions)
+    : kind_(&find_kind(a, b, epilogue, functor, functor_bytes, own_reductions)), state_(functor_bytes) {
   std::memcpy(state_.data(), epilogue.functor, functor_bytes);
   detail::describe_operands(a, b, call_);
   detail::describe_epilogue(epilogue, kind_->signature, call_);
@@ -57,21 +61,28 @@ std::string internal::type_name(const std::type_info& type) {
 }
 
 Operation make_operation(const AnyOperand& a, const AnyOperand& b, const AnyView& d) {
-  static const FunctorSource source{"kukri::Identity", ""};
-  const Identity functor;
-  detail::AnyEpilogue epilogue{.functor = &functor};
-  epilogue.add_port({PortKind::Store, d.type}, {d});
-  return {a, b, epilogue, source, sizeof functor};
+  return make_operation(a, b, d, {1, 0}, {}, {});
 }
 
 Operation make_operation(const AnyOperand& a, const AnyOperand& b, const AnyView& d, cf64 alpha, cf64 beta,
                          const AnyView& c) {
+  return internal::make_linear(a, b, {PortKind::Store, d.type}, {d}, alpha, beta, c);
+}
+
+Operation internal::make_linear(const AnyOperand& a, const AnyOperand& b, const PortType& type, const AnyPort& output,
+                                cf64 alpha, cf64 beta, const AnyView& c) {
+  const AnyView& d = output.view;
   const bool complex = is_complex(d.type.element);
   const bool reads_c = beta.x != 0 || (complex && beta.y != 0);
-  if (!reads_c && alpha.x == 1 && (!complex || alpha.y == 0)) return make_operation(a, b, d);
   detail::AnyEpilogue epilogue;
   if (reads_c) epilogue.add_port({PortKind::PerElement, c.type}, {c});
-  epilogue.add_port({PortKind::Store, d.type}, {d});
+  epilogue.add_port(type, output);
+  if (!reads_c && alpha.x == 1 && (!complex || alpha.y == 0)) {
+    static const FunctorSource source{"kukri::Identity", ""};
+    const Identity functor;
+    epilogue.functor = &functor;
+    return {a, b, epilogue, source, sizeof functor};
+  }
   if (is_integer(d.type.element) && is_s32(alpha.x) && is_s32(beta.x)) return scaled<s32>(a, b, epilogue, alpha, beta);
   const auto has_doubles = [](const AnyView& view) {
     return view.type.element == DataType::F64 || view.type.element == DataType::CF64;

@@ -24,26 +24,59 @@ constexpr std::array kActivations{ReadyFunctor{"Identity", 0},
                                   ReadyFunctor{"op::Silu", op::Silu::kCost},
                                   ReadyFunctor{"op::Sigmoid", op::Sigmoid::kCost}};
 
+/// `kukri_steps()` takes single values. The steps after it may look along a row.
 constexpr const char* kFunctorText = R"({definitions}
 struct KukriRecipe {{
+  static constexpr int kColumns = {columns};
   {scalar} kukri_alpha, kukri_beta, kukri_least, kukri_most;
-  KUKRI_HOST_DEVICE auto operator()({parameters}) const {{
+  int kukri_rotated;
+  KUKRI_HOST_DEVICE auto kukri_steps({parameters}) const {{
     const auto gate = {gate};
     const auto up = {up};
     const auto x = {x};
     {coordinates}
 #line 1 "expression"
     const auto kukri_y = {y};
+    return Results{{gate, up, kukri_y}};
+  }}
+  KUKRI_HOST_DEVICE auto operator()({all_parameters}) const {{
+    const auto kukri_all = each([this](auto... values) {{ return kukri_steps(values...); }}, {arguments});
+    const auto kukri_gate = each([](auto all) {{ return detail::pick<0>(all); }}, kukri_all);
+    const auto kukri_up_value = each([](auto all) {{ return detail::pick<1>(all); }}, kukri_all);
+    const auto kukri_x = each([](auto all) {{ return detail::pick<2>(all); }}, kukri_all);
+    const auto kukri_y = {rotated};
+    const auto kukri_d = {d};
     return Results{{{results}}};
   }}
 }};)";
+
+template <class Scalar>
+struct FunctorState {
+  std::array<Scalar, 4> numbers;
+  int rotated;
+};
+
+constexpr int kScaleBlock = 128;
+
+bool stores(const Recipe& r) {
+  return r.reductions.empty() || r.d.data != nullptr || r.d.rows != 0 || r.d.columns != 0;
+}
+
+/// The port of `Recipe::d`.
+std::pair<PortType, AnyPort> port_of_d(const Recipe& recipe) {
+  if (!recipe.scatter) return {{PortKind::Store, recipe.d.type}, {recipe.d}};
+  const DataType element = recipe.d.type.element;
+  return {detail::scatter_port(recipe.scatter->term.value_or(detail::sum_type(element)), element),
+          detail::erased_scatter(recipe.d, recipe.scatter->rows)};
+}
 
 bool clamps(const Recipe& recipe) { return recipe.least != Recipe{}.least || recipe.most != Recipe{}.most; }
 
 bool is_linear(const Recipe& r) {
   return !r.a_scale && !r.b_scale && !r.up_scale && !r.bias && !r.up_bias && !r.before_activation &&
          !r.up_before_activation && r.activation == Activation::None && r.expression.empty() && r.inputs.empty() &&
-         !clamps(r) && !r.residual && r.abs_max == nullptr && !r.d_scale;
+         !clamps(r) && !r.residual && r.abs_max == nullptr && !r.d_scale && !r.rotary && r.reductions.empty() &&
+         !r.d_block_scales;
 }
 
 Status check_name(const std::string& name, const Recipe& recipe) {
@@ -57,8 +90,36 @@ Status check_name(const std::string& name, const Recipe& recipe) {
   return {};
 }
 
+Status refusal(const char* reason) { return {StatusCode::InvalidArgument, "%s", reason}; }
+
+Status check_rotation(const Rotation& rotation) {
+  if (rotation.positions.type.kind != PortKind::PerRow)
+    return refusal("a rotary embedding has one position for each row");
+  const int head = rotation.head;
+  if (head > 0 && head % 2 == 0 && (256 % head == 0 || rotation.pairing == Pairing::Neighbours)) return {};
+  return {StatusCode::InvalidArgument,
+          "a rotary head of %d is not a power of two up to 256, nor an even number of neighbours", head};
+}
+
+Status check_outputs(const Recipe& recipe) {
+  for (const Reduced& reduced : recipe.reductions) {
+    const auto [kind, reduce, element] =
+        std::tuple(reduced.type.kind, reduced.type.reduce, reduced.type.matrix.element);
+    if (reduce <= Reduce::None || reduce >= Reduce::Own || kind > PortKind::PerColumn || is_complex(element))
+      return refusal("a reduction is a ready one, by row, column or matrix, into real elements");
+    if (detail::gives_index(reduce) && element != DataType::S32) return refusal("ArgMax and ArgMin give s32");
+    if (reduce == Reduce::Pick && kind != PortKind::PerRow) return refusal("Pick keeps one value of each row");
+  }
+  if (!stores(recipe) && (recipe.d_scale || recipe.d_block_scales || recipe.scatter))
+    return refusal("d_scale, d_block_scales and scatter need a D");
+  if (!recipe.d_block_scales) return {};
+  if (recipe.scatter) return refusal("a scattered D cannot have block scales");
+  const DataType d = recipe.d.type.element;
+  if (!is_fp8(d) && d != DataType::S8) return refusal("with d_block_scales, D is fp8 or s8");
+  return recipe.d_block_scales->type.element == DataType::F32 ? Status{} : refusal("d_block_scales must hold f32");
+}
+
 Status check_recipe(const AnyOperand& a, const AnyOperand& b, const Recipe& recipe) {
-  const auto refusal = [](const char* reason) { return Status{StatusCode::InvalidArgument, "%s", reason}; };
   if (is_complex(a.view.type.element) || is_complex(recipe.d.type.element))
     return refusal("complex types take alpha, beta and C, but no other step of an epilogue");
   if (static_cast<std::size_t>(recipe.activation) >= kActivations.size()) return refusal("the activation is unknown");
@@ -68,7 +129,8 @@ Status check_recipe(const AnyOperand& a, const AnyOperand& b, const Recipe& reci
     return refusal("up_scale, up_bias and up_before_activation need a gated B");
   if (recipe.expression.empty() && !recipe.inputs.empty()) return refusal("named inputs need an expression");
   for (const NamedInput& named : recipe.inputs) KUKRI_TRY(check_name(named.name, recipe));
-  return {};
+  if (recipe.rotary) KUKRI_TRY(check_rotation(*recipe.rotary));
+  return check_outputs(recipe);
 }
 
 /// Adds the ports to an epilogue step by step, and can write the functor's text on the way.
@@ -88,7 +150,7 @@ class FunctorWriter {
     const bool gated = has(gated_);
     const ReadyFunctor activation = kActivations[static_cast<int>(recipe_.activation)];
     epilogue_.functor_cost = activation.cost;
-    if (gated) parameters_ = text("{}, auto kukri_up", parameters_);
+    if (gated) add_parameter("kukri_up");
 
     const std::string a_scale = argument(recipe_.a_scale);
     const auto product = [&](const char* sum, const std::optional<Input>& scale) {
@@ -108,14 +170,20 @@ class FunctorWriter {
     std::string y = custom_value();
     if (has(clamps(recipe_))) y = text("op::Clamp{{kukri_least, kukri_most}}({})", y);
     y = step("Add", y, argument(recipe_.residual));
-    const std::string results = outputs(step("Multiply", "kukri_y", argument(recipe_.d_scale)));
+    const std::string parameters = parameters_;
+    const std::string arguments = arguments_;
+    const std::string rotated = rotation();
+    const std::string d = stored_value();
+    const std::string results = outputs();
 
     if (!writes_) return {};
     using fmt::arg;
     const char* const coordinates = recipe_.expression.empty() ? "" : "const auto [row, column, batch] = kukri_index;";
     return fmt::format(kFunctorText, arg("definitions", recipe_.definitions), arg("scalar", name_of(scalar)),
-                       arg("parameters", parameters_), arg("gate", gate), arg("up", up), arg("x", x),
-                       arg("coordinates", coordinates), arg("y", y), arg("results", results));
+                       arg("columns", epilogue_.functor_columns), arg("parameters", parameters),
+                       arg("all_parameters", parameters_), arg("arguments", arguments), arg("rotated", rotated),
+                       arg("d", d), arg("gate", gate), arg("up", up), arg("x", x), arg("coordinates", coordinates),
+                       arg("y", y), arg("results", results));
   }
 
  private:
@@ -139,8 +207,13 @@ class FunctorWriter {
     if (!input) return {};
     if (name.empty()) name = text("kukri_{}", port_count_);
     add_port(input->type, input->port);
-    parameters_ = text("{}, auto {}", parameters_, name);
+    add_parameter(name);
     return name;
+  }
+
+  void add_parameter(const std::string& name) {
+    parameters_ = text("{}, auto {}", parameters_, name);
+    arguments_ = text("{}, {}", arguments_, name);
   }
 
   std::string step(const char* functor, const std::string& value, const std::string& operand) {
@@ -156,21 +229,54 @@ class FunctorWriter {
     return text("({}\n)", recipe_.expression);  // It may end in a comment.
   }
 
+  std::string rotation() {
+    if (!has(recipe_.rotary.has_value())) return "kukri_x";
+    const auto& [positions, frequencies, head, columns, pairing] = *recipe_.rotary;
+    has(pairing == Pairing::Halves);
+    epilogue_.functor_columns = 256 % head == 0 ? head : 2;
+    epilogue_.functor_cost += op::Rotary<2, Pairing::Halves>::kCost;
+    const std::string position = argument(positions);
+    const std::string table = argument(Lookup{frequencies, head / 2});
+    return text("op::Rotary<{}, Pairing({})>{{kukri_rotated}}(kukri_x, {}, {}, {})", head, fmt::underlying(pairing),
+                position, table, argument(Coordinates{}));
+  }
+
+  /// With block scales, it is `Results`.
+  std::string stored_value() {
+    const std::string scale = argument(recipe_.d_scale);
+    epilogue_.functor_cost += scale.empty() ? 0 : 1;
+    std::string value = has(!scale.empty()) ? text("each(op::Multiply{{}}, kukri_y, {})", scale) : "kukri_y";
+    if (!has(recipe_.d_block_scales.has_value())) return value;
+    epilogue_.functor_columns = std::max(epilogue_.functor_columns, kScaleBlock);
+    epilogue_.functor_cost += op::QuantizeBlocks<e4m3>::kCost;
+    has(recipe_.d.type.element == DataType::E4M3);
+    has(recipe_.d.type.element == DataType::E5M2);
+    return text("op::QuantizeBlocks<kukri::{}>{{}}({})", name_of(recipe_.d.type.element), value);
+  }
+
   /// Returns their values.
-  std::string outputs(const std::string& d) {
+  std::string outputs() {
     std::string values;
-    const auto store = [&](const std::optional<AnyView>& view, const std::string& value) {
-      if (!has(view.has_value())) return;
-      add_port({PortKind::Store, view->type}, {*view});
+    const auto add = [&](const PortType& type, const AnyPort& port, const char* value) {
+      add_port(type, port);
       values = text("{}{}, ", values, value);
     };
-    store(recipe_.before_activation, "gate");
-    store(recipe_.up_before_activation, "up");
-    store(recipe_.d, d);
-    if (!has(recipe_.abs_max != nullptr)) return values;
-    const auto largest = per_matrix<Reduce::AbsMax>(recipe_.abs_max);
-    add_port(largest.kType, largest.any());
-    return values + "kukri_y";
+    if (const auto& view = recipe_.before_activation; has(view.has_value()))
+      add({PortKind::Store, view->type}, {*view}, "kukri_gate");
+    if (const auto& view = recipe_.up_before_activation; has(view.has_value()))
+      add({PortKind::Store, view->type}, {*view}, "kukri_up_value");
+    const auto& scales = recipe_.d_block_scales;
+    if (has(stores(recipe_))) {
+      const auto [type, port] = port_of_d(recipe_);
+      add(type, port, scales ? "detail::pick<0>(kukri_d)" : "kukri_d");
+    }
+    if (scales)
+      add({.kind = PortKind::PerBlock, .matrix = scales->type, .block = kScaleBlock}, {*scales},
+          "detail::pick<1>(kukri_d)");
+    if (const auto largest = per_matrix<Reduce::AbsMax>(recipe_.abs_max); has(recipe_.abs_max != nullptr))
+      add(largest.kType, largest.any(), "kukri_y");
+    for (const Reduced& reduced : recipe_.reductions) add(reduced.type, reduced.port, "kukri_y");
+    return values;
   }
 
   const Recipe& recipe_;
@@ -180,6 +286,7 @@ class FunctorWriter {
   u64 steps_ = 1;
   int port_count_ = 0;
   std::string parameters_ = "auto kukri_sum";
+  std::string arguments_ = "kukri_sum";
 };
 
 template <class Scalar>
@@ -190,18 +297,22 @@ Status cook(const AnyOperand& a, const AnyOperand& b, const Recipe& recipe, Oper
     return {StatusCode::InvalidArgument, "the epilogue has %d inputs and outputs; the limit is %d", writer.port_count(),
             detail::kMaxPorts};
   }
-  static internal::Registry<std::tuple<u64, Activation, std::string, std::string, std::string>, FunctorSource> sources;
+  static internal::Registry<std::tuple<u64, int, int, Activation, std::string, std::string, std::string>, FunctorSource>
+      sources;
   const u64 steps = writer.steps();
+  const int head = recipe.rotary ? recipe.rotary->head : 0;
+  const int ports = writer.port_count();
   std::string names;
   for (const NamedInput& named : recipe.inputs) names.append(named.name).push_back(' ');
   const FunctorSource& source = sources.get(
       internal::hash_of(steps, recipe.activation, recipe.expression),
-      std::tie(steps, recipe.activation, recipe.expression, recipe.definitions, names), [&] {
+      std::tie(steps, head, ports, recipe.activation, recipe.expression, recipe.definitions, names), [&] {
         return FunctorSource{"KukriRecipe", FunctorWriter(recipe, b.form.gated, true).write(kDataTypeOf<Scalar>)};
       });
-  const double alpha = a.view.columns > 0 ? recipe.alpha.x : 0;
-  const std::array state{convert<Scalar>(alpha), convert<Scalar>(recipe.beta.x), convert<Scalar>(recipe.least),
-                         convert<Scalar>(recipe.most)};
+  const double alpha = a.depth() > 0 ? recipe.alpha.x : 0;
+  const FunctorState<Scalar> state{{convert<Scalar>(alpha), convert<Scalar>(recipe.beta.x),
+                                    convert<Scalar>(recipe.least), convert<Scalar>(recipe.most)},
+                                   recipe.rotary ? recipe.rotary->columns : 0};
   writer.epilogue().reads_operands = alpha != 0;
   writer.epilogue().functor = &state;
   operation = {a, b, writer.epilogue(), source, sizeof state};
@@ -211,10 +322,15 @@ Status cook(const AnyOperand& a, const AnyOperand& b, const Recipe& recipe, Oper
 }  // namespace
 
 Status make_operation(const AnyOperand& a, const AnyOperand& b, const Recipe& recipe, Operation& operation) {
-  if (is_linear(recipe) && !b.form.gated) {
+  if (recipe.scatter && recipe.scatter->term && is_complex(*recipe.scatter->term) != is_complex(recipe.d.type.element))
+    return refusal("the terms of a scatter are complex if and only if D is");
+  const bool needs_text =
+      a.form.transform.kind == TransformForm::Kind::Named || b.form.transform.kind == TransformForm::Kind::Named;
+  if (is_linear(recipe) && !b.form.gated && !needs_text) {
     if (!is_complex(recipe.d.type.element) && is_complex(a.view.type.element))
       return {StatusCode::InvalidArgument, "A is complex, so D must be too"};
-    operation = make_operation(a, b, recipe.d, recipe.alpha, recipe.beta, recipe.c);
+    const auto [type, port] = port_of_d(recipe);
+    operation = internal::make_linear(a, b, type, port, recipe.alpha, recipe.beta, recipe.c);
     return {};
   }
   KUKRI_TRY(check_recipe(a, b, recipe));

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <kukri/library/config_text.h>
 
+#include <algorithm>
 #include <vector>
 
 #include "digest.h"
@@ -15,32 +16,53 @@ std::string matrix_text(const MatrixType& type) {
                      fmt::underlying(type.layout), type.conjugate);
 }
 
+std::string functor_type(const TransformForm& transform) {
+  if (transform.kind == TransformForm::Kind::Named) return transform.functor;
+  if (transform.kind == TransformForm::Kind::Conversion) return "kukri::Identity";
+  return fmt::format("kukri::op::ScaleAlongK<kukri::{}>", name_of(transform.scale));
+}
+
 std::string operand_type(const MatrixType& type, const OperandForm& form) {
+  const bool transformed = form.transform.kind != TransformForm::Kind::None;
   const auto [weights, group, zero_points] = form.weights;
   std::string text =
       weights != WeightType::None
           ? fmt::format("Quantized<const kukri::{}, WeightFormat{{WeightType({}), {}, {}}}>", name_of(type.element),
                         fmt::underlying(weights), group, zero_points)
-          : fmt::format("MatrixView<const kukri::{}, Layout({})>", name_of(type.element), fmt::underlying(type.layout));
+          : fmt::format("MatrixView<const kukri::{}, Layout({})>",
+                        name_of(transformed ? form.transform.source : type.element), fmt::underlying(type.layout));
   if (type.conjugate) text = fmt::format("Conjugate<{}>", text);
+  if (form.gather == Gather::Lines) text = fmt::format("Gathered<{}>", text);
+  if (form.gather == Gather::AlongK) text = fmt::format("GatheredAlongK<{}>", text);
+  if (transformed)
+    text = fmt::format("Transformed<kukri::{}, {}, {}>", name_of(type.element), text, functor_type(form.transform));
   if (form.scaled) text = fmt::format("Scaled<{}, {}>", text, form.scale_block);
+  if (form.gather == Gather::WithScales) text = fmt::format("Gathered<{}>", text);
   if (form.gated) text = fmt::format("Gated<{}>", text);
   if (form.grouping == Grouping::None) return text;
   return fmt::format("GroupedAlong{}<{}>", form.grouping == Grouping::AlongM ? 'M' : 'K', text);
 }
 
-Source job_source(const char* header, const std::string& body) {
+Source job_source(const char* header, const std::string& body, const std::string& code = {}) {
   return {fmt::format("#include <kukri/kernel/job_kernel.h>\n#include "
                       "<kukri/operand/grouped.h>\n"
                       "#include <kukri/operand/quantized/format.h>\n#include <kukri/{}>\nusing namespace kukri;\nusing "
-                      "namespace kukri::detail;\n",
-                      header),
+                      "namespace kukri::detail;\n{}",
+                      header, code),
           fmt::format("kukri::detail::job_kernel<{}>", body)};
 }
 
-std::string port_type(const PortType& port) {
-  return fmt::format("detail::PortTag<PortType{{PortKind({}), {}, Reduce({})}}>", fmt::underlying(port.kind),
-                     matrix_text(port.matrix), fmt::underlying(port.reduce));
+std::string port_type(const OperationKind& kind, int number) {
+  const std::span ports(kind.signature.ports, number);
+  const PortType& port = kind.signature.ports[number];
+  if (port.reduce == Reduce::Own)
+    return kind.own_reductions.at(std::ranges::count(ports, Reduce::Own, &PortType::reduce));
+  // A kernel that stores to the workspace is the same as one that stores to the caller's matrix.
+  return fmt::format(
+      "kukri::detail::PortTag<PortType{{.kind = PortKind({}), .matrix = {}, .reduce = Reduce({}), "
+      ".result_words = {}, .block = {}}}>",
+      fmt::underlying(port.kind), matrix_text(port.matrix), fmt::underlying(port.reduce), port.result_words,
+      port.block);
 }
 
 constexpr const char* kGemmSource = R"(#include <kukri/gemm.h>
@@ -51,6 +73,7 @@ using namespace kukri;
 {code}
 #line 1 "instance"
 static_assert(sizeof({functor}) == {bytes}, "kukri: the functor in the source and the host's differ in size");
+static_assert(detail::kColumnsOf<{functor}> == {columns}, "kukri: the functor in the source and the host's differ in kColumns");
 using KukriEpilogue = Fused<{functor}, detail::PortList<{inputs}>, detail::PortList<{outputs}>>;
 struct KukriTraits : KernelTraits<{a}, {b}, KukriEpilogue, {config}> {{}};
 )";
@@ -61,14 +84,14 @@ Source gemm_source(const OperationKind& kind, const Config& config) {
   const Signature& signature = kind.signature;
   std::vector<std::string> inputs;
   std::vector<std::string> outputs;
-  for (const PortType& port : std::span(signature.ports, signature.port_count)) {
-    (port.is_output() ? outputs : inputs).push_back(port_type(port));
-  }
+  for (int port = 0; port < signature.port_count; ++port)
+    (signature.ports[port].is_output() ? outputs : inputs).push_back(port_type(kind, port));
   using fmt::arg;
   return {fmt::format(kGemmSource, arg("code", kind.functor.code), arg("functor", kind.functor.type),
-                      arg("bytes", kind.functor_bytes), arg("inputs", fmt::join(inputs, ", ")),
-                      arg("outputs", fmt::join(outputs, ", ")), arg("a", operand_type(signature.a, kind.a)),
-                      arg("b", operand_type(signature.b, kind.b)), arg("config", to_string(config))),
+                      arg("bytes", kind.functor_bytes), arg("columns", signature.functor_columns),
+                      arg("inputs", fmt::join(inputs, ", ")), arg("outputs", fmt::join(outputs, ", ")),
+                      arg("a", operand_type(signature.a, kind.a)), arg("b", operand_type(signature.b, kind.b)),
+                      arg("config", to_string(config))),
           "kukri::detail::gemm_kernel<kukri::KernelFor<KukriTraits>>"};
 }
 
@@ -80,11 +103,22 @@ Source repack_source(int element_bytes, bool split) {
   return job_source("kernel/repack.h", fmt::format("RepackKernel<{}, {}>", element_bytes, split));
 }
 
-Source reduce_source(const Signature& signature, int port) {
-  return job_source("kernel/reduce.h",
-                    fmt::format("ReduceKernel<{}, {}, {}>", name_of(detail::reduction_type(signature, port)),
-                                name_of(signature.ports[port].matrix.element),
-                                signature.divided() == detail::Axis::M ? "GroupSet<Axis::M>" : "void"));
+Source reduce_source(const OperationKind& kind, int port) {
+  const Signature& signature = kind.signature;
+  const bool is_own = signature.ports[port].reduce == Reduce::Own;
+  const std::string alias = fmt::format("using KukriPort = {};\nconstexpr auto kKukriOperand = DataType({});\n",
+                                        port_type(kind, port), fmt::underlying(signature.a.element));
+  return job_source("reduction/finish.h",
+                    fmt::format("ReduceKernelFor<KukriPort, kKukriOperand, {}>",
+                                signature.divided() == detail::Axis::M ? "GroupSet<Axis::M>" : "void"),
+                    is_own ? fmt::format("#include <kukri/gemm.h>\n{}\n{}", kind.functor.code, alias) : alias);
+}
+
+Source link_source() { return job_source("scatter/kernels.h", "LinkKernel"); }
+
+Source scatter_source(const PortType& port) {
+  return job_source("scatter/kernels.h",
+                    fmt::format("ScatterKernel<{}, {}>", name_of(port.matrix.element), name_of(port.final_element)));
 }
 
 Source clear_source() { return job_source("operand/clear_rest.h", "ClearKernel"); }

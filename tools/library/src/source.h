@@ -25,7 +25,9 @@ Source gemm_source(const OperationKind& kind, const Config& config);
 Source pass_source(const Source& gemm, const char* kernel);
 
 Source repack_source(int element_bytes, bool split);
-Source reduce_source(const Signature& signature, int port);
+Source reduce_source(const OperationKind& kind, int port);
+Source link_source();
+Source scatter_source(const PortType& port);
 Source clear_source();
 Source pack_source(DataType element);
 

@@ -17,8 +17,11 @@ inline constexpr std::array kTypeNames{"a", "b", "ports", "math"};
 
 inline constexpr std::array kGroupings{"", " grouped_along_m", " grouped_along_k"};
 inline constexpr std::array kWeights{"", "s4", "u4", "s8", "u8", "e4m3", "e5m2"};
-inline constexpr std::array kKinds{"per_matrix", "per_row", "per_column", "per_element", "", "seed", "store"};
-inline constexpr std::array kReductions{"", "sum_", "max_", "abs_max_"};
+inline constexpr std::array kKinds{"per_matrix", "per_row", "per_column", "per_element", "",
+                                   "seed",       "store",   "per_block",  "lookup"};
+inline constexpr std::array kReductions{"",         "sum_",     "max_",         "abs_max_", "min_",
+                                        "arg_max_", "arg_min_", "log_sum_exp_", "pick_",    "own_"};
+inline constexpr std::array kGathers{"", " gathered", " gathered", " gathered_along_k"};
 
 inline std::string matrix_words(const MatrixType& type) {
   return fmt::format("{}:{}{}", name_of(type.element), type.layout == RowMajor ? "row" : "column",
@@ -34,6 +37,9 @@ inline std::string operand_words(const OperationKind& kind, Operand operand) {
   if (form.scaled) words += fmt::format(" scaled:{}", detail::BlockScaling::block(form.scale_block, operand));
   if (const auto [type, group, zero_points] = form.weights; type != WeightType::None)
     words += fmt::format(" weights:{}:{}{}", kWeights.at(static_cast<int>(type)), group, zero_points ? ":zeros" : "");
+  words += kGathers.at(static_cast<int>(form.gather));
+  if (form.transform.kind != TransformForm::Kind::None)
+    words += fmt::format(" from:{}", name_of(form.transform.source));
   return words;
 }
 
@@ -46,6 +52,7 @@ inline std::string port_words(const Signature& signature) {
                                 kKinds.at(static_cast<int>(port.kind)),
                                 port.is_matrix() ? matrix_words(port.matrix) : name_of(port.matrix.element)));
   }
+  if (signature.row_block() > 1) words.push_back(fmt::format("row_block:{}", signature.row_block()));
   return fmt::format("{}", fmt::join(words, " "));
 }
 
@@ -60,12 +67,13 @@ inline std::array<std::regex, 4> type_patterns() {
   const std::string element = fmt::format("({})", fmt::join(std::array{KUKRI_DATA_TYPES(KUKRI_X)}, "|"));
 #undef KUKRI_X
   const std::string matrix = element + ":(row|column)( conjugate)?";
-  const std::regex operand(fmt::format("{0}({1})( gated)?( scaled:{3})?( weights:({2}):(0|{3})(:zeros)?)?", matrix,
-                                       fmt::join(kGroupings, "|"), fmt::join(std::span(kWeights).subspan(1), "|"),
-                                       "[1-9][0-9]*"));
-  const std::string port = fmt::format("(({})per_(matrix|row|column):{}|(per_element|seed|store):{})",
-                                       fmt::join(kReductions, "|"), element, matrix);
-  return {operand, operand, std::regex(fmt::format("({0}( {0})*)?", port)),
+  const std::regex operand(fmt::format(
+      "{0}({1})( gated)?( scaled:{3})?( weights:({2}):(0|{3})(:zeros)?)?( gathered(_along_k)?)?( from:{4})?", matrix,
+      fmt::join(kGroupings, "|"), fmt::join(std::span(kWeights).subspan(1), "|"), "[1-9][0-9]*", element));
+  const std::string port =
+      fmt::format("((({})per_(matrix|row|column)|per_block|lookup):{}|(per_element|seed|store):{})",
+                  fmt::join(kReductions, "|"), element, matrix);
+  return {operand, operand, std::regex(fmt::format("({0}( {0})*( row_block:[1-9][0-9]*)?)?", port)),
           std::regex(fmt::format("{}", fmt::join(config_fields()[0].words, "|")))};
 }
 

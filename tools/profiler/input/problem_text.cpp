@@ -21,11 +21,57 @@ const Words kScalings{"none", "rows", "blocks"};
 const Words kActivations{"none", "relu", "gelu", "gelu_tanh", "silu", "sigmoid"};
 const Words kInputKinds{"scalar", "row", "column", "element", "index"};
 
-constexpr std::array<std::pair<const char*, bool Steps::*>, 5> kSteps{{{"gated", &Steps::gated},
+constexpr std::array<std::pair<const char*, bool Steps::*>, 8> kSteps{{{"gated", &Steps::gated},
                                                                        {"bias", &Steps::bias},
                                                                        {"clamp", &Steps::clamp},
                                                                        {"residual", &Steps::residual},
-                                                                       {"quantize", &Steps::quantize}}};
+                                                                       {"quantize", &Steps::quantize},
+                                                                       {"rotary", &Steps::rotary},
+                                                                       {"scatter", &Steps::scatter},
+                                                                       {"block_scales", &Steps::block_scales}}};
+
+const Words kReduced{"matrix", "row", "column"};
+const Words kReductions{"", "sum", "max", "abs_max", "min", "arg_max", "arg_min", "log_sum_exp", "pick"};
+const Words kOperandSteps{"none",  "gather_a", "gather_b", "gather_a_k", "gather_b_k",
+                          "f32_a", "f32_b",    "scale_a",  "scale_b"};
+
+/// Returns false if the word is no reduction, such as row_sum.
+bool parse_reduction(const std::string& what, const std::string& word, Steps& steps) {
+  const std::size_t end = word.find('_');
+  const auto kind = std::ranges::find(kReduced, word.substr(0, end));
+  if (kind == kReduced.end() || end == std::string::npos || end + 1 == word.size()) return false;
+  const Words names(kReductions.begin() + 1, kReductions.end());
+  if (std::exchange(steps.reduce, static_cast<Reduce>(1 + parse_word(what, word.substr(end + 1), names))) !=
+      Reduce::None)
+    throw UsageError("{}: it has two reductions", what);
+  steps.reduced = static_cast<PortKind>(kind - kReduced.begin());
+  return true;
+}
+
+std::array<OperandSteps, 2> parse_prologue(const std::string& what, const std::string& text) {
+  std::array<OperandSteps, 2> both;
+  for (const std::string& word : split(lower_case(text), '+')) {
+    const int index = parse_word(what, word, kOperandSteps) - 1;
+    if (index < 0) continue;
+    OperandSteps& steps = both.at(index % 2);
+    if (index >= 4) {
+      (index < 6 ? steps.from_f32 : steps.scales_k) = true;
+    } else if (std::exchange(steps.gather, index < 2 ? Gather::Lines : Gather::AlongK) != Gather::None) {
+      throw UsageError("{}: \"{}\" gathers one operand twice", what, excerpt(text));
+    }
+  }
+  return both;
+}
+
+std::string print_prologue(const std::array<OperandSteps, 2>& both) {
+  Words words;
+  for (int index = 0; index < 8; ++index) {
+    const OperandSteps& steps = both.at(index % 2);
+    const std::array has{steps.gather == Gather::Lines, steps.gather == Gather::AlongK, steps.from_f32, steps.scales_k};
+    if (has.at(index / 2)) words.push_back(kOperandSteps[index + 1]);
+  }
+  return fmt::format("{}", fmt::join(words, "+"));
+}
 
 Steps parse_steps(const std::string& what, const std::string& text) {
   Steps steps;
@@ -34,6 +80,7 @@ Steps parse_steps(const std::string& what, const std::string& text) {
       steps.gated = true;
       word = word == "swiglu" ? "silu" : "gelu";
     }
+    if (parse_reduction(what, word, steps)) continue;
     Words words = kActivations;
     for (const auto& [name, member] : kSteps) words.emplace_back(name);
     const int index = parse_word(what, word, words);
@@ -43,6 +90,9 @@ Steps parse_steps(const std::string& what, const std::string& text) {
       throw UsageError("{}: \"{}\" has two activations", what, excerpt(text));
     }
   }
+  if (int{steps.scatter} + int{steps.block_scales} + int{steps.reduce != Reduce::None} + int{steps.quantize} > 1)
+    throw UsageError("{}: \"{}\" has more than one of quantize, scatter, block_scales and a reduction", what,
+                     excerpt(text));
   return steps;
 }
 
@@ -53,6 +103,8 @@ std::string print_steps(const Steps& steps) {
       words.push_back(kActivations[static_cast<int>(steps.activation)]);
     if (steps.*member) words.emplace_back(name);
   }
+  if (steps.reduce != Reduce::None)
+    words.push_back(kReduced[static_cast<int>(steps.reduced)] + "_" + kReductions[static_cast<int>(steps.reduce)]);
   return words.empty() ? "none" : fmt::format("{}", fmt::join(words, "+"));
 }
 
@@ -77,7 +129,10 @@ class SettingsReader {
     problem.batching = static_cast<Batching>(word("batching", kBatchings));
     problem.scaling = static_cast<Scaling>(word("scaling", kScalings));
     problem.steps = parse_steps(prefix_ + "epilogue", text("epilogue", "none"));
+    problem.prologue = parse_prologue(prefix_ + "prologue", text("prologue", "none"));
+    problem.index_range = integer("index_range", 0, 1);
     read_types(problem);
+    check_routes(problem);
     read_math(problem);
     if (problem.quantized() && problem.batching == Batching::Array)
       throw UsageError("{}batching: quantised weights cannot be a pointer array", prefix_);
@@ -114,11 +169,31 @@ class SettingsReader {
       problem.b = {input, ColumnMajor};
       problem.weights = weights;
     }
-    const DataType usual = is_fp8(input) ? DataType::BF16 : is_integer(input) ? DataType::S32 : input;
+    const Steps& steps = problem.steps;
+    const DataType usual = steps.block_scales                  ? DataType::E4M3
+                           : detail::gives_index(steps.reduce) ? DataType::S32
+                           : steps.reduce == Reduce::None      ? usual_output(input)
+                           : input == DataType::F64            ? DataType::F64
+                                                               : DataType::F32;
     problem.d = type("D").over(type("C").over({usual, RowMajor}));
     problem.c = type("C").over(problem.d);
     if (is_complex(input) && !is_complex(problem.d.element))
       throw UsageError("{}D: A is complex, so D must be too", prefix_);
+  }
+
+  /// What the profiler's own operands and reference cannot be made for.
+  void check_routes(const Problem& p) const {
+    const bool has_prologue = p.prologue != decltype(p.prologue){};
+    if (p.batching == Batching::Array && (has_prologue || p.steps.reduce != Reduce::None))
+      throw UsageError("{}batching: the profiler has no pointer arrays with a prologue or a reduction", prefix_);
+    if (p.prologue[1] != OperandSteps{} && (p.steps.gated || p.quantized()))
+      throw UsageError("{}prologue: a gated or quantised B takes none", prefix_);
+    if (is_complex(p.a.element) &&
+        std::ranges::any_of(p.prologue, [](const OperandSteps& x) { return x.from_f32 || x.scales_k; }))
+      throw UsageError("{}prologue: a complex operand is neither converted nor scaled along K", prefix_);
+    if (p.batching == Batching::GroupsAlongM && p.steps.reduce != Reduce::None &&
+        p.steps.reduced == PortKind::PerMatrix && detail::gives_index(p.steps.reduce))
+      throw UsageError("{}epilogue: the profiler cannot check the place of a matrix's best among groups", prefix_);
   }
 
   void read_math(Problem& problem) const {
@@ -156,8 +231,11 @@ std::span<const ProblemField> problem_fields() {
       {"scaling", "none|rows|blocks", "Scales for rows of A and columns of B, or for fp8 blocks"},
       {"weight_group", "INT", "Quantised weights that share a scale (128)"},
       {"zero_points", "BOOL", "Whether they have zero points"},
+      {"prologue", "STEP+STEP", "Of gather_a, gather_a_k, f32_a, scale_a, and the same for b"},
       {"epilogue", "STEP+STEP",
-       "Of gated, bias, relu, gelu, gelu_tanh, silu, sigmoid, swiglu, geglu, clamp, residual, quantize"}};
+       "Of gated, bias, relu, gelu, gelu_tanh, silu, sigmoid, swiglu, geglu, clamp, residual, rotary; then quantize, "
+       "scatter, block_scales, or a reduction such as row_arg_max"},
+      {"index_range", "INT", "Rows that a gather picks among, or a scatter adds into (as many as it moves)"}};
   return kFields;
 }
 
@@ -184,7 +262,9 @@ std::string print_field(const Problem& p, std::string_view name) {
       {"scaling", kScalings[static_cast<int>(p.scaling)]},
       {"weight_group", p.quantized() ? std::to_string(p.weights.group) : ""},
       {"zero_points", p.quantized() ? fmt::format("{}", p.weights.zero_points) : ""},
-      {"epilogue", print_steps(p.steps)}};
+      {"prologue", print_prologue(p.prologue)},
+      {"epilogue", print_steps(p.steps)},
+      {"index_range", p.index_range > 0 ? std::to_string(p.index_range) : ""}};
   return texts.at(name);
 }
 

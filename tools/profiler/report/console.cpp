@@ -27,7 +27,8 @@ std::string title_of(const Problem& problem, const Record& record) {
   title += fmt::format("{} x {} x {} ", problem.m, problem.n, problem.k);
   for (const char* name : {"A", "B", "D"}) title += fmt::format(" {}={}", name, to_text(record[name]));
   static const Record kPlain = make_record({}, {}, {});
-  for (const char* name : {"alpha", "beta", "batch_count", "math", "batching", "scaling", "epilogue", "functor"}) {
+  for (const char* name : {"alpha", "beta", "batch_count", "math", "batching", "scaling", "prologue", "epilogue",
+                           "index_range", "functor"}) {
     if (record[name] != kPlain[name]) title += fmt::format(" {}={}", name, printable(to_text(record[name])));
   }
   return title;

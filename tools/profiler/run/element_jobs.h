@@ -92,6 +92,31 @@ struct Dequantize {
   }
 };
 
+/// Writes out the operand that a source stands for once it is gathered, scaled along K and rounded.
+struct MakeOperand {
+  AnyView dense;
+  AnyView source;
+  AnyView indices;
+  AnyView scales;
+  bool picks_rows;
+  bool is_a;
+
+  KUKRI_HOST_DEVICE void operator()(s64 index) const {
+    const Place at(dense, index);
+    Place from = at;
+    s64& picked = picks_rows ? from.row : from.column;
+    if (indices.data != nullptr) picked = static_cast<s64>(util::load_element(indices, 0, picked, 0).x);
+    AnyView stored = source;
+    stored.type.conjugate = false;
+    cf64 value = util::load_element(stored, from.row, from.column, from.batch);
+    if (scales.data != nullptr) {
+      value.x *= util::load_element(scales, 0, is_a ? at.column : at.row, 0).x;
+      if (source.type.element != DataType::F64) value.x = static_cast<f32>(value.x);
+    }
+    at.write(dense, value);
+  }
+};
+
 /// Turns each expected sum into alpha x scales x sum + beta C + bias.
 struct AddTerms {
   Expected* expected;
@@ -141,7 +166,5 @@ struct Envelop {
     own.tolerance = fmax(own.tolerance, 2 * fabs(sample - own.value.x) + 16 * error_of_terms * (fabs(sample) + 1));
   }
 };
-
-#define KUKRI_ELEMENT_JOBS(X) X(Fill) X(Dequantize) X(AddTerms) X(TakeSide) X(Envelop)
 
 }  // namespace kukri::profiler

@@ -14,7 +14,7 @@ using detail::ceil_div;
 using library::Input;
 using util::throw_if_failed;
 
-constexpr Distribution uniform(double least, double most) { return {Distribution::Kind::Uniform, least, most - least}; }
+constexpr auto uniform = Distribution::uniform;
 constexpr Distribution kScales = uniform(0.5, 1.5);
 constexpr MatrixType kFloats{DataType::F32};
 
@@ -40,9 +40,10 @@ Operands::Operands(const Problem& problem, int sets, const Distribution& distrib
   const s64 count = p.count_of_d();
   a_ = make(p.a, p.m, p.k, p.count_of_a(), distribution);
   b_ = make(p.b, p.k, p.n * p.parts(), p.count_of_b(), distribution);
-  d_ = {p.d, p.m, p.n, count, sets};
+  const MakeTensor maker = std::bind_front(&Operands::make, this);
+  d_ = {p.d, p.result_shape().m, p.result_shape().n, count, sets};
   if (p.beta != 0) c_ = make(p.c, p.m, p.n, count, distribution);
-  if (p.steps.gated) peer_d_ = {p.d, p.m, 2 * p.n, count, sets};
+  if (has_peer_d()) peer_d_ = {peer_type(), p.m, p.parts() * p.n, count, sets};
   if (p.steps.residual) residual_ = make(p.c, p.m, p.n, count, distribution);
   if (p.steps.quantize) {
     d_scale_ = make(kFloats, 1, 1, 1, kScales);
@@ -53,12 +54,16 @@ Operands::Operands(const Problem& problem, int sets, const Distribution& distrib
     a_scales_ = make({DataType::F32, ColumnMajor}, p.m, ceil_div<s64>(p.k, detail::BlockScaling::kDepth),
                      p.count_of_a(), kScales);
   for (int part = 0; part < p.parts(); ++part) make_part(part);
-  for (const auto& [kind, type, reduce, own] : p.functor ? p.functor->inputs : std::vector<PortType>{}) {
+  for (const PortType& input : p.functor ? p.functor->inputs : std::vector<PortType>{}) {
+    const auto [kind, type] = std::pair(input.kind, input.matrix);
     const bool whole = kind == PortKind::PerElement;
     inputs_.push_back(make(type, whole || kind == PortKind::PerRow ? p.m : 1,
                            whole || kind == PortKind::PerColumn ? p.n : 1, whole ? count : 1, distribution));
   }
   if (p.grouped()) make_groups();
+  prologues_ = {Prologue(p, Operand::A, a_, maker, distribution, sets > 0),
+                Prologue(p, Operand::B, b_, maker, distribution, sets > 0)};
+  ending_ = Ending(p, maker);
   if (p.batching != Batching::Array) return;
   if (p.steps.gated) throw std::invalid_argument("the profiler has no pointer arrays of gated weights");
   for (Tensor* tensor : {&a_, &b_, &d_}) tensor->make_pointer_array();
@@ -189,7 +194,11 @@ library::Operation Operands::operation(int set) const {
     recipe.b_scale = input_of(PortKind::PerColumn, parts_[0].scales.view(set));
     recipe.up_scale = input_of(PortKind::PerColumn, parts_[1].scales.view(set));
   }
-  return checked_operation(a, operand_b(set), recipe);
+  AnyOperand b = operand_b(set);
+  prologues_[0].apply(a, set);
+  prologues_[1].apply(b, set);
+  ending_.apply(recipe, set);
+  return checked_operation(a, b, recipe);
 }
 
 library::Operation Operands::later_steps(const std::array<AnyView, 2>& values, const AnyView& target) const {
@@ -202,8 +211,18 @@ library::Operation Operands::later_steps(const std::array<AnyView, 2>& values, c
   return checked_operation(operand_a(block_of(a_.view(), 0, 0, problem_.m, 0)), b, recipe);
 }
 
+bool Operands::has_peer_d() const {
+  const Steps& steps = problem_.steps;
+  return steps.gated || steps.scatter || steps.block_scales || steps.reduce != Reduce::None;
+}
+
+MatrixType Operands::peer_type() const {
+  const Problem& p = problem_;
+  return p.steps.block_scales || p.steps.reduce != Reduce::None ? MatrixType{usual_output(p.a.element)} : p.d;
+}
+
 PeerViews Operands::peer_views(int set) const {
-  const AnyView d = (problem_.steps.gated ? peer_d_ : d_).view(set);
+  const AnyView d = (has_peer_d() ? peer_d_ : d_).view(set);
   return {a_.view(set), b_.view(set), problem_.beta != 0 ? c_.view(set) : d, d};
 }
 
@@ -213,8 +232,11 @@ Factors Operands::factors(int part) const {
 }
 
 AddTerms Operands::terms(int part) const {
-  AddTerms terms{
-      .d = d(), .alpha = problem_.alpha, .beta = problem_.beta, .c = c_.view(), .bias = parts_[part].bias.view()};
+  AddTerms terms{.d = {.rows = problem_.m, .columns = problem_.n},
+                 .alpha = problem_.alpha,
+                 .beta = problem_.beta,
+                 .c = c_.view(),
+                 .bias = parts_[part].bias.view()};
   if (problem_.scaling == Scaling::Rows)
     std::tie(terms.row_scales, terms.column_scales) = std::pair(a_scales_.view(), parts_[part].scales.view());
   return terms;

@@ -4,8 +4,9 @@
 
 #include <kukri/library/gemm.h>
 
-#include "run/element_jobs.h"
-#include "run/tensor.h"
+#include "run/ending.h"
+#include "run/ending_jobs.h"
+#include "run/prologue.h"
 
 namespace kukri::profiler {
 
@@ -34,6 +35,7 @@ class Operands {
   AnyView d() const { return d_.view(); }
   Factors factors(int part) const;
   AddTerms terms(int part) const;
+  const Ending& ending() const { return ending_; }
 
   /// The operation that takes given values through the steps that follow the bias.
   library::Operation later_steps(const std::array<AnyView, 2>& values, const AnyView& target) const;
@@ -51,6 +53,8 @@ class Operands {
   void make_weights(int part);
   void make_groups();
 
+  bool has_peer_d() const;
+  MatrixType peer_type() const;
   AnyView dense_b(int part, int set) const;
   AnyOperand operand_a(const AnyView& view) const;
   AnyOperand operand_b(int set) const;
@@ -72,6 +76,8 @@ class Operands {
   std::vector<Tensor> inputs_;
   std::vector<int> ends_on_host_;
   Tensor ends_;
+  std::array<Prologue, 2> prologues_;
+  Ending ending_;
 };
 
 }  // namespace kukri::profiler

@@ -15,18 +15,19 @@ struct Factors {
   AnyView b;
   AnyView a_scales{};
   AnyView b_scales{};
+  s64 first_k = 0;  ///< Where A and B start in the matrices that the scales are for.
 
   KUKRI_HOST_DEVICE cf64 of_a(s64 row, s64 k, s64 batch) const {
     cf64 value = util::load_element(a, row, k, batch);
     if (a_scales.data != nullptr)
-      value.x *= util::load_element(a_scales, row, k / detail::BlockScaling::kDepth, batch).x;
+      value.x *= util::load_element(a_scales, row, (first_k + k) / detail::BlockScaling::kDepth, batch).x;
     return value;
   }
 
   KUKRI_HOST_DEVICE cf64 of_b(s64 k, s64 column, s64 batch) const {
     cf64 value = util::load_element(b, k, column, batch);
     if (b_scales.data != nullptr)
-      value.x *= util::load_element(b_scales, k / detail::BlockScaling::kDepth, column / 128, batch).x;
+      value.x *= util::load_element(b_scales, (first_k + k) / detail::BlockScaling::kDepth, column / 128, batch).x;
     return value;
   }
 };

@@ -4,6 +4,8 @@
 
 #include <kukri/util/device_buffer.h>
 
+#include <functional>
+
 #include "job.h"
 
 namespace kukri::profiler {
@@ -24,6 +26,11 @@ class Tensor {
   /// Any number names a set.
   AnyView view(int set = 0) const;
 
+  /// For one row of s32.
+  IndexList as_indices(int set) const {
+    return {static_cast<const int*>(view(set).data), static_cast<int>(first_.columns)};
+  }
+
   /// The pointer array, if one was made, and else the view.
   AnyView as_argument(int set) const;
 
@@ -35,6 +42,9 @@ class Tensor {
   bool indirect_ = false;
   util::DeviceBuffer<const void*> addresses_{0};
 };
+
+/// Gives a tensor of a type, rows, columns and batch count, with values of its own.
+using MakeTensor = std::function<Tensor(MatrixType, s64, s64, s64, const Distribution&)>;
 
 /// Some of the rows and columns of each matrix.
 AnyView block_of(AnyView view, s64 row, s64 column, s64 rows, s64 columns);

@@ -21,6 +21,7 @@ Verifier::Verifier(const Operands& operands, const Method& method)
   } else {
     expected_ = std::move(parts[0]);
   }
+  operands.ending().turn(expected_);
 }
 
 Verifier::Expectations Verifier::expect_part(int part) const {
@@ -37,8 +38,10 @@ Verifier::Expectations Verifier::expect_part(int part) const {
                     block_of(all.a_scales, begin, 0, size, all.a_scales.columns), matrix_of(all.b_scales, group)},
                    model_.of_peak, expected.data() + begin * p.n);
     } else {
-      compute_sums(p, {block_of(all.a, 0, begin, p.m, size), block_of(all.b, begin, 0, size, p.n)}, model_.of_peak,
-                   expected.data() + group * p.m * p.n);
+      compute_sums(p,
+                   {block_of(all.a, 0, begin, p.m, size), block_of(all.b, begin, 0, size, p.n), all.a_scales,
+                    all.b_scales, begin},
+                   model_.of_peak, expected.data() + group * p.m * p.n);
     }
     begin = end;
     ++group;
@@ -73,13 +76,17 @@ void Verifier::expect_later_steps(const std::vector<Expectations>& parts) {
 }
 
 void Verifier::spoil_output() const {
-  throw_if_failed(cudaMemset(const_cast<void*>(operands_.d().data), 0xFF, count_ * size_of(problem_.d.element)));
+  const AnyView d = operands_.d();
+  throw_if_failed(
+      cudaMemset(const_cast<void*>(d.data), 0xFF, d.rows * d.columns * d.batch_count * size_of(d.type.element)));
   throw_if_failed(cudaDeviceSynchronize());
 }
 
 Status Verifier::check() const {
   throw_if_failed(cudaDeviceSynchronize());
-  const auto [wrong, first, found, expected] = compare(model_, operands_.d(), expected_.data());
+  const Expectations ended = operands_.ending().expect(expected_, operands_.d());
+  const auto [wrong, first, found, expected] =
+      compare(model_, operands_.d(), (ended.size() > 0 ? ended : expected_).data());
   if (wrong == 0) return {};
   const Place at(operands_.d(), first);
   return {StatusCode::InvalidArgument,

@@ -32,6 +32,24 @@ class WeightFormat(Structure):
     _fields_ = (("type", c_int32), ("group", c_int32), ("zero_points", c_int32))
 
 
+class Indices(Structure):
+    _fields_ = (("data", c_void_p), ("bytes", c_int64))
+
+
+class OperandSteps(Structure):
+    _fields_ = (
+        ("gather", Indices),
+        ("gather_extent", c_int64),
+        ("gather_along_k", c_int32),
+        ("type", c_int32),
+        ("k_scale", Tensor),
+    )
+
+
+class Reduction(Structure):
+    _fields_ = (("reduce", c_int64), ("results", Tensor), ("columns", Indices))
+
+
 def _each(kind: type, names: str) -> list[tuple[str, type]]:
     return [(name, kind) for name in names.split()]
 
@@ -61,6 +79,14 @@ class GemmArgs(Structure):
         ("abs_max", c_void_p),
         ("d_scale", Tensor),
         ("zeroes_rest", c_int64),
+        *_each(OperandSteps, "a_steps b_steps"),
+        ("scatter", Indices),
+        *_each(c_int64, "scatter_extent scatter_term"),
+        ("rotary_positions", Tensor),
+        ("rotary_frequencies", c_void_p),
+        *_each(c_int32, "rotary_head rotary_columns rotary_neighbours reduction_count"),
+        ("reductions", POINTER(Reduction)),
+        ("d_block_scales", Tensor),
     )
 
 
@@ -84,6 +110,9 @@ class LaunchArgs(Structure):
         *_each(c_void_p, "c a_scale b_scale up_scale bias up_bias before_activation up_before_activation"),
         ("inputs", POINTER(c_void_p)),
         *_each(c_void_p, "residual abs_max d_scale"),
+        *_each(c_void_p, "a_gather a_k_scale b_gather b_k_scale scatter rotary_positions rotary_frequencies"),
+        *_each(POINTER(c_void_p), "reductions reduction_columns"),
+        ("d_block_scales", c_void_p),
     )
 
 

@@ -22,7 +22,7 @@ Status read_tensor(const char* name, const kukri_tensor& tensor, Extents extents
   if (status.ok()) status = check_enum("flags", tensor.flags, 0, 2 * KUKRI_REPEATED_LINE - 1);
   if (!status.ok()) return {status.code(), "%s.%s", name, status.message()};
 
-  const auto element = static_cast<DataType>(tensor.type - KUKRI_F16);
+  const DataType element = element_of(tensor.type);
   const bool indirect = (tensor.flags & KUKRI_POINTER_ARRAY) != 0;
   const bool serves_all = role != Role::Output && tensor.batch_stride == 0 && !indirect;
   view = {{element, tensor.layout == KUKRI_COLUMN_MAJOR ? ColumnMajor : RowMajor,

@@ -66,6 +66,9 @@ inline Status check_enum(const char* name, s64 value, s64 least, s64 most) {
   return {StatusCode::InvalidArgument, "%s is %lld; it must be from %lld to %lld", name, value, least, most};
 }
 
+/// For a `kukri_type` other than `KUKRI_ABSENT`.
+inline DataType element_of(s64 type) { return static_cast<DataType>(type - KUKRI_F16); }
+
 struct Extents {
   s64 rows;
   s64 columns;

@@ -10,6 +10,7 @@ struct kukri_plan {  // NOLINT(readability-identifier-naming)
   std::string expression;
   std::string definitions;
   std::vector<std::pair<std::string, kukri_tensor>> inputs;
+  std::vector<kukri_reduction> reductions;
 };
 
 namespace kukri::library::c_api {
@@ -26,6 +27,7 @@ Status create_plan(const Translation& call, kukri_plan** made, size_t* workspace
   if (args.expression != nullptr) args.expression = (plan->expression = args.expression).c_str();
   if (args.definitions != nullptr) args.definitions = (plan->definitions = args.definitions).c_str();
   for (const auto& [name, tensor] : std::span(args.inputs, args.input_count)) plan->inputs.emplace_back(name, tensor);
+  plan->reductions.assign(args.reductions, args.reductions + args.reduction_count);
   if (workspace_bytes != nullptr) *workspace_bytes = plan->plan.workspace_bytes;
   *made = plan.release();
   return {};
@@ -48,10 +50,20 @@ void place_tensors(const kukri_launch_args& at, kukri_gemm_args& args) {
                                                           {&args.before_activation, at.before_activation},
                                                           {&args.up_before_activation, at.up_before_activation},
                                                           {&args.residual, at.residual},
-                                                          {&args.d_scale, at.d_scale}};
+                                                          {&args.d_scale, at.d_scale},
+                                                          {&args.a_steps.k_scale, at.a_k_scale},
+                                                          {&args.b_steps.k_scale, at.b_k_scale},
+                                                          {&args.rotary_positions, at.rotary_positions},
+                                                          {&args.d_block_scales, at.d_block_scales}};
   for (const auto& [tensor, address] : places) {
     if (tensor->type != KUKRI_ABSENT) tensor->data = address;
   }
+  const std::pair<kukri_indices*, const void*> lists[] = {
+      {&args.a_steps.gather, at.a_gather}, {&args.b_steps.gather, at.b_gather}, {&args.scatter, at.scatter}};
+  for (const auto& [list, address] : lists) {
+    if (list->bytes != 0) list->data = address;
+  }
+  args.rotary_frequencies = at.rotary_frequencies;
   args.groups = at.groups;
   if (args.abs_max != nullptr) args.abs_max = at.abs_max;
   args.stream = at.stream;
@@ -68,7 +80,16 @@ Status launch_plan(const kukri_plan* plan, const kukri_launch_args* given) {
     return {StatusCode::InvalidArgument, "the plan has an abs_max, but its address is null"};
   if (args.input_count > 0 && at.inputs == nullptr)
     return {StatusCode::InvalidArgument, "the plan has named inputs, but their addresses are null"};
+  if (args.reduction_count > 0 && at.reductions == nullptr)
+    return {StatusCode::InvalidArgument, "the plan has reductions, but their addresses are null"};
   place_tensors(at, args);
+  kukri_reduction reductions[detail::kMaxPorts];
+  for (int i = 0; i < args.reduction_count; ++i) {
+    reductions[i] = plan->reductions[i];
+    reductions[i].results.data = at.reductions[i];
+    reductions[i].columns.data = at.reduction_columns != nullptr ? at.reduction_columns[i] : nullptr;
+  }
+  args.reductions = reductions;
   kukri_named_input inputs[detail::kMaxPorts];
   for (int i = 0; i < args.input_count; ++i) {
     inputs[i] = {plan->inputs[i].first.c_str(), plan->inputs[i].second};

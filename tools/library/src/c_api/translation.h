@@ -52,27 +52,68 @@ class Translation {
   Extents of_output() const { return {args_.m, args_.n, count_unless(KUKRI_GROUPS_ALONG_M)}; }
   s64 scale_depth() const { return detail::ceil_div<s64>(args_.k, detail::BlockScaling::kDepth); }
 
+  static bool given(const kukri_indices& indices) { return indices.bytes != 0 || indices.data != nullptr; }
+
+  static Status read_indices(const char* name, const kukri_indices& indices, s64 count, IndexList& list) {
+    if (indices.bytes != 4 && indices.bytes != 8)
+      return {StatusCode::InvalidArgument, "%s.bytes is %lld; it must be 4 or 8", name, s64{indices.bytes}};
+    list.data = indices.data;
+    list.count = static_cast<int>(count);
+    list.bytes = static_cast<int>(indices.bytes);
+    return {};
+  }
+
+  /// Gives `extent` and `depth` the values that they have in memory. The operand's `form` tells of any block scales.
+  static Status read_gather(const char* name, const kukri_operand_steps& steps, s64& extent, s64& depth,
+                            AnyOperand& operand) {
+    if (!given(steps.gather)) return {};
+    const bool along_k = steps.gather_along_k != 0;
+    KUKRI_TRY(check_enum("gather_extent", steps.gather_extent, 0, kMaxExtent));
+    KUKRI_TRY(read_indices(name, steps.gather, along_k ? depth : extent, operand.indices));
+    (along_k ? depth : extent) = steps.gather_extent;
+    operand.form.gather = along_k ? Gather::AlongK : operand.form.scaled ? Gather::WithScales : Gather::Lines;
+    return {};
+  }
+
+  static Status read_transform(const kukri_operand_steps& steps, AnyOperand& operand) {
+    KUKRI_TRY(check_enum("the type in the steps of an operand", steps.type, KUKRI_ABSENT, KUKRI_CF64));
+    const bool converts = steps.type != KUKRI_ABSENT && element_of(steps.type) != operand.view.type.element;
+    if (!converts && !given(steps.k_scale)) return {};
+    if (is_complex(operand.view.type.element))
+      return {StatusCode::InvalidArgument, "a complex operand is neither converted nor scaled along K"};
+    if (converts) operand.convert_to(element_of(steps.type));
+    if (!given(steps.k_scale)) return {};
+    KUKRI_TRY(check_enum("k_scale.type", steps.k_scale.type, KUKRI_F16, KUKRI_S32));
+    operand.scale_along_k(element_of(steps.k_scale.type), steps.k_scale.data);
+    return {};
+  }
+
   Status read_a(AnyOperand& a) const {
     const s64 count = args_.grouping != KUKRI_NO_GROUPS ? 1 : args_.batch_count;
-    KUKRI_TRY(read_tensor("a", args_.a, {args_.m, args_.k, count}, Role::Input, a.view));
+    Extents extents{args_.m, args_.k, count};
     a.form = {.grouping = static_cast<Grouping>(args_.grouping), .scaled = given(args_.a_block_scales)};
+    KUKRI_TRY(read_gather("a_steps.gather", args_.a_steps, extents.rows, extents.columns, a));
+    KUKRI_TRY(read_tensor("a", args_.a, extents, Role::Input, a.view));
+    KUKRI_TRY(read_transform(args_.a_steps, a));
     if (args_.grouping != KUKRI_NO_GROUPS)
       a.groups = {args_.groups, static_cast<int>(args_.batch_count), args_.groups_are_sizes != 0,
                   args_.zeroes_rest != 0};
     if (!a.form.scaled) return {};
     KUKRI_TRY(check_enum("a_block", args_.a_block, 0, detail::BlockScaling::kDepth));
     a.form.scale_block = std::max(1, args_.a_block);
-    const Extents blocks{detail::ceil_div<s64>(args_.m, a.form.scale_block), scale_depth(), count};
+    const Extents blocks{detail::ceil_div<s64>(extents.rows, a.form.scale_block), scale_depth(), count};
     return read_tensor("a_block_scales", args_.a_block_scales, blocks, Role::Input, a.scales);
   }
 
   Status read_b(AnyOperand& b) const {
-    const Extents extents{args_.k, args_.n, count_unless(KUKRI_GROUPS_ALONG_K)};
+    Extents extents{args_.k, args_.n, count_unless(KUKRI_GROUPS_ALONG_K)};
     b.form = {.gated = given(args_.up), .scaled = given(args_.b_block_scales)};
+    KUKRI_TRY(read_gather("b_steps.gather", args_.b_steps, extents.columns, extents.rows, b));
     KUKRI_TRY(read_tensor("b", args_.b, extents, Role::Input, b.view));
     if (b.form.gated) KUKRI_TRY(read_tensor("up", args_.up, extents, Role::Input, b.up));
     if (b.form.gated && b.up.type != b.view.type)
       return {StatusCode::InvalidArgument, "up must have the type and the layout of b"};
+    KUKRI_TRY(read_transform(args_.b_steps, b));
     if (args_.weights.type != KUKRI_NO_WEIGHTS) {
       b.form.weights = {static_cast<WeightType>(args_.weights.type), args_.weights.group,
                         args_.weights.zero_points != 0};
@@ -82,7 +123,8 @@ class Translation {
     if (!b.form.scaled) return {};
     KUKRI_TRY(check_enum("b_block", args_.b_block, 0, detail::BlockScaling::kDepth));
     b.form.scale_block = args_.b_block > 0 ? args_.b_block : detail::BlockScaling::kDepth;
-    const Extents blocks{scale_depth(), detail::ceil_div<s64>(args_.n, b.form.scale_block), extents.batch_count};
+    const Extents blocks{scale_depth(), detail::ceil_div<s64>(extents.columns, b.form.scale_block),
+                         extents.batch_count};
     if (b.form.gated)
       KUKRI_TRY(read_tensor("up_block_scales", args_.up_block_scales, blocks, Role::Input, b.up_scales));
     return read_tensor("b_block_scales", args_.b_block_scales, blocks, Role::Input, b.scales);
@@ -111,6 +153,7 @@ class Translation {
     KUKRI_TRY(read_input("up_bias", args_.up_bias, recipe.up_bias));
     KUKRI_TRY(read_input("residual", args_.residual, recipe.residual));
     KUKRI_TRY(read_input("d_scale", args_.d_scale, recipe.d_scale));
+    KUKRI_TRY(read_rotation(recipe));
     recipe.activation = static_cast<Activation>(args_.activation);
     recipe.least = args_.least;
     recipe.most = args_.most;
@@ -126,6 +169,54 @@ class Translation {
     return {};
   }
 
+  Status read_rotation(Recipe& recipe) const {
+    std::optional<Input> positions;
+    KUKRI_TRY(read_input("rotary_positions", args_.rotary_positions, positions));
+    if (!positions)
+      return args_.rotary_head == 0 ? Status{}
+                                    : Status{StatusCode::InvalidArgument, "rotary_head needs rotary_positions"};
+    recipe.rotary = {*positions, args_.rotary_frequencies, args_.rotary_head, args_.rotary_columns,
+                     args_.rotary_neighbours != 0 ? Pairing::Neighbours : Pairing::Halves};
+    return {};
+  }
+
+  Status read_reductions(Recipe& recipe) const {
+    KUKRI_TRY(
+        check_enum("reduction_count", args_.reduction_count, 0, args_.reductions != nullptr ? detail::kMaxPorts : 0));
+    for (const auto& [reduce, results, columns] : std::span(args_.reductions, args_.reduction_count)) {
+      KUKRI_TRY(check_enum("a reduction's reduce", reduce, KUKRI_SUM, KUKRI_PICK));
+      KUKRI_TRY(check_enum("a reduction's layout", results.layout, KUKRI_PER_MATRIX, KUKRI_PER_COLUMN));
+      KUKRI_TRY(check_enum("a reduction's flags", results.flags, 0, 0));
+      AnyView view;
+      IndexList list;
+      KUKRI_TRY(read_tensor("a reduction's results", results, of_output(), Role::EpilogueInput, view));
+      if (reduce == KUKRI_PICK) KUKRI_TRY(read_indices("a reduction's columns", columns, args_.m, list));
+      recipe.reductions.emplace_back(static_cast<PortKind>(results.layout - KUKRI_PER_MATRIX),
+                                     static_cast<Reduce>(reduce), view, list);
+    }
+    return {};
+  }
+
+  Status read_d(Recipe& recipe) const {
+    Extents extents = of_output();
+    if (given(args_.d_block_scales)) {
+      const Extents blocks{extents.rows, detail::ceil_div<s64>(args_.n, detail::BlockScaling::kDepth),
+                           extents.batch_count};
+      KUKRI_TRY(
+          read_tensor("d_block_scales", args_.d_block_scales, blocks, Role::Output, recipe.d_block_scales.emplace()));
+    }
+    if (given(args_.scatter)) {
+      KUKRI_TRY(check_enum("scatter_extent", args_.scatter_extent, 0, kMaxExtent));
+      KUKRI_TRY(check_enum("scatter_term", args_.scatter_term, KUKRI_ABSENT, KUKRI_CF64));
+      Scattering& scatter = recipe.scatter.emplace();
+      KUKRI_TRY(read_indices("scatter", args_.scatter, args_.m, scatter.rows));
+      if (args_.scatter_term != KUKRI_ABSENT) scatter.term = element_of(args_.scatter_term);
+      extents.rows = args_.scatter_extent;
+    }
+    if (!given(args_.d) && args_.reduction_count > 0) return {};
+    return read_tensor("d", args_.d, extents, Role::Output, recipe.d);
+  }
+
   Status read_outputs(Recipe& recipe) const {
     const auto read = [&](const char* name, const kukri_tensor& tensor, std::optional<AnyView>& view) {
       return given(tensor) ? read_tensor(name, tensor, of_output(), Role::Output, view.emplace()) : Status{};
@@ -133,7 +224,8 @@ class Translation {
     KUKRI_TRY(read("before_activation", args_.before_activation, recipe.before_activation));
     KUKRI_TRY(read("up_before_activation", args_.up_before_activation, recipe.up_before_activation));
     recipe.abs_max = args_.abs_max;
-    return read_tensor("d", args_.d, of_output(), Role::Output, recipe.d);
+    KUKRI_TRY(read_reductions(recipe));
+    return read_d(recipe);
   }
 
   kukri_gemm_args args_;
@@ -141,6 +233,7 @@ class Translation {
 
 static_assert(KUKRI_PER_COLUMN - KUKRI_PER_MATRIX == static_cast<int>(PortKind::PerColumn));
 static_assert(KUKRI_MATH_SATURATING == static_cast<int>(Math::Saturating));
+static_assert(KUKRI_PICK == static_cast<int>(Reduce::Pick));
 static_assert(KUKRI_SIGMOID == static_cast<int>(Activation::Sigmoid));
 
 template <class Body>

@@ -20,6 +20,7 @@ int cluster_index();
 int cluster_count();
 int cluster_rank();
 u32 shuffle(u32 value, int source);
+u32 ballot(bool vote);
 bool elect_one();
 void sync_warp();
 void sync_block();

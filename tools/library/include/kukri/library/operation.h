@@ -3,8 +3,9 @@
 #pragma once
 
 #include <kukri/device/describe.h>
-#include <kukri/epilogue/ops.h>
+#include <kukri/epilogue/row_ops.h>
 #include <kukri/operand/any_operand.h>
+#include <kukri/scatter/scatter.h>
 
 #include <cstddef>
 #include <string>
@@ -28,11 +29,22 @@ struct OperationKind {
   OperandForm b{};
   FunctorSource functor{};
   std::size_t functor_bytes = 0;
+  std::vector<std::string> own_reductions{};  ///< The classes of the ports that have a monoid of the user's.
 };
 
 inline const OperationKind kNoOperation{};
 
 std::string type_name(const std::type_info& type);
+
+template <class... Ports>
+const std::vector<std::string>& own_reductions(const detail::PortList<Ports...>& /*outputs*/) {
+  static const std::vector<std::string> names = [] {
+    std::vector<std::string> own;
+    ((Ports::kType.reduce == Reduce::Own ? own.push_back(type_name(typeid(Ports))) : void()), ...);
+    return own;
+  }();
+  return names;
+}
 
 }  // namespace internal
 
@@ -44,7 +56,7 @@ class Operation {
   /// @cond
   // Copies `functor_bytes` bytes of the epilogue's functor.
   Operation(const AnyOperand& a, const AnyOperand& b, const detail::AnyEpilogue& epilogue, const FunctorSource& functor,
-            std::size_t functor_bytes);
+            std::size_t functor_bytes, const std::vector<std::string>& own_reductions = {});
 
   const internal::OperationKind& kind() const { return *kind_; }
 
@@ -73,6 +85,14 @@ class Operation {
   std::vector<std::byte> state_;
 };
 
+namespace internal {
+
+/// alpha A B + beta C, into any output that has a matrix.
+Operation make_linear(const AnyOperand& a, const AnyOperand& b, const PortType& type, const AnyPort& output, cf64 alpha,
+                      cf64 beta, const AnyView& c);
+
+}  // namespace internal
+
 /// D = A B.
 Operation make_operation(const AnyOperand& a, const AnyOperand& b, const AnyView& d);
 
@@ -81,7 +101,8 @@ Operation make_operation(const AnyOperand& a, const AnyOperand& b, const AnyView
                          const AnyView& c);
 
 /// `gemm(a, b, epilogue)` for a functor that is text. The host's functor only supplies its bytes, so a struct with the
-/// same members will do.
+/// same members and `kColumns` will do. The text also defines any monoid of your own, under the name that it has on
+/// the host, and any functor of an operand.
 ///
 /// @code
 /// const FunctorSource source{"Half", "struct Half { float operator()(float x) const { return x / 2; } };"};
@@ -92,7 +113,12 @@ Operation make_operation(const AnyOperand& a, const AnyOperand& b, Fused<Functor
                          const FunctorSource& source) {
   static_assert(!detail::SignatureOf<decltype(epilogue)>::kHasOwnPorts,
                 "kukri: the run-time library has only Kukri's own ports");
-  return {a, b, detail::AnyEpilogue::of(epilogue, a.view.columns), source, sizeof(Functor)};
+  return {a,
+          b,
+          detail::AnyEpilogue::of(epilogue, a.depth()),
+          source,
+          sizeof(Functor),
+          internal::own_reductions(epilogue.outputs)};
 }
 
 /// `gemm(a, b, epilogue)` for an epilogue of Kukri's own functors, such as `fuse(op::bias(bias), op::Relu{},

@@ -33,8 +33,37 @@ struct NamedInput {
   Input input;
 };
 
-/// An epilogue of optional steps, which are applied in the order of the fields. Only the first three suit complex
-/// types. Set fields by name: later releases add more.
+/// Any ready reduction, such as `per_row<Reduce::ArgMax>(best)`, with its type as a value.
+struct Reduced {
+  PortType type;
+  AnyPort port;
+
+  /// `results` has a type, an address and a batch stride. `columns` is for `Reduce::Pick`.
+  Reduced(PortKind kind, Reduce reduce, const AnyView& results, const IndexList& columns = {})
+      : type(detail::reduction_port(kind, reduce, results.type.element)),
+        port(detail::erased_reduction(type, results.data, results.batch_stride, columns)) {}
+
+  template <PortKind kKind, Reduce kReduce, class T>
+  Reduced(const Reduction<kKind, kReduce, T>& typed) : type(typed.kType), port(typed.any()) {}
+};
+
+/// The arguments of `op::rotary()`.
+struct Rotation {
+  Input positions;
+  const f32* frequencies = nullptr;
+  int head = 0;
+  int columns = 0;
+  Pairing pairing = Pairing::Halves;
+};
+
+/// Makes D a `Scatter`.
+struct Scattering {
+  IndexList rows;
+  std::optional<DataType> term{};  ///< As for `scatter_through()`.
+};
+
+/// An epilogue of optional steps, which are applied in the order of the fields. Only the first three and `scatter`
+/// suit complex types. Set fields by name: later releases add more.
 ///
 /// @code
 /// Operation operation;
@@ -70,12 +99,20 @@ struct Recipe {
   double least = -std::numeric_limits<double>::infinity();
   double most = std::numeric_limits<double>::infinity();
   std::optional<Input> residual{};
+  std::optional<Rotation> rotary{};
+
+  /// Of the values so far. With any, `d` may be left out.
+  std::vector<Reduced> reductions{};
 
   /// Receives the largest magnitude so far, over the whole batch. In device memory.
   f32* abs_max = nullptr;
 
   std::optional<Input> d_scale{};
   AnyView d{};
+
+  /// As for `store_scaled()`.
+  std::optional<AnyView> d_block_scales{};
+  std::optional<Scattering> scatter{};
 };
 
 /// Each combination of steps, types and texts is a kernel of its own. The numbers are its arguments.

@@ -1,0 +1,284 @@
+/// @file
+/// What a reduction folds with, and the ready ways.
+#pragma once
+
+#include <kukri/arch/math.h>
+#include <kukri/core/convert.h>
+#include <kukri/core/index_list.h>
+#include <kukri/core/part.h>
+#include <kukri/core/slot.h>
+
+namespace kukri {
+namespace detail {
+
+inline constexpr int kMostMonoidBytes = 64;
+
+template <class T, bool kLoud>
+KUKRI_HOST_DEVICE constexpr bool is_monoid() {
+  KUKRI_NEEDS("a monoid", "the type Value, of at most 64 bytes", requires sizeof(typename T::Value) <= kMostMonoidBytes)
+  KUKRI_NEEDS("a monoid", "a static none(), which returns a Value", { T::none() } -> Gives<typename T::Value>)
+  KUKRI_NEEDS("a monoid", "a static join(a, b), which returns a Value",
+              { T::join(kAny<typename T::Value>, kAny<typename T::Value>) } -> Gives<typename T::Value>)
+  KUKRI_NEEDS("a monoid", "to be at most 16 bytes itself", requires sizeof(T) <= 16)
+  return true;
+}
+
+template <class T>
+inline constexpr bool kCommutes = requires { requires T::kCommutes; };
+
+template <class T>
+KUKRI_HOST_DEVICE T infinity(int sign) {
+  return convert<T>(reinterpret_bits<f32>(sign < 0 ? 0xFF800000U : 0x7F800000U));
+}
+
+template <class T>
+KUKRI_HOST_DEVICE bool is_nan(T x) {
+  return x != x;  // NOLINT(misc-redundant-expression)
+}
+
+/// A monoid's value for one result of the functor, whose index may be given.
+template <class Monoid, class Result, class... Index>
+KUKRI_HOST_DEVICE typename Monoid::Value term_of(const Monoid& monoid, const Result& result, const Index&... at) {
+  if constexpr (requires { monoid.of(result, at...); }) {
+    return monoid.of(result, at...);
+  } else if constexpr (requires { monoid.of(result); }) {
+    return monoid.of(result);
+  } else {
+    return result;
+  }
+}
+
+template <class Monoid>
+KUKRI_HOST_DEVICE auto finished(const typename Monoid::Value& total) {
+  if constexpr (requires { Monoid::finish(total); }) {
+    return Monoid::finish(total);
+  } else {
+    return total;
+  }
+}
+
+}  // namespace detail
+
+/// A way to fold many values into one. `join` must be associative. Values are joined in the order of their batch, row
+/// and column, unless `kCommutes`. Either way they are bracketed alike on every run.
+///
+/// |Member|Is|
+/// |-|-|
+/// |`Value`|A number, or a plain struct of up to 64 bytes|
+/// |`static none()`|The `Value` that changes no other|
+/// |`static join(a, b)`|The `Value` of both|
+/// |Optionally `of(result)` or `of(result, at)`|The `Value` of one result of the functor, at an `ElementIndex`. It alone sees the monoid's members, which are up to 16 bytes.|
+/// |Optionally `static finish(value)`|What is stored|
+/// |Optionally `static constexpr bool kCommutes`|Whether any order will do, which is much faster|
+/// |Optionally `static extend(a, b)`|A quicker `join`, for an `a` that is not `none()` and a later, single `b`|
+///
+/// @code
+/// struct Moments {
+///   struct Value { float sum, squares; };
+///   static constexpr bool kCommutes = true;
+///   __device__ static Value none() { return {}; }
+///   __device__ static Value of(float x) { return {x, x * x}; }
+///   __device__ static Value join(Value a, Value b) { return {a.sum + b.sum, a.squares + b.squares}; }
+/// };
+/// @endcode
+template <class T>
+concept ReductionMonoid = detail::is_monoid<T, false>();
+
+/// The monoids behind `Reduce`. `T` is the type that they compute in.
+namespace monoid {
+
+/// Integer sums wrap.
+template <class T>
+struct Sum {
+  using Value = T;
+  static constexpr bool kCommutes = true;
+
+  KUKRI_HOST_DEVICE static T none() { return {}; }
+  template <class Result>
+  KUKRI_HOST_DEVICE static T of(Result x) {
+    return convert<T>(x);
+  }
+  KUKRI_HOST_DEVICE static T join(T a, T b) { return multiply_add(T{1}, a, b); }
+};
+
+/// The largest value, or NaN if there is one.
+template <class T>
+struct Max : Sum<T> {
+  KUKRI_HOST_DEVICE static T none() { return detail::infinity<T>(-1); }
+  KUKRI_HOST_DEVICE static T join(T a, T b) {
+    if constexpr (detail::kSame<T, f32>) return arch::largest(a, b);
+    return a > b || detail::is_nan(a) ? a : b;
+  }
+};
+
+/// The smallest value, or NaN if there is one.
+template <class T>
+struct Min : Sum<T> {
+  KUKRI_HOST_DEVICE static T none() { return detail::infinity<T>(1); }
+  KUKRI_HOST_DEVICE static T join(T a, T b) { return a < b || detail::is_nan(a) ? a : b; }
+};
+
+/// The largest magnitude.
+template <class T>
+struct AbsMax : Max<T> {
+  KUKRI_HOST_DEVICE static T none() { return {}; }
+  template <class Result>
+  KUKRI_HOST_DEVICE static T of(Result result) {
+    const auto x = convert<T>(result);
+    if constexpr (detail::Integer<T>) {
+      return detail::clamp_to_s32(detail::larger<s64>(x, -s64{x}));
+    } else {
+      return fabs(x);
+    }
+  }
+};
+
+/// The logarithm of the sum of the exponentials. No finite value overflows it.
+template <class T>
+struct LogSumExp {
+  /// Stands for `sum` e^`largest`.
+  struct Value {
+    T largest;
+    T sum;
+  };
+  static constexpr bool kCommutes = true;
+
+  KUKRI_HOST_DEVICE static Value none() { return {detail::infinity<T>(-1), 0}; }
+  template <class Result>
+  KUKRI_HOST_DEVICE static Value of(Result x) {
+    return {convert<T>(x), 1};
+  }
+
+  KUKRI_HOST_DEVICE static Value join(Value a, Value b) {
+    const T gap = a.largest == b.largest ? 0 : fabs(a.largest - b.largest);
+    T factor = 0;
+    if constexpr (sizeof(T) == 4) {
+      factor = arch::power_of_two(gap * -1.44269504F);
+    } else {
+      factor = exp(-gap);
+    }
+    return {fmax(a.largest, b.largest),
+            a.largest > b.largest ? multiply_add(b.sum, factor, a.sum) : multiply_add(a.sum, factor, b.sum)};
+  }
+
+  /// A lane's values of a whole row of a chunk at once. It returns false if it cannot take them.
+  /// @private
+  template <class Share, int kCount>
+    requires(sizeof(T) == 4)
+  KUKRI_HOST_DEVICE static bool of_run(const Array<f32, kCount>& x, const ElementIndex& /*first*/, Value& run) {
+    run = {x[0], 0};
+    KUKRI_UNROLL
+    for (int i = 1; i < kCount; ++i) run.largest = arch::largest(run.largest, x[i]);
+    const f32 base = fabs(run.largest) < detail::infinity<f32>(1) ? run.largest : 0;
+    KUKRI_UNROLL
+    for (int i = 0; i < kCount; ++i) run.sum += arch::power_of_two((x[i] - base) * 1.44269504F);
+    return true;
+  }
+
+  KUKRI_HOST_DEVICE static T finish(Value total) { return total.largest + log(total.sum); }
+};
+
+/// Where the first largest value is, or with a `kSign` of -1 the first smallest. A NaN beats all others. That is a
+/// column for each row, a row for each column, and an `ElementIndex` for a matrix. Of no values it is -1.
+template <class T, PortKind kKind, int kSign>
+struct ArgExtreme {
+  static constexpr bool kWhole = kKind == PortKind::PerMatrix;
+  using Index = detail::Select<kWhole, ElementIndex, int>;
+
+  /// The best so far.
+  struct Value {
+    T value;
+    Index index;
+  };
+  static constexpr bool kCommutes = true;
+
+  KUKRI_HOST_DEVICE static Value none() { return {detail::infinity<T>(-kSign), index_of({-1, -1, -1})}; }
+
+  template <class Result>
+  KUKRI_HOST_DEVICE static Value of(Result x, const ElementIndex& at) {
+    static_assert(sizeof(T) == 8 || detail::kSame<Result, T>,
+                  "kukri: with f32 sums, ArgMax and ArgMin compare in f32, so the functor must return that");
+    return {convert<T>(x), index_of(at)};
+  }
+
+  KUKRI_HOST_DEVICE static Value join(Value a, Value b) {
+    return beats(b.value, a.value) || (!beats(a.value, b.value) && precedes(b.index, a.index)) ? b : a;
+  }
+
+  KUKRI_HOST_DEVICE static Value extend(Value a, Value b) { return beats(b.value, a.value) ? b : a; }
+  KUKRI_HOST_DEVICE static Index finish(Value best) { return best.index; }
+
+  /// Finding the best first, and then its place, takes half the instructions.
+  /// @private
+  template <class Share, int kCount>
+    requires(sizeof(T) == 4 && !kWhole)
+  KUKRI_HOST_DEVICE static bool of_run(const Array<f32, kCount>& x, const ElementIndex& first, Value& run) {
+    f32 best = kSign * x[0];
+    KUKRI_UNROLL
+    for (int i = 1; i < kCount; ++i) best = arch::largest(best, kSign * x[i]);
+    int offset = Share::column(kCount - 1);
+    KUKRI_UNROLL
+    for (int i = kCount - 2; i >= 0; --i) offset = kSign * x[i] == best ? Share::column(i) : offset;
+    run = {kSign * best, index_of(first) + offset};
+    return !detail::is_nan(best);
+  }
+
+ private:
+  KUKRI_HOST_DEVICE static Index index_of(const ElementIndex& at) {
+    if constexpr (kWhole) {
+      return at;
+    } else {
+      return kKind == PortKind::PerRow ? at.column : at.row;
+    }
+  }
+
+  KUKRI_HOST_DEVICE static bool beats(T x, T y) { return !(kSign > 0 ? x <= y : x >= y) && !detail::is_nan(y); }
+
+  /// -1 comes last.
+  KUKRI_HOST_DEVICE static bool precedes(u32 x, u32 y) { return x < y; }
+  KUKRI_HOST_DEVICE static bool precedes(const ElementIndex& x, const ElementIndex& y) {
+    if (x.batch != y.batch) return precedes(x.batch, y.batch);
+    return x.row != y.row ? precedes(x.row, y.row) : precedes(x.column, y.column);
+  }
+};
+
+/// Of each row, the value in the column that `columns` names for it, or 0 if there is no such column.
+template <class T>
+struct Pick : Sum<T> {
+  IndexList columns;
+
+  template <class Result>
+  KUKRI_HOST_DEVICE T of(Result x, const ElementIndex& at) const {
+    return columns.at(at.row, ~0U >> 1) == at.column ? convert<T>(x) : T{};
+  }
+
+  /// @private
+  template <class Share, class Result, int kCount>
+  KUKRI_HOST_DEVICE bool of_run(const Array<Result, kCount>& x, const ElementIndex& first, T& run) const {
+    const u32 offset = static_cast<u32>(columns.at(first.row, ~0U >> 1)) - first.column;
+    run = {};
+    if (offset > Share::column(kCount - 1)) return true;
+    KUKRI_UNROLL
+    for (int i = 0; i < kCount; ++i) run = offset == Share::column(i) ? convert<T>(x[i]) : run;
+    return true;
+  }
+};
+
+}  // namespace monoid
+
+namespace detail {
+
+template <Reduce kReduce, class T, PortKind kKind = PortKind::PerRow>
+KUKRI_HOST_DEVICE constexpr auto ready_monoid() {
+  if constexpr (kReduce == Reduce::Sum) return monoid::Sum<T>{};
+  if constexpr (kReduce == Reduce::Max) return monoid::Max<T>{};
+  if constexpr (kReduce == Reduce::Min) return monoid::Min<T>{};
+  if constexpr (kReduce == Reduce::AbsMax) return monoid::AbsMax<T>{};
+  if constexpr (kReduce == Reduce::LogSumExp) return monoid::LogSumExp<T>{};
+  if constexpr (kReduce == Reduce::ArgMax) return monoid::ArgExtreme<T, kKind, 1>{};
+  if constexpr (kReduce == Reduce::ArgMin) return monoid::ArgExtreme<T, kKind, -1>{};
+  if constexpr (kReduce == Reduce::Pick) return monoid::Pick<T>{};
+}
+
+}  // namespace detail
+}  // namespace kukri
