@@ -31,6 +31,15 @@ __global__ void shuffle_and_elect(u32* shuffled, int* elected) {
   elected[thread] = (first ? 1 : 0) + (again ? 1 : 0);
 }
 
+__global__ void vote(u32* bits) { bits[arch::thread_index()] = arch::ballot(arch::thread_index() % 3 == 0); }
+
+TEST(Thread, BallotsWithinItsWarp) {
+  const DeviceBuffer<u32> bits(64);
+  launch<vote>({.threads = 64}, bits.data());
+  const auto values = bits.to_host();
+  for (u32 i = 0; i < 64; ++i) EXPECT_EQ(values[i], i < 32 ? 0x49249249U : 0x92492492U);
+}
+
 TEST(Thread, ShufflesAndElectsWithinItsWarp) {
   const DeviceBuffer<u32> shuffled(64);
   const DeviceBuffer<int> elected(64);

@@ -39,6 +39,24 @@ def test_a_functor_that_does_not_fit_its_ports(nvcc, body, ports, rule):
     assert rule in only_error(nvcc(nvcc.program(".tile = {64, 8}", epilogue, f"struct Mine {{ __device__ {body} }};")))
 
 
+@pytest.mark.parametrize(
+    ("members", "rule"),
+    [
+        ("", "a monoid needs the type Value"),
+        ("using Value = float;", "a monoid needs a static none()"),
+        ("using Value = float; __device__ static float none() { return 0; }", "a monoid needs a static join(a, b)"),
+    ],
+)
+def test_a_monoid_that_lacks_a_member(nvcc, members, rule):
+    epilogue = "fuse(per_row(Mine{}, static_cast<float*>(nullptr)))"
+    assert rule in only_error(nvcc(nvcc.program(".tile = {64, 8}", epilogue, f"struct Mine {{ {members} }};")))
+
+
+def test_a_block_of_a_row_that_no_warp_holds(nvcc):
+    epilogue = "fuse(op::QuantizeBlocks<e4m3>{}, Store{d}, Store{d})"
+    assert "whole ones in each warp" in only_error(nvcc(nvcc.program(".tile = {64, 64}", epilogue)))
+
+
 def test_an_older_standard(nvcc):
     assert "-std=c++20" in only_error(nvcc("#include <kukri/gemm.h>", std="c++17"))
 

@@ -5,6 +5,7 @@
 
 #include "c_api/boundary.h"
 #include "support/graph.h"
+#include "support/indices.h"
 #include "support/matrix.h"
 
 namespace kukri::test::c_api {
@@ -234,6 +235,73 @@ TEST(CApi, APlanOutlivesItsArgumentsAndTakesNewAddresses) {
   kukri_plan_destroy(plan);
   EXPECT_TRUE(second.d.holds(
       [&](s64 i, s64 j, s64) { return cf64{product(second.a, second.b)(i, j, 0).x + 2 * shift.at(i, j).x, 0}; }));
+}
+
+TEST(CApi, APlanMovesItsListsAndReductions) {
+  Product p;
+  const Indices rows = Indices::mixed(kM, kM, true);
+  const Indices columns = Indices::mixed(kM, kN);
+  const Matrix scales({DataType::F32}, 1, kK, constant(2));
+  Matrix picked({DataType::F32}, 1, kM);
+  const auto nowhere = [](kukri_tensor tensor, int layout) { return kukri_tensor{tensor.data, tensor.type, layout}; };
+  const Matrix other({DataType::F32}, 1, kM);
+  const kukri_reduction pick{KUKRI_PICK, nowhere(tensor(other), KUKRI_PER_ROW), {rows.list().data, 4}};
+  p.args.a_steps = {.gather = {columns.list().data, 8}, .gather_extent = kM, .k_scale = tensor(p.b)};
+  p.args.scatter = {rows.list().data, 4};
+  p.args.scatter_extent = kM;
+  p.args.reduction_count = 1;
+  p.args.reductions = &pick;
+  p.args.config = "Config{.copy = Copy::Registers, .tile = {32, 32}}";
+  kukri_plan* plan = nullptr;
+  ASSERT_EQ(kukri_plan_create(&p.args, &plan, nullptr), KUKRI_SUCCESS) << kukri_last_error();
+
+  void* const results[] = {address(picked)};
+  const void* const lists[] = {columns.list().data};
+  kukri_launch_args at{.size = sizeof at,
+                       .a = address(p.a),
+                       .b = address(p.b),
+                       .d = address(p.d),
+                       .a_gather = rows.list().data,
+                       .a_k_scale = address(scales),
+                       .scatter = columns.list().data,
+                       .reduction_columns = lists};
+  EXPECT_EQ(kukri_plan_launch(plan, &at), KUKRI_INVALID_ARGUMENT);
+  EXPECT_THAT(kukri_last_error(), HasSubstr("the plan has reductions"));
+  at.reductions = results;
+  EXPECT_EQ(kukri_plan_launch(plan, &at), KUKRI_SUCCESS) << kukri_last_error();
+  kukri_plan_destroy(plan);
+
+  const auto value = [&, plain = product(p.a, p.b)](s64 i, s64 j) {
+    return rows.at(i, kM) < 0 || j < 0 ? 0 : 2 * plain(rows.at(i, kM), j, 0).x;
+  };
+  EXPECT_TRUE(picked.holds([&](s64, s64 i, s64) { return cf64{value(i, columns.at(i, kN)), 0}; }));
+  EXPECT_TRUE(p.d.holds([&](s64 row, s64 j, s64) {
+    cf64 sum{};
+    for (s64 i = 0; i < kM; ++i) sum.x += columns.at(i, kM) == row ? value(i, j) : 0;
+    return sum;
+  }));
+}
+
+TEST(CApi, RefusesBadRoutesAndEndingsByName) {
+  Product p;
+  const auto refusal = [&](const std::function<void(kukri_gemm_args&)>& change) {
+    kukri_gemm_args args = p.args;
+    change(args);
+    return kukri_gemm(&args) == KUKRI_INVALID_ARGUMENT ? kukri_last_error() : "it was not refused";
+  };
+  const kukri_tensor vector{address(p.a), KUKRI_F32, KUKRI_PER_ROW};
+  const kukri_reduction best{KUKRI_ARG_MAX, vector};
+  EXPECT_THAT(refusal([&](auto& x) { x.a_steps.gather = {vector.data, 2}; }), HasSubstr("a_steps.gather.bytes is 2"));
+  EXPECT_THAT(refusal([&](auto& x) { x.scatter = {vector.data, 4}, x.scatter_extent = -1; }),
+              HasSubstr("scatter_extent is -1"));
+  EXPECT_THAT(refusal([&](auto& x) { x.reductions = &best, x.reduction_count = 1; }),
+              HasSubstr("ArgMax and ArgMin give s32"));
+  EXPECT_THAT(refusal([&](auto& x) { x.rotary_head = 8; }), HasSubstr("rotary_head needs rotary_positions"));
+  EXPECT_THAT(refusal([&](auto& x) { x.rotary_positions = vector, x.rotary_head = 6; }),
+              HasSubstr("a rotary head of 6"));
+  EXPECT_THAT(refusal([&](auto& x) { x.rotary_positions = vector, x.rotary_head = 8; }), HasSubstr("is null"));
+  EXPECT_THAT(refusal([&](auto& x) { x.d_block_scales = tensor(p.b); }), HasSubstr("D is fp8 or s8"));
+  EXPECT_TRUE(p.d.holds(constant(7)));
 }
 
 }  // namespace kukri::test::c_api

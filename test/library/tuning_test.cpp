@@ -162,7 +162,8 @@ TEST_F(Tuning, NamesOnceWhatHasNoEffect) {
 
 TEST_F(Tuning, ReadsEveryWordThatItWrites) {
   const MatrixType complex{DataType::CF64, ColumnMajor, true};
-  const AnyOperand left({complex}, {.grouping = Grouping::AlongK, .scaled = true});
+  AnyOperand left({complex}, {.grouping = Grouping::AlongK, .scaled = true, .gather = Gather::AlongK});
+  left.convert_to(DataType::E5M2);
   const AnyOperand right(
       {}, {.grouping = Grouping::AlongM, .gated = true, .scaled = true, .weights = {WeightType::E5M2, 0, true}});
   const Identity functor;
@@ -178,6 +179,13 @@ TEST_F(Tuning, ReadsEveryWordThatItWrites) {
   }
   for (const PortKind kind : {PortKind::PerElement, PortKind::Coordinates, PortKind::Seed, PortKind::Store})
     epilogue.add_port({kind, complex}, {});
+  ASSERT_TRUE(succeeded(store()));
+  epilogue.port_count = 0;
+  epilogue.add_port({PortKind::Lookup}, {});
+  for (const Reduce reduce :
+       {Reduce::Min, Reduce::ArgMax, Reduce::ArgMin, Reduce::LogSumExp, Reduce::Pick, Reduce::Own})
+    epilogue.add_port({PortKind::PerRow, {DataType::S32}, reduce}, {});
+  epilogue.add_port({.kind = PortKind::PerBlock, .block = 32}, {});
   ASSERT_TRUE(succeeded(store()));
   EXPECT_TRUE(succeeded(library::use_tuning_file(path)));
   EXPECT_THAT(util::read_file(path), HasSubstr("f32:row grouped_along_m gated scaled:128 weights:e5m2:0:zeros"));

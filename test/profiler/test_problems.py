@@ -32,6 +32,10 @@ struct Wild {
         "--B=s4 --weight_group=64 --zero_points --batch_count=2",
         "--batching=groups_k --batch_count=3 --A=f16:column --B=f16:row --beta=-1 --dist=sequential,delta:0.001",
         "--batching=array --batch_count=2 --A=fe4m3 --B=fe5m2 --C=f32 --D=fe4m3 --beta=1",
+        "--prologue=gather_a+scale_b+f32_b --epilogue=scatter --index_range=9 --batching=groups_m --batch_count=3",
+        "--prologue=gather_b_k --B=bf16:row --epilogue=relu+matrix_arg_max --batch_count=2",
+        "--epilogue=row_log_sum_exp --scaling=blocks --batching=groups_k --batch_count=3",
+        "--epilogue=bias+block_scales",
         "--functor=mine.h:mine::Shifted --inputs=column:bf16,element:f32:column,index",
     ],
 )
