@@ -1,5 +1,5 @@
 // An operand of our own, whose rows are gathered from a larger matrix. On an H100 the producer's threads copy them
-// while TMA brings B, and wgmma multiplies.
+// while TMA brings B, and wgmma multiplies. The library's own `Gathered` does the same job.
 #include <initializer_list>
 
 #include "support.h"

@@ -75,8 +75,8 @@ struct Attention {
         for (int i = 0; i < Scores::kRows; ++i) {
           const int query = first + scores.origin(i).m;
           const int seen = (causal && query < keys ? query + 1 : keys) - key;
-          rows[i] =
-              each([&](float score, int j) { return j < seen ? score : -INFINITY; }, rows[i], offsets<kKeys>(rows[i]));
+          rows[i] = each([&](float score, int j) { return j < seen ? score : -INFINITY; }, rows[i],
+                         block_offsets<kKeys>(rows[i]));
         }
       }
       KUKRI_UNROLL

@@ -2,6 +2,7 @@
 /// The names that the manual's C++ takes for granted.
 #pragma once
 
+#include <kukri/block.h>
 #include <kukri/gemm.h>
 #include <kukri/library/gemm.h>
 
@@ -20,6 +21,7 @@ extern MatrixView<const e4m3, ColumnMajor> fp8_b;
 extern MatrixView<e4m3, RowMajor> fp8_d;
 extern MatrixView<const f32, RowMajor> a_scales, b_scales;
 extern bf16 *a_ptr, *b_ptr, *d_ptr;
-extern f32 *amax, *bias, *column_scales, *row_scales, *squares;
+extern f32 *amax, *bias, *column_scales, *row_scales, *squares, *totals, *picked;
+extern int *ends, *labels, *tokens;
 extern int m, n, k;
 extern cudaStream_t stream;

@@ -27,7 +27,7 @@ constexpr const char* kLooks = R"(template <int kWidth> struct Looks {
   auto operator()(auto sum, auto bias) const {
     const auto x = sum + bias;
     const auto near = partner<1>(x) + 2 * partner<2>(x) + 3 * partner<4>(x) + 5 * partner<kWidth / 2>(x);
-    return Results{near + 7 * offsets<8>(x) + reduce<2, Reduce::Sum>(x) - reduce<8, Reduce::Min>(x), reduce<kWidth, Reduce::Max>(x)};
+    return Results{near + 7 * block_offsets<8>(x) + reduce<2, Reduce::Sum>(x) - reduce<8, Reduce::Min>(x), reduce<kWidth, Reduce::Max>(x)};
   }
 };)";
 

@@ -7,3 +7,8 @@ target_link_libraries(kukri_header_gemm PRIVATE kukri_header_only CUDA::cudart_s
 
 add_executable(kukri_host_time host_time.cpp)
 target_link_libraries(kukri_host_time PRIVATE kukri_header_only kukri_library CUDA::cublas fmt::fmt-header-only)
+
+add_library(kukri_attention MODULE attention.cu)
+set_target_properties(kukri_attention PROPERTIES CUDA_ARCHITECTURES 90a-real)
+target_include_directories(kukri_attention PRIVATE ../../examples)
+target_link_libraries(kukri_attention PRIVATE kukri_util)

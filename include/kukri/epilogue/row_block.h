@@ -127,8 +127,9 @@ KUKRI_ROW_OPERATOR(/)
 
 /// Gives each column its number within its block of `kColumns`. The compiler knows most of its bits.
 template <int kColumns, class T, class Share>
-KUKRI_HOST_DEVICE RowBlock<int, Share> offsets(const RowBlock<T, Share>& x) {
-  static_assert(detail::kSpans<kColumns, Share>, "kukri: offsets() spans a power of two, up to the functor's kColumns");
+KUKRI_HOST_DEVICE RowBlock<int, Share> block_offsets(const RowBlock<T, Share>& x) {
+  static_assert(detail::kSpans<kColumns, Share>,
+                "kukri: block_offsets() spans a power of two, up to the functor's kColumns");
   RowBlock<int, Share> result{{}, x.share};
   KUKRI_UNROLL
   for (int i = 0; i < Share::kCount; ++i)

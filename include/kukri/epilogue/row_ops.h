@@ -29,7 +29,7 @@ struct Rotary {
   KUKRI_HOST_DEVICE auto operator()(const Row& x, const Positions& position, const Tables& frequencies,
                                     const Places& at) const {
     using Share = decltype(x.share);
-    const auto offset = offsets<kColumns>(x);
+    const auto offset = block_offsets<kColumns>(x);
     // A head that the matrix's end cuts is not turned, so nothing need stand in for what lies beyond.
     using Whole = detail::RowShare<Share::kLanes, Share::kRun, Share::kCount, true>;
     const auto other = partner<kHalves ? kHead / 2 : 1>(RowBlock<decltype(x.first()), Whole>{x.values, {x.share.lane}});
