@@ -4,7 +4,8 @@ import re
 import sys
 from pathlib import Path
 
-GROUPS = {"include": "c_api", "kukri": "device", "quantized": "operand", "choice": "device"}
+GROUPS = {"include": "c_api", "kukri": "device", "choice": "device"}
+GROUPS |= dict.fromkeys(("gathered", "quantized", "transformed"), "operand")
 
 
 def grouped(text: str, group: str) -> str:

@@ -81,6 +81,7 @@ struct OperandNeeds {
   int matrices = 1;        // That take turns to fill the tile. The functor gets a sum from each.
   int tensors = 1;         // Of each matrix. Those after the first hold extras.
   detail::Axis divided{};  // What the problems of the set divide among them, at places that only the device knows.
+  int shares_extras = 0;   // A bit for each `Operand` as which several rows or columns have the same extras.
   detail::Picked picked{};
   bool whole_steps = false;  // Whether each step must start on a multiple of tile.k, wherever its problem does.
   detail::Encoding encoding{};

@@ -37,8 +37,8 @@ KUKRI_HIDDEN void add_passes(PassList<Bodies...> /*list*/, CompiledKernel& kerne
 template <class Traits, int kOutput>
 KUKRI_HIDDEN void add_output_passes([[maybe_unused]] CompiledKernel& kernel) {
   constexpr int kPort = Traits::Fused::kInputs + kOutput;
-  if constexpr (requires { typename OutputAt<Traits, kOutput>::Passes; }) {
-    add_passes(typename OutputAt<Traits, kOutput>::Passes{}, kernel, kPort);
+  if constexpr (requires { typename OutputAt<Traits, kOutput>::template Passes<void>; }) {
+    add_passes(typename OutputAt<Traits, kOutput>::template Passes<RowProblemsOf<Traits>>{}, kernel, kPort);
   } else if constexpr (!Traits::kBlueprint.direct()) {
     add_pass_of<OutputDevice<Traits, kOutput>>(kernel, kPort);
   }

@@ -61,6 +61,8 @@ struct BlockScaling {
   static constexpr OperandNeeds around(OperandNeeds inner, int block) {
     inner.tensors = 2;
     inner.whole_steps = true;
+    inner.shares_extras =
+        int{BlockScaling::block(block, Operand::A) > 1} + 2 * int{BlockScaling::block(block, Operand::B) > 1};
     inner.producer_registers = larger(inner.producer_registers, 40);
     return inner.with<BlockScaling>(block);
   }
@@ -71,8 +73,8 @@ struct BlockScaling {
 /// An fp8 operand with an f32 scale for each block of it. Both operands are scaled, or neither.
 ///
 /// A block is 128 elements along K, and `kBlock` rows of A or columns of B: 1 or 128, and by default 1 for A and 128
-/// for B. `scales` is the operand with each block shrunk to one element, in either layout. Groups along K do not move
-/// the blocks, so two that meet within one share its scales.
+/// for B. `scales` is the operand with each block shrunk to one element, in either layout. Problems that divide K do
+/// not move the blocks, so two that meet within one share its scales.
 ///
 /// @code
 /// gemm(Scaled{a, a_scales}, Scaled{b, b_scales}, d);   // M x ceil(K / 128), and ceil(K / 128) x ceil(N / 128)

@@ -42,8 +42,7 @@ class ReductionPort {
   using Row = RowShare<kFragment.lanes.n, kFragment.values.n, kValues / kFragment.values.m>;
 
  public:
-  using Pass = ReduceKernelFor<Port, kOperand,
-                               Select<Traits::kBlueprint.signature.divided() == Axis::M, ProblemSetFor<Traits>, void>>;
+  using Pass = ReduceKernelFor<Port, kOperand, RowProblemsOf<Traits>>;
 
   KUKRI_DEVICE ReductionPort(const Slot& slot, const WarpShare<Traits>& share)
       : slot_(slot), last_{share.work.row_end - 1, share.columns - 1} {}

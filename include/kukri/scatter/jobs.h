@@ -3,10 +3,11 @@
 #pragma once
 
 #include <kukri/core/index_list.h>
-#include <kukri/operand/grouped.h>
+#include <kukri/schedule/problem_set.h>
 
 namespace kukri::detail {
 
+template <class ProblemSet>
 struct LinkKernel;
 template <class Term, class T>
 struct ScatterKernel;
@@ -24,8 +25,7 @@ struct LinkJob {
   static constexpr int kSharedBytes = 2 * sizeof(int) * kPlaces;
 
   IndexList indices;
-  Groups groups;  ///< Rows after the last of them have no results.
-  bool grouped;
+  ProblemParams problems;
   Chains chains;
   int targets;
   int targets_per_block;

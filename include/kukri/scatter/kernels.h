@@ -9,6 +9,8 @@
 
 namespace kukri::detail {
 
+/// `ProblemSet` is void unless its problems divide M. Rows after the last of them have no results.
+template <class ProblemSet>
 struct LinkKernel {
   using Job = LinkJob;
   static constexpr int kBlocksPerSm = 1;
@@ -17,7 +19,8 @@ struct LinkKernel {
     arch::admit_next_kernel();
     arch::wait_for_earlier_kernels();
     const int thread = arch::thread_index();
-    const int rows = job.grouped ? job.groups.last_end(job.indices.count) : job.indices.count;
+    int rows = job.indices.count;
+    if constexpr (!kSame<ProblemSet, void>) rows = job.problems.as<typename ProblemSet::Params>().last_end(rows);
     const int each = ceil_div(rows, job.segments);
     for (s64 first = s64{arch::block_index()} * job.targets_per_block; first < job.targets;
          first += s64{arch::block_count()} * job.targets_per_block) {

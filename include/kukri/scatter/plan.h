@@ -58,10 +58,10 @@ class ScatterPlan {
 
   /// With few targets, the warps of a block share the indices.
   LinkJob link_job(int sm_count) const {
-    const bool grouped = call_.signature->divided() == Axis::M;
     const auto targets = static_cast<int>(target_.rows);
     const int per_block = smaller(LinkJob::kPlaces, ceil_div(targets, sm_count));
-    return {indices_,  grouped ? call_.problem_params.as<Groups>() : Groups{},       grouped, chains(), targets,
+    return {indices_,  call_.problem_params,
+            chains(),  targets,
             per_block, smaller(LinkJob::kThreads / 32, LinkJob::kPlaces / per_block)};
   }
 

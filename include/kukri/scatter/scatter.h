@@ -13,7 +13,7 @@ namespace kukri {
 /// The results first go to the workspace, as M x N `Term`s. For a weight on each row, put `op::scale()` before it.
 ///
 /// @code
-/// gemm(GroupedAlongM{h, experts}, w, fuse(op::scale(PerRow{weights}), Scatter{out, IndexList{tokens, m}}));
+/// gemm(h, w, fuse(op::scale(PerRow{weights}), Scatter{out, IndexList{tokens, m}}));
 /// @endcode
 template <class T, Layout kLayout, class Term = Widened<T>>
 struct Scatter {
@@ -22,7 +22,8 @@ struct Scatter {
                 "kukri: the terms of a Scatter are complex if and only if its matrix is");
   static constexpr PortType kType = detail::scatter_port(kDataTypeOf<Term>, kDataTypeOf<T>);
   /// @private
-  using Passes = detail::PassList<detail::LinkKernel, detail::ScatterKernel<Term, T>>;
+  template <class ProblemSet>
+  using Passes = detail::PassList<detail::LinkKernel<ProblemSet>, detail::ScatterKernel<Term, T>>;
   MatrixView<T, kLayout> matrix;
   IndexList rows;
 

@@ -107,5 +107,9 @@ template <class Traits>
 using ProblemSetFor = typename InSteps<decltype(problem_set_of<typename Traits::KindA>()),
                                        Traits::kBlueprint.signature.steps_overlap()>::Type;
 
+/// The same, or void unless its problems divide M.
+template <class Traits>
+using RowProblemsOf = Select<Traits::kBlueprint.signature.divided() == Axis::M, ProblemSetFor<Traits>, void>;
+
 }  // namespace detail
 }  // namespace kukri

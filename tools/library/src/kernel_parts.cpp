@@ -48,7 +48,7 @@ std::vector<Program> programs_of(const OperationKind& kind, const Blueprint& blu
     const PortType& type = signature.ports[port];
     if (type.reduces()) programs.push_back(job_program<ReduceJob>(reduce_source(kind, port), port));
     if (!type.deferred) continue;
-    programs.push_back(job_program<LinkJob>(link_source(), port));
+    programs.push_back(job_program<LinkJob>(link_source(signature), port));
     programs.push_back(job_program<ScatterJob>(scatter_source(type), port));
   }
   if (kind.a.grouping == Grouping::AlongM) programs.push_back(job_program<ClearJob>(clear_source()));

@@ -52,6 +52,10 @@ Source job_source(const char* header, const std::string& body, const std::string
           fmt::format("kukri::detail::job_kernel<{}>", body)};
 }
 
+const char* row_problems(const Signature& signature) {
+  return signature.divided() == detail::Axis::M ? "GroupSet<Axis::M>" : "void";
+}
+
 std::string port_type(const OperationKind& kind, int number) {
   const std::span ports(kind.signature.ports, number);
   const PortType& port = kind.signature.ports[number];
@@ -109,12 +113,13 @@ Source reduce_source(const OperationKind& kind, int port) {
   const std::string alias = fmt::format("using KukriPort = {};\nconstexpr auto kKukriOperand = DataType({});\n",
                                         port_type(kind, port), fmt::underlying(signature.a.element));
   return job_source("reduction/finish.h",
-                    fmt::format("ReduceKernelFor<KukriPort, kKukriOperand, {}>",
-                                signature.divided() == detail::Axis::M ? "GroupSet<Axis::M>" : "void"),
+                    fmt::format("ReduceKernelFor<KukriPort, kKukriOperand, {}>", row_problems(signature)),
                     is_own ? fmt::format("#include <kukri/gemm.h>\n{}\n{}", kind.functor.code, alias) : alias);
 }
 
-Source link_source() { return job_source("scatter/kernels.h", "LinkKernel"); }
+Source link_source(const Signature& signature) {
+  return job_source("scatter/kernels.h", fmt::format("LinkKernel<{}>", row_problems(signature)));
+}
 
 Source scatter_source(const PortType& port) {
   return job_source("scatter/kernels.h",

@@ -26,7 +26,7 @@ Source pass_source(const Source& gemm, const char* kernel);
 
 Source repack_source(int element_bytes, bool split);
 Source reduce_source(const OperationKind& kind, int port);
-Source link_source();
+Source link_source(const Signature& signature);
 Source scatter_source(const PortType& port);
 Source clear_source();
 Source pack_source(DataType element);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <kukri/core/index_list.h>
-#include <kukri/operand/scaled.h>
+#include <kukri/operand/operand.h>
 
 #ifdef KUKRI_HOST_SIDE
 #include <kukri/device/check_call.h>
@@ -13,33 +13,30 @@
 namespace kukri {
 namespace detail {
 
-/// Its aspect's setting is whether it picks along K. A stage then tells, in a bit for each k, which are skipped.
+/// If it picks along K, a stage tells in a bit for each k which are skipped.
 struct Gathering {
   KUKRI_RULE(
-      "gathering takes one matrix that is not quantised, and goes inside Scaled unless each row or column that it "
-      "picks has scales of its own; along K it suits neither quantised weights nor split f32");
+      "gathering takes one matrix of elements, and goes inside a wrapper with scales unless each row or column that it "
+      "picks has its own; along K it suits neither packed weights nor split f32");
 
+  /// The aspect's setting has a bit for each `Operand` that the view cannot be gathered as.
   static constexpr bool allows(const Aspect& self, const Config& config, const Signature& signature, Operand operand) {
     const OperandNeeds& needs = signature.needs(operand);
-    const bool along_k = self.setting != 0;
-    for (const Aspect* inner = needs.begin(); *inner != self; ++inner) {
-      if (inner->id == rule_id(BlockScaling::kRule) && (along_k || BlockScaling::block(inner->setting, operand) > 1))
-        return false;
-    }
-    const bool is_plain_inside = needs.filler == Filler::LibraryThreads || needs.begin()->id == self.id;
-    return is_plain_inside && needs.matrices == 1 && !needs.encoded() &&
-           !(along_k && (signature.b_needs.encoded() || config.math == Math::SplitF32));
+    const bool suits_depth = !signature.b_needs.encoded() && config.math != Math::SplitF32;
+    return (self.setting >> static_cast<int>(operand) & 1) == 0 && needs.matrices == 1 && !needs.encoded() &&
+           (needs.picked == Picked::Extent || suits_depth);
   }
 
-  static constexpr StepNeeds needs(const Aspect& self, const Blueprint& blueprint, Operand /*operand*/) {
-    return {self.setting != 0 ? 4 * ceil_div(blueprint.config.tile.k, 32) : 0};
+  static constexpr StepNeeds needs(const Aspect& /*self*/, const Blueprint& blueprint, Operand operand) {
+    return {blueprint.signature.needs(operand).picked == Picked::Depth ? 4 * ceil_div(blueprint.config.tile.k, 32) : 0};
   }
 
   static constexpr OperandNeeds around(OperandNeeds inner, bool along_k) {
-    if (inner.filler == Filler::Library) inner.filler = Filler::LibraryThreads;
+    const bool suits = inner.filler == Filler::Library && !(along_k && inner.tensors > 1);
+    inner.filler = Filler::LibraryThreads;
     inner.picked = along_k ? Picked::Depth : Picked::Extent;
     inner.producer_registers = larger(inner.producer_registers, 72);
-    return inner.with<Gathering>(along_k);
+    return inner.with<Gathering>(suits ? inner.shares_extras : 3);
   }
 };
 
@@ -49,7 +46,7 @@ struct Gathering {
 /// view, such as -1, gives zeros. The list serves the whole batch.
 ///
 /// @code
-/// gemm(GroupedAlongM{Gathered{x, IndexList{tokens, m}}, experts}, w, h);
+/// gemm(Gathered{x, IndexList{tokens, m}}, w, h);
 /// @endcode
 template <class View>
 struct Gathered {

@@ -14,7 +14,7 @@ namespace detail {
 
 /// The producer holds a batch of its pieces in registers. The aspect's setting is the type in memory.
 struct Transforming {
-  KUKRI_RULE("a transformed operand is made from one matrix of elements, and inside any block scales");
+  KUKRI_RULE("a transformed operand is made from one matrix of elements, and goes inside any wrapper with scales");
 
   static constexpr bool allows(const Aspect& self, const Config& /*config*/, const Signature& signature,
                                Operand operand) {
@@ -104,7 +104,7 @@ inline void describe_transform(const OperandState& state, Place place, Call& cal
   call.has_known_parts = false;
 }
 
-/// The kernel finds them through the functor, but they are checked as any tensor is. With block scales around, those
+/// The kernel finds them through the functor, but they are checked as any tensor is. The extras of a wrapper around it
 /// take their place.
 KUKRI_HIDDEN inline void describe_depth_scales(DataType type, const void* scales, Place place, Call& call) {
   static constexpr TensorPlanner kPlanner{.only_checked = true};
