@@ -36,12 +36,15 @@ KUKRI_HOST_DEVICE bool is_nan(T x) {
   return x != x;  // NOLINT(misc-redundant-expression)
 }
 
+template <class Monoid, class... Arguments>
+concept Lifts = requires(const Monoid monoid, const Arguments... arguments) { monoid.of(arguments...); };
+
 /// A monoid's value for one result of the functor, whose index may be given.
 template <class Monoid, class Result, class... Index>
 KUKRI_HOST_DEVICE typename Monoid::Value term_of(const Monoid& monoid, const Result& result, const Index&... at) {
-  if constexpr (requires { monoid.of(result, at...); }) {
+  if constexpr (Lifts<Monoid, Result, Index...>) {
     return monoid.of(result, at...);
-  } else if constexpr (requires { monoid.of(result); }) {
+  } else if constexpr (Lifts<Monoid, Result>) {
     return monoid.of(result);
   } else {
     return result;
