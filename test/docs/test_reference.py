@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 # A concept, or the comment at the top of their header, states the contract of these members.
 SHARED = {"any", "begin", "end", "finish", "first_slice", "load", "locate", "next", "seed", "seek", "start", "step"}
-SHARED |= {"count_units"}
+SHARED |= {"count_units", "extend", "join", "none", "of"}
 
 
 def is_described(element):

@@ -258,9 +258,9 @@ struct Pick : Sum<T> {
   /// @private
   template <class Share, class Result, int kCount>
   KUKRI_HOST_DEVICE bool of_run(const Array<Result, kCount>& x, const ElementIndex& first, T& run) const {
-    const u32 offset = static_cast<u32>(columns.at(first.row, ~0U >> 1)) - first.column;
+    const int offset = columns.at(first.row, ~0U >> 1) - first.column;
     run = {};
-    if (offset > Share::column(kCount - 1)) return true;
+    if (offset < 0 || offset > Share::column(kCount - 1)) return true;
     KUKRI_UNROLL
     for (int i = 0; i < kCount; ++i) run = offset == Share::column(i) ? convert<T>(x[i]) : run;
     return true;
