@@ -227,6 +227,7 @@ const Scenario kScenarios[] = {
      kOf<GroupedAlongK<Scaled<Columns<e4m3>>>, B8>,
      {.mainloop = Loop::Multistage, .tile = {32, 32}},
      1},
+    {"scaled_gated_in_sections", kOf<A8, Gated<B8>>, {.tile = {128, 256}, .warps = {8, 1}}, 2},
     {"scaled_gated_swapped", kOf<A8, Gated<B8>>, {.tile = {16, 128}, .cluster = {1, 1, 2}}, 0},
     {"scaled_gated_multistage",
      kOf<Scaled<Columns<e4m3>, 128>, Gated<B8>>,

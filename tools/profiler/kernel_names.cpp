@@ -172,7 +172,8 @@ TileShape instruction_shape(const Problem& problem, const Config& config) {
   const int depth = MmaOperation{.a = problem.a.element}.k();
   if (config.instruction == Instruction::MmaSync) return {16, 8, depth};
   if (config.width > 0) return {64, config.width, depth};
-  return {64, detail::oriented(config.tile, config.swap).n / detail::oriented(config.warps, config.swap).n, depth};
+  const int columns = detail::oriented(config.tile, config.swap).n / detail::oriented(config.warps, config.swap).n;
+  return {64, columns / detail::WgmmaRules::sections(config, problem.a.element), depth};
 }
 
 }  // namespace kukri::profiler

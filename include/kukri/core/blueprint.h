@@ -105,6 +105,7 @@ struct Blueprint {
   bool feeds_registers = false;   // Whether `wgmma` takes its first operand from registers.
   bool multiplies_ahead = false;  // Whether a step's instructions still run when the next begins.
   bool lean_producer = false;     // Whether it has the fewest registers that a warp can, and none for a refinement.
+  int sections = 1;               // The instructions that lie side by side in a strip.
   int launch_registers = 0;
   int producer_registers = 0;  // 0 if the warps keep the registers that they were launched with.
   int consumer_registers = 0;

@@ -40,6 +40,8 @@ struct DataTypeOf {
 };
 template <DataType kType>
 struct TypeOf;
+template <class T>
+inline constexpr bool kIsElement = false;
 
 #define KUKRI_X(enumerator, type)                            \
   template <>                                                \
@@ -49,7 +51,9 @@ struct TypeOf;
   template <>                                                \
   struct TypeOf<DataType::enumerator> {                      \
     using Type = type;                                       \
-  };
+  };                                                         \
+  template <>                                                \
+  inline constexpr bool kIsElement<type> = true;
 KUKRI_DATA_TYPES(KUKRI_X)
 #undef KUKRI_X
 
@@ -58,15 +62,6 @@ KUKRI_DATA_TYPES(KUKRI_X)
 /// The value that stands for an element type, const or not.
 template <class T>
 inline constexpr DataType kDataTypeOf = detail::DataTypeOf<detail::Mutable<T>>::kValue;
-
-namespace detail {
-
-#define KUKRI_X(enumerator, type) || kSame<T, type>
-template <class T>
-concept IsElement = false KUKRI_DATA_TYPES(KUKRI_X);
-#undef KUKRI_X
-
-}  // namespace detail
 
 /// The element type that a value stands for.
 template <DataType kType>

@@ -62,6 +62,18 @@ struct Either<false, First, Second> {
 template <bool kFirst, class First, class Second>
 using Select = typename Either<kFirst, First, Second>::Type;
 
+template <bool kHolds>
+struct OnlyIf {};
+template <>
+struct OnlyIf<true> {
+  using Type = int;
+};
+
+/// As a template's last parameter, it rules the template out before its return type is looked at. Before version 20,
+/// Clang checks a `requires` clause only afterwards.
+template <bool kHolds>
+using When = typename OnlyIf<kHolds>::Type;
+
 /// A value of any type, for use inside `decltype`.
 template <class T>
 extern const T& kAny;

@@ -19,14 +19,12 @@ Step(Functor, Inputs) -> Step<Functor, Inputs>;
 namespace detail {
 
 /// Calls a step, element by element unless it looks along a row.
-template <class Functor, class... Values>
-  requires(kColumnsOf<Functor> == 1)
+template <class Functor, class... Values, When<kColumnsOf<Functor> == 1> = 0>
 KUKRI_HOST_DEVICE auto take_step(const Functor& step, const Values&... values) -> decltype(each(step, values...)) {
   return each(step, values...);
 }
 
-template <class Functor, class... Values>
-  requires(kColumnsOf<Functor> > 1)
+template <class Functor, class... Values, When<kColumnsOf<Functor> != 1> = 0>
 KUKRI_HOST_DEVICE auto take_step(const Functor& step, const Values&... values) -> decltype(step(values...)) {
   return step(values...);
 }

@@ -85,13 +85,12 @@ KUKRI_HOST_DEVICE auto first_share(const First& first, const Rest&... rest) {
 
 template <int kColumns, class Share>
 inline constexpr bool kSpans =
-    kColumns == lowest_bit(kColumns) && kColumns > 0 && kColumns <= Share::kLanes* Share::kCount;
+    kColumns == lowest_bit(kColumns) && kColumns > 0 && Share::kLanes* Share::kCount >= kColumns;
 
 }  // namespace detail
 
 /// Calls `function` element by element. Its arguments are row blocks or single values.
-template <class Function, class... Arguments>
-  requires(detail::kIsRowBlock<Arguments> || ...)
+template <class Function, class... Arguments, detail::When<(detail::kIsRowBlock<Arguments> || ...)> = 0>
 KUKRI_HOST_DEVICE auto each(const Function& function, const Arguments&... arguments)
     -> RowBlock<decltype(function(detail::value_at(arguments, 0)...)), decltype(detail::first_share(arguments...))> {
   using Share = decltype(detail::first_share(arguments...));
@@ -102,8 +101,7 @@ KUKRI_HOST_DEVICE auto each(const Function& function, const Arguments&... argume
 }
 
 /// With no row block among the arguments, it is a plain call.
-template <class Function, class... Arguments>
-  requires(!detail::kIsRowBlock<Arguments> && ...)
+template <class Function, class... Arguments, detail::When<(!detail::kIsRowBlock<Arguments> && ...)> = 0>
 KUKRI_HOST_DEVICE auto each(const Function& function, const Arguments&... arguments)
     -> decltype(function(arguments...)) {
   return function(arguments...);

@@ -106,14 +106,15 @@ struct ReduceKernel {
   template <class Result>
   KUKRI_DEVICE static void store(char* target, const Result& result) {
     using Word = ElementOf<word_of<T>()>;
-    Array<Word, sizeof(T) / sizeof(Word)> words;
-    if constexpr (IsElement<T>) {
+    constexpr int kWords = sizeof(T) / size_of(word_of<T>());
+    Array<Word, kWords> words;
+    if constexpr (kIsElement<T>) {
       words = reinterpret_bits<decltype(words)>(convert<T>(result));
     } else {
       words = reinterpret_bits<decltype(words)>(static_cast<T>(result));
     }
     KUKRI_UNROLL
-    for (u32 i = 0; i < sizeof(T) / sizeof(Word); ++i) arch::store_global(target + i * sizeof(Word), words[i]);
+    for (int i = 0; i < kWords; ++i) arch::store_global(target + i * sizeof(Word), words[i]);
   }
 };
 

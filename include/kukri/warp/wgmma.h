@@ -9,7 +9,8 @@
 
 namespace kukri {
 
-/// A `WarpMma` in which each strip of the accumulators is one `wgmma` wide.
+/// A `WarpMma` in which each strip of the accumulators is one `wgmma` wide, or two if its sums are promoted and
+/// a second set for all of them would not fit.
 ///
 /// With both operands in shared memory and nothing to promote, a step returns while its instructions still run.
 /// Within a step, an encoded operand is decoded while the part before is multiplied. Otherwise it waits for each strip.
@@ -21,21 +22,23 @@ class Wgmma {
   using Factors = detail::Factors<Traits>;
   static constexpr FragmentLayout kFragment = Traits::kBlueprint.accumulators;
   static constexpr detail::Arithmetic kArithmetic = Traits::kBlueprint.arithmetic;
+  static constexpr int kSections = Traits::kBlueprint.sections;
   static constexpr MmaOperation kOperation{.a = Factors::kFirstType.element,
                                            .b = Factors::kSecondType.element,
                                            .accumulator = kArithmetic.accumulator,
                                            .saturating = kArithmetic.saturating,
-                                           .n = kFragment.strip_columns(),
+                                           .n = kFragment.strip_columns() / kSections,
                                            .a_k_major = Factors::kFirstTile.k_major,
                                            .b_k_major = Factors::kSecondTile.k_major};
   using Accumulator = ElementOf<kArithmetic.accumulator>;
 
   static constexpr int kStrips = kFragment.atoms.m;
   static constexpr int kStripValues = kFragment.strip_values();
-  using Part = detail::Accumulators<Accumulator, kStripValues>;  ///< Sums that wait to be promoted.
+  using Part = detail::Accumulators<Accumulator, kStripValues / kSections>;  ///< Sums that wait to be promoted.
   static constexpr int kStripRows = kFragment.strip_origin(0, 1).m;
   static constexpr int kDepth = Traits::kBlueprint.config.tile.k;
   static constexpr int kK = kOperation.k();
+  static constexpr int kSectionColumns = kOperation.n;
   static constexpr int kBurst = 4 * kK;  ///< The depth that is issued between two waits, and so between promotions.
   static constexpr bool kSeeded = Traits::kBlueprint.signature.find(PortKind::Seed) >= 0;
   static constexpr int kWidthStep = Traits::kBlueprint.config.width_step;
@@ -185,11 +188,11 @@ class Wgmma {
     }
   }
 
-  KUKRI_DEVICE u64 second_at(SharedAddress stage, int k) const {
+  KUKRI_DEVICE u64 second_at(SharedAddress stage, int k, int section = 0) const {
     constexpr OperandTile tile = Factors::kSecondTile;
     OperandTile fitted = tile;
     if constexpr (kWidthStep > 0) fitted.layout.lines = second_lines_;
-    return descriptor(tile, stage / 16 + second_origin_ + fitted.plain_offset(0, k) / 16);
+    return descriptor(tile, stage / 16 + second_origin_ + fitted.plain_offset(section * kSectionColumns, k) / 16);
   }
 
   /// Between one strip's wait and the next one's issue, the warpgroup has nothing in the tensor cores. So all else that
@@ -199,31 +202,33 @@ class Wgmma {
     KUKRI_UNROLL
     for (int k = 0; k < kDepth; k += kBurst) {
       KUKRI_UNROLL
-      for (int strip = 0; strip < kStrips; ++strip) {
+      for (int section = 0; section < kStrips * kSections; ++section) {
         const auto issued = [&] {
-          if (k == 0 && strip == 0) factors_.load(stage);
-          if (k + kBurst >= kDepth && strip == kStrips - 1) meanwhile(0, 1);
+          if (k == 0 && section == 0) factors_.load(stage);
+          if (k + kBurst >= kDepth && section == kStrips * kSections - 1) meanwhile(0, 1);
         };
         if (kArithmetic.split && k == 0 && first) {
-          multiply_strip<Terms::Small>(stage, strip, k, [] {});
-          multiply_strip<Terms::Large>(stage, strip, k, issued);
+          multiply_section<Terms::Small>(stage, section, k, [] {});
+          multiply_section<Terms::Large>(stage, section, k, issued);
         } else {
-          multiply_strip<Terms::Usual>(stage, strip, k, issued);
+          multiply_section<Terms::Usual>(stage, section, k, issued);
         }
       }
     }
   }
 
+  /// The sections of all strips are numbered together.
   template <Terms kTerms, class Issued>
-  KUKRI_DEVICE void multiply_strip(SharedAddress stage, int strip, int k, Issued issued) {
+  KUKRI_DEVICE void multiply_section(SharedAddress stage, int section, int k, Issued issued) {
+    const int strip = section / kSections;
     if constexpr (kArithmetic.promoted) {
       Part fresh;
       Part& part = kWidthStep > 0 ? part_ : fresh;
-      burst<kTerms>(part.at(0), stage, strip, k, false);
+      burst<kTerms>(part.at(0), stage, strip, k, false, section % kSections);
       issued();
       arch::wgmma_wait<0>();
       arch::pin_registers(part.registers);
-      sums_.promote(strip * kStripValues, part, factors_);
+      sums_.promote(section * kStripValues / kSections, part, factors_);
     } else {
       burst<kTerms>(sums_.at(strip * kStripValues), stage, strip, k, true);
       issued();
@@ -233,7 +238,7 @@ class Wgmma {
 
   /// Issues up to four instructions' depth of one strip.
   template <Terms kTerms, int kMost = kBurst>
-  KUKRI_DEVICE void burst(u32* d, SharedAddress stage, int strip, int k, bool accumulate) const {
+  KUKRI_DEVICE void burst(u32* d, SharedAddress stage, int strip, int k, bool accumulate, int section = 0) const {
     // With `count` as their bound, the compiler would unroll these loops before it is known, and only in part.
     constexpr int kCount = detail::smaller(kMost, kDepth) / kK;
     const int count = (kDepth - k) / kK;
@@ -250,17 +255,17 @@ class Wgmma {
       for (int i = 0; i < kCount; ++i) second[i] = second_at(stage, k + i * kK);
       arch::wgmma_burst<kOperation, kWidthStep>(width_index_, d, first, second, accumulate);
     } else {
-      issue<kTerms>(d, first, stage, k, accumulate);
+      issue<kTerms>(d, first, stage, k, accumulate, section);
     }
   }
 
   template <Terms kTerms, class First, int kCount>
-  KUKRI_DEVICE void issue(u32* d, const Array<First, kCount>& first, SharedAddress stage, int k,
-                          bool accumulate) const {
+  KUKRI_DEVICE void issue(u32* d, const Array<First, kCount>& first, SharedAddress stage, int k, bool accumulate,
+                          int section) const {
     const int count = (kDepth - k) / kK;
     const auto multiply = [&](int i, int j) {
       if (i >= count) return;
-      arch::wgmma<kOperation>(d, first[i], second_at(stage, k + j * kK), accumulate);
+      arch::wgmma<kOperation>(d, first[i], second_at(stage, k + j * kK, section), accumulate);
       accumulate = true;
     };
     arch::wgmma_fence();

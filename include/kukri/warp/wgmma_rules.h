@@ -59,12 +59,21 @@ struct WgmmaRules : MmaSyncRules {
 
   static constexpr int adjacent_rows(const FragmentLayout& /*fragment*/) { return 64; }
 
+  /// The instructions that lie side by side in a strip. Halves start on whole groups of eight lines.
+  static constexpr int sections(const Config& config, DataType operand) {
+    const int columns = oriented(config.tile, config.swap).n / oriented(config.warps, config.swap).n;
+    return arithmetic_of(config, operand).promoted && columns > 208 && columns % 16 == 0 && config.width_step == 0 ? 2
+                                                                                                                   : 1;
+  }
+
   /// It runs ahead on operands in shared memory, with nothing to promote.
   static constexpr void budget(Blueprint& blueprint) {
     const bool k_major = blueprint.tile(first_operand(blueprint.config.swap)).k_major;
     blueprint.feeds_registers = blueprint.decodes || (!k_major && size_of(blueprint.signature.a.element) != 2);
     blueprint.multiplies_ahead = !blueprint.arithmetic.promoted && !blueprint.feeds_registers;
-    if (blueprint.arithmetic.promoted) blueprint.sum_registers += blueprint.accumulators.strip_values();
+    if (!blueprint.arithmetic.promoted) return;
+    blueprint.sections = sections(blueprint.config, blueprint.signature.a.element);
+    blueprint.sum_registers += blueprint.accumulators.strip_values() / blueprint.sections;
   }
 
   static constexpr double rate(DataType operand, const Arithmetic& arithmetic) {

@@ -192,6 +192,13 @@ class FunctorWriter {
     return step;
   }
 
+  /// Null if the step is left out.
+  template <class T>
+  const T* given(const std::optional<T>& step) {
+    has(step.has_value());
+    return step ? &*step : nullptr;
+  }
+
   /// If no text is written, any that is not empty will do.
   template <class... Values>
   std::string text(fmt::format_string<Values...> pattern, Values&&... values) const {
@@ -230,8 +237,9 @@ class FunctorWriter {
   }
 
   std::string rotation() {
-    if (!has(recipe_.rotary.has_value())) return "kukri_x";
-    const auto& [positions, frequencies, head, columns, pairing] = *recipe_.rotary;
+    const Rotation* const rotary = given(recipe_.rotary);
+    if (rotary == nullptr) return "kukri_x";
+    const auto& [positions, frequencies, head, columns, pairing] = *rotary;
     has(pairing == Pairing::Halves);
     epilogue_.functor_columns = 256 % head == 0 ? head : 2;
     epilogue_.functor_cost += op::Rotary<2, Pairing::Halves>::kCost;
@@ -261,9 +269,9 @@ class FunctorWriter {
       add_port(type, port);
       values = text("{}{}, ", values, value);
     };
-    if (const auto& view = recipe_.before_activation; has(view.has_value()))
+    if (const AnyView* const view = given(recipe_.before_activation))
       add({PortKind::Store, view->type}, {*view}, "kukri_gate");
-    if (const auto& view = recipe_.up_before_activation; has(view.has_value()))
+    if (const AnyView* const view = given(recipe_.up_before_activation))
       add({PortKind::Store, view->type}, {*view}, "kukri_up_value");
     const auto& scales = recipe_.d_block_scales;
     if (has(stores(recipe_))) {

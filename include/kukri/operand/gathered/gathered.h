@@ -32,7 +32,7 @@ struct Gathering {
   }
 
   static constexpr OperandNeeds around(OperandNeeds inner, bool along_k) {
-    const bool suits = inner.filler == Filler::Library && !(along_k && inner.tensors > 1);
+    const bool suits = inner.filler == Filler::Library && (!along_k || inner.tensors == 1);
     inner.filler = Filler::LibraryThreads;
     inner.picked = along_k ? Picked::Depth : Picked::Extent;
     inner.producer_registers = larger(inner.producer_registers, 72);
