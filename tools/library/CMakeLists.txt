@@ -39,6 +39,7 @@ add_library(
   src/nvrtc_library.cpp
   src/operation.cpp
   src/recipe.cpp
+  src/recipe_checks.cpp
   src/source.cpp
   src/tuning.cpp
   library_headers.cpp)

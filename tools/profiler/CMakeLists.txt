@@ -8,7 +8,7 @@ string(REPLACE "@script@" "${script}" page "${page}")
 configure_file(report/template.cpp.in template.cpp @ONLY)
 
 set(reading kernel_names.cpp problem.cpp input/cases.cpp input/command_line.cpp input/flags.cpp input/named_files.cpp
-            input/problem_text.cpp input/table.cpp input/words.cpp input/workloads.cpp)
+            input/problem_text.cpp input/steps_text.cpp input/table.cpp input/words.cpp input/workloads.cpp)
 set(running run/bench.cpp run/case_runner.cpp run/ending.cpp run/explorer.cpp run/operands.cpp run/prologue.cpp
             run/reference.cpp run/supervisor.cpp run/tensor.cpp run/verifier.cpp run/worker.cpp)
 set(reporting report/console.cpp report/csv_report.cpp report/documents.cpp report/record.cpp report/reporter.cpp

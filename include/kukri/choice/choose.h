@@ -155,7 +155,7 @@ class Contest {
                   plan.of(Operand::A).packed_bytes > 0 ? "repack A"
                   : plan.repacks()                     ? "repack B"
                   : plan.combines()                    ? "hold partial sums"
-                                                       : "reduce"};
+                                                       : "finish its outputs"};
       return 0;
     }
     // Any kernel whose workspace is bounded comes before every one whose is not.

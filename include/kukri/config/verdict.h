@@ -34,8 +34,7 @@
     "fewer warps along it")                                                                                            \
   X(RowBlock,                                                                                                          \
     "an epilogue that sees blocks of a row needs whole ones in each warp's columns and in width_step, swap off, and "  \
-    "no "                                                                                                              \
-    "partition if they span over 16 columns")                                                                          \
+    "no partition if they span over 16 columns")                                                                       \
   X(OwnIterator,                                                                                                       \
     "only a plain matrix can be multicast; an operand with its own iterator or functor cannot be transposed or split " \
     "into tf32 parts either, and needs the warp-specialised mainloop if it uses TMA")                                  \

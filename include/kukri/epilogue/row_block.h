@@ -4,6 +4,7 @@
 
 #include <kukri/epilogue/results.h>
 #include <kukri/reduction/lanes.h>
+#include <kukri/reduction/monoids.h>
 
 namespace kukri {
 namespace detail {

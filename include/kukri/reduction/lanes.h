@@ -2,7 +2,7 @@
 /// Joins the values of a warp's lanes.
 #pragma once
 
-#include <kukri/reduction/monoids.h>
+#include <kukri/reduction/monoid.h>
 
 namespace kukri::detail {
 

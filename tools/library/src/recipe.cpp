@@ -6,6 +6,7 @@
 #include <cmath>
 #include <tuple>
 
+#include "recipe_checks.h"
 #include "registry.h"
 
 namespace kukri::library {
@@ -58,10 +59,6 @@ struct FunctorState {
 
 constexpr int kScaleBlock = 128;
 
-bool stores(const Recipe& r) {
-  return r.reductions.empty() || r.d.data != nullptr || r.d.rows != 0 || r.d.columns != 0;
-}
-
 /// The port of `Recipe::d`.
 std::pair<PortType, AnyPort> port_of_d(const Recipe& recipe) {
   if (!recipe.scatter) return {{PortKind::Store, recipe.d.type}, {recipe.d}};
@@ -77,60 +74,6 @@ bool is_linear(const Recipe& r) {
          !r.up_before_activation && r.activation == Activation::None && r.expression.empty() && r.inputs.empty() &&
          !clamps(r) && !r.residual && r.abs_max == nullptr && !r.d_scale && !r.rotary && r.reductions.empty() &&
          !r.d_block_scales;
-}
-
-Status check_name(const std::string& name, const Recipe& recipe) {
-  constexpr std::array kTaken{"x", "gate", "up", "row", "column", "batch"};
-  const auto is_word = [](unsigned char letter) { return letter == '_' || (letter < 128 && std::isalnum(letter)); };
-  if (name.empty() || std::isdigit(static_cast<unsigned char>(name[0])) || !std::ranges::all_of(name, is_word))
-    return {StatusCode::InvalidArgument, "an input is named \"%s\", which is not a C++ identifier", name.c_str()};
-  if (std::ranges::count(kTaken, name) > 0 || name.starts_with("kukri_") ||
-      std::ranges::count(recipe.inputs, name, &NamedInput::name) > 1)
-    return {StatusCode::InvalidArgument, "an input is named \"%s\", but that name is taken", name.c_str()};
-  return {};
-}
-
-Status refusal(const char* reason) { return {StatusCode::InvalidArgument, "%s", reason}; }
-
-Status check_rotation(const Rotation& rotation) {
-  if (rotation.positions.type.kind != PortKind::PerRow)
-    return refusal("a rotary embedding has one position for each row");
-  const int head = rotation.head;
-  if (head > 0 && head % 2 == 0 && (256 % head == 0 || rotation.pairing == Pairing::Neighbours)) return {};
-  return {StatusCode::InvalidArgument,
-          "a rotary head of %d is not a power of two up to 256, nor an even number of neighbours", head};
-}
-
-Status check_outputs(const Recipe& recipe) {
-  for (const Reduced& reduced : recipe.reductions) {
-    const auto [kind, reduce, element] =
-        std::tuple(reduced.type.kind, reduced.type.reduce, reduced.type.matrix.element);
-    if (reduce <= Reduce::None || reduce >= Reduce::Own || kind > PortKind::PerColumn || is_complex(element))
-      return refusal("a reduction is a ready one, by row, column or matrix, into real elements");
-    if (detail::gives_index(reduce) && element != DataType::S32) return refusal("ArgMax and ArgMin give s32");
-    if (reduce == Reduce::Pick && kind != PortKind::PerRow) return refusal("Pick keeps one value of each row");
-  }
-  if (!stores(recipe) && (recipe.d_scale || recipe.d_block_scales || recipe.scatter))
-    return refusal("d_scale, d_block_scales and scatter need a D");
-  if (!recipe.d_block_scales) return {};
-  if (recipe.scatter) return refusal("a scattered D cannot have block scales");
-  const DataType d = recipe.d.type.element;
-  if (!is_fp8(d) && d != DataType::S8) return refusal("with d_block_scales, D is fp8 or s8");
-  return recipe.d_block_scales->type.element == DataType::F32 ? Status{} : refusal("d_block_scales must hold f32");
-}
-
-Status check_recipe(const AnyOperand& a, const AnyOperand& b, const Recipe& recipe) {
-  if (is_complex(a.view.type.element) || is_complex(recipe.d.type.element))
-    return refusal("complex types take alpha, beta and C, but no other step of an epilogue");
-  if (static_cast<std::size_t>(recipe.activation) >= kActivations.size()) return refusal("the activation is unknown");
-  if (!(recipe.least <= recipe.most)) return refusal("the least value of the clamp must not exceed the most");
-  if (b.form.gated && recipe.beta.x != 0) return refusal("a gated B takes no C; use the residual");
-  if (!b.form.gated && (recipe.up_scale || recipe.up_bias || recipe.up_before_activation))
-    return refusal("up_scale, up_bias and up_before_activation need a gated B");
-  if (recipe.expression.empty() && !recipe.inputs.empty()) return refusal("named inputs need an expression");
-  for (const NamedInput& named : recipe.inputs) KUKRI_TRY(check_name(named.name, recipe));
-  if (recipe.rotary) KUKRI_TRY(check_rotation(*recipe.rotary));
-  return check_outputs(recipe);
 }
 
 /// Adds the ports to an epilogue step by step, and can write the functor's text on the way.
@@ -274,7 +217,7 @@ class FunctorWriter {
     if (const AnyView* const view = given(recipe_.up_before_activation))
       add({PortKind::Store, view->type}, {*view}, "kukri_up_value");
     const auto& scales = recipe_.d_block_scales;
-    if (has(stores(recipe_))) {
+    if (has(internal::stores(recipe_))) {
       const auto [type, port] = port_of_d(recipe_);
       add(type, port, scales ? "detail::pick<0>(kukri_d)" : "kukri_d");
     }
@@ -330,18 +273,15 @@ Status cook(const AnyOperand& a, const AnyOperand& b, const Recipe& recipe, Oper
 }  // namespace
 
 Status make_operation(const AnyOperand& a, const AnyOperand& b, const Recipe& recipe, Operation& operation) {
-  if (recipe.scatter && recipe.scatter->term && is_complex(*recipe.scatter->term) != is_complex(recipe.d.type.element))
-    return refusal("the terms of a scatter are complex if and only if D is");
   const bool needs_text =
       a.form.transform.kind == TransformForm::Kind::Named || b.form.transform.kind == TransformForm::Kind::Named;
   if (is_linear(recipe) && !b.form.gated && !needs_text) {
-    if (!is_complex(recipe.d.type.element) && is_complex(a.view.type.element))
-      return {StatusCode::InvalidArgument, "A is complex, so D must be too"};
+    KUKRI_TRY(internal::check_linear(a, recipe));
     const auto [type, port] = port_of_d(recipe);
     operation = internal::make_linear(a, b, type, port, recipe.alpha, recipe.beta, recipe.c);
     return {};
   }
-  KUKRI_TRY(check_recipe(a, b, recipe));
+  KUKRI_TRY(internal::check_recipe(a, b, recipe));
   const DataType d = recipe.d.type.element;
   const bool wide = a.view.type.element == DataType::F64 || d == DataType::F64 || d == DataType::S32 ||
                     (recipe.beta.x != 0 && recipe.c.type.element == DataType::F64);
