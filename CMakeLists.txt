@@ -45,7 +45,7 @@ if(PROJECT_IS_TOP_LEVEL AND NOT SKBUILD)
 endif()
 
 if(SKBUILD)
-  install(TARGETS kukri_library kukri_compiler DESTINATION kukri COMPONENT wheel)
+  install(TARGETS kukri_library kukri_compiler kukri_binding DESTINATION kukri COMPONENT wheel)
 elseif(KUKRI_INSTALL)
   include(cmake/install.cmake)
 endif()

@@ -248,6 +248,7 @@ const Scenario kScenarios[] = {
      kOf<A16, Gated<Packed<bf16, WeightType::E4M3, 256>>>,
      {.mainloop = Loop::Multistage, .tile = {32, 64}},
      0},
+    {"e2m1", kOf<A16, Packed<bf16, WeightType::E2M1, 32>>, {.tile = {16, 64}}, 1},
     {"e5m2", kOf<Rows<f16>, Packed<f16, WeightType::E5M2, 32>>, {.tile = {16, 64}, .teams = 2}, 1},
 
     {"elastic", kOf<A16, B16>, {.tile = {128, 96}, .cluster = {2, 2}, .width_step = 8, .width = 40}, 0},

@@ -42,6 +42,20 @@ testing::AssertionResult computes(const Case& shape, const Config& config) {
   });
 }
 
+TEST(Scatter, RoundsAnIntegerOutputOnce) {
+  const Matrix a(Rows<s8>::kType, 40, 16, constant(1));
+  const Matrix b(Columns<s8>::kType, 16, 8, constant(1));
+  const util::DeviceBuffer<f32> weights(std::vector<f32>(40, 1.0F / 64));
+  const util::DeviceBuffer<int> rows(std::vector<int>(40, 0));
+  Matrix d(Rows<s32>::kType, 1, 8);
+  library::Operation operation;
+  const library::Recipe recipe{
+      .d_scale = PerRow{weights.data()}, .d = d.view(), .scatter = {{IndexList{rows.data(), 40}}}};
+  ASSERT_TRUE(succeeded(make_operation(a.view(), b.view(), recipe, operation)));
+  ASSERT_TRUE(succeeded(library::gemm(operation, {}, kTile)));
+  EXPECT_TRUE(d.holds(constant(10)));
+}
+
 TEST(Scatter, AddsEachRowIntoItsTarget) {
   constexpr Placement kOdd{.offset = 1, .padding = 1};
   const Case cases[] = {

@@ -21,7 +21,7 @@ T read(const std::vector<u8>& bytes, s64 offset) {
 
 /// The weight at (k, n) of a matrix of bf16 weights.
 double unpack(const std::vector<u8>& bytes, const WeightFormat& format, s64 k, s64 n, s64 matrix) {
-  const bool nibbles = format.type == WeightType::S4 || format.type == WeightType::U4;
+  const bool nibbles = format.type == WeightType::S4 || format.type == WeightType::U4 || format.type == WeightType::NF4;
   const s64 depth = nibbles ? 128 : 64;
   const s64 served = format.group == 32 || format.group == 64 ? format.group : depth;
   const s64 entry_bytes = format.zero_points ? 64 : 32;
@@ -36,6 +36,7 @@ double unpack(const std::vector<u8>& bytes, const WeightFormat& format, s64 k, s
   const s64 place = record + byte / 16 * 512 + 16 * lane + byte % 16;
   double value = nibbles ? bytes.at(place) >> 4 * (j % 2) & 15 : bytes.at(place);
   if (format.type == WeightType::E4M3) value = widen(read<e4m3>(bytes, place));
+  if (format.type == WeightType::NF4) value = level(format.type, static_cast<int>(value), DataType::BF16);
 
   const s64 entry = record + 1024 + k / served * entry_bytes + n % 8 * entry_bytes / 8 + n / 8 * 2;
   const double bias = format.type == WeightType::S4 ? 8 : format.type == WeightType::S8 ? 128 : 0;
@@ -44,7 +45,8 @@ double unpack(const std::vector<u8>& bytes, const WeightFormat& format, s64 k, s
 
 TEST(PackedWeights, HaveTheDocumentedLayout) {
   const WeightFormat formats[] = {{WeightType::U4, 128, true}, {WeightType::S4, 32},       {WeightType::S8, 0, true},
-                                  {WeightType::S8, 256},       {WeightType::U8, 32, true}, {WeightType::E4M3, 64}};
+                                  {WeightType::S8, 256},       {WeightType::U8, 32, true}, {WeightType::E4M3, 64},
+                                  {WeightType::NF4, 64}};
   for (const WeightFormat& format : formats) {
     const Weights weights(DataType::BF16, format, kDepth, kColumns, kMatrices, 0,
                           format.zero_points ? RowMajor : ColumnMajor);
@@ -60,6 +62,26 @@ TEST(PackedWeights, HaveTheDocumentedLayout) {
           << "type " << static_cast<int>(format.type) << " at " << k << ", " << n << ": " << found << ", not "
           << expected;
     }
+  }
+}
+
+TEST(PackedWeights, UnpackToWhatTheyStandFor) {
+  const std::pair<DataType, WeightFormat> kinds[] = {
+      {DataType::BF16, {WeightType::U4, 128, true}}, {DataType::F16, {WeightType::S8, 0}},
+      {DataType::BF16, {WeightType::E2M1, 32}},      {DataType::F16, {WeightType::E2M1, 256}},
+      {DataType::BF16, {WeightType::NF4, 64}},       {DataType::F16, {WeightType::NF4, 64}}};
+  for (const auto& [element, format] : kinds) {
+    const Weights weights(element, format, kDepth + 1, kColumns, kMatrices);
+    ASSERT_TRUE(succeeded(weights.pack()));
+    for (const Placement placement : {kAligned, Placement{.offset = 1, .padding = 2}}) {
+      Matrix dense({element, ColumnMajor}, kDepth + 1, kColumns, {}, placement, kMatrices);
+      ASSERT_TRUE(succeeded(library::unpack_weights(weights.packed(), dense.view())));
+      EXPECT_TRUE(dense.holds([&](s64 k, s64 j, s64 batch) { return cf64{weights.at(k, j, batch), 0}; }))
+          << static_cast<int>(format.type);
+    }
+    const Matrix by_rows({element, RowMajor}, kDepth + 1, kColumns, {}, {}, kMatrices);
+    EXPECT_TRUE(refused(library::unpack_weights(weights.packed(), by_rows.view()), StatusCode::InvalidArgument,
+                        "column-major"));
   }
 }
 

@@ -1,10 +1,12 @@
 """Points the package at the build's library. Import it first."""
 
+import contextlib
 import ctypes
 import importlib
 import os
 import sys
 from pathlib import Path
+from unittest import mock
 
 import torch
 
@@ -20,7 +22,7 @@ if DEVICE == "cpu":
 
 sys.path.insert(0, str(ROOT / "tools" / "python"))
 kukri = importlib.import_module("kukri")
-kukri._launch.DEVICE_TYPE = DEVICE
+kukri._arguments.DEVICE_TYPE = DEVICE
 
 
 def assert_near(actual, expected, tolerance=1e-4):
@@ -34,3 +36,24 @@ def assert_same_gradients(ours, theirs, leaves):
     assert_near(ours, theirs)
     for got, wanted in zip(*(torch.autograd.grad(y, leaves, weights) for y in (ours, theirs)), strict=True):
         assert_near(got, wanted)
+
+
+class Launches(list):
+    tensors: list
+
+
+@contextlib.contextmanager
+def launches(forget=True):
+    """Lists the places of the launches that take no shortcut, and their tensors. With `forget`, there is none yet."""
+    seen, place = Launches(), kukri._arguments.place
+    seen.tensors = []
+
+    def note(tensors, places):
+        seen.append(places)
+        seen.tensors.append(dict(tensors))
+        return place(tensors, places)
+
+    if forget:
+        kukri._prepare._forget_shortcuts()
+    with mock.patch.object(kukri._arguments, "place", note):
+        yield seen

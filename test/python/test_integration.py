@@ -64,19 +64,28 @@ def test_the_current_stream_is_used(randn):
         assert kukri.matmul(a.fill_(1), a.T).eq(12).all()
 
 
-@pytest.mark.parametrize(("ranks", "backend"), [(2, "gloo"), pytest.param(1, "nccl", marks=needs_gpu)])
-def test_the_tensor_parallel_example(tmp_path, ranks, backend):
-    example = ROOT / "examples" / "pytorch" / "tensor_parallel.py"
-    script = tmp_path / "start.py"
-    script.write_text(f"import python_setup, runpy\nrunpy.run_path({str(example)!r}, run_name='__main__')\n")
+def run_ranks(ranks, script, *arguments):
     command = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"]
-    command += [f"--nproc-per-node={ranks}", script, f"--backend={backend}", f"--device={DEVICE}", "--width=8"]
+    command += [f"--nproc-per-node={ranks}", script, *arguments]
     paths = os.pathsep.join([str(ROOT / "test" / "python"), *sys.path])
     result = subprocess.run(
         command, env=os.environ | {"PYTHONPATH": paths}, capture_output=True, text=True, check=False
     )
     assert result.returncode == 0, result.stderr
     assert result.stdout.count("agree") == ranks
+
+
+@pytest.mark.parametrize(("ranks", "backend"), [(2, "gloo"), pytest.param(1, "nccl", marks=needs_gpu)])
+def test_the_tensor_parallel_example(tmp_path, ranks, backend):
+    example = ROOT / "examples" / "pytorch" / "tensor_parallel.py"
+    script = tmp_path / "start.py"
+    script.write_text(f"import python_setup, runpy\nrunpy.run_path({str(example)!r}, run_name='__main__')\n")
+    run_ranks(ranks, script, f"--backend={backend}", f"--device={DEVICE}", "--width=8")
+
+
+@pytest.mark.skipif(DEVICE == "cpu" and torch.__version__ < "2.6", reason="its FSDP2 needs a GPU")
+def test_a_model_trains_under_ddp_fsdp2_and_tensor_parallelism():
+    run_ranks(2 if DEVICE == "cpu" else 1, ROOT / "test" / "python" / "parallel_training.py")
 
 
 EXPERTS = """

@@ -69,10 +69,10 @@ def test_autocast_and_pytorchs_tf32_switch(randn):
         ours, theirs = kukri.matmul(a, b), a @ b
     assert ours.dtype == theirs.dtype == torch.bfloat16
     assert_near(ours, theirs, 2**-7)
-    assert not kukri._dispatch.precision(torch.float32)
+    assert not kukri._types.precision(torch.float32)
     torch.set_float32_matmul_precision("high")
     try:
-        assert kukri._dispatch.precision(torch.float32)
+        assert kukri._types.precision(torch.float32)
     finally:
         torch.set_float32_matmul_precision("highest")
 
@@ -207,7 +207,7 @@ def test_forward_mode_raises(randn, grad):
 
 
 def test_tensors_elsewhere_are_refused(monkeypatch):
-    monkeypatch.setattr(kukri._launch, "DEVICE_TYPE", "cuda")
+    monkeypatch.setattr(kukri._arguments, "DEVICE_TYPE", "cuda")
     with pytest.raises(ValueError, match="a is on cpu"):
         kukri.matmul(torch.ones(7, 7), torch.ones(7, 7))
 

@@ -98,7 +98,7 @@ def test_nothing_is_read_during_capture(reads, monkeypatch):
     x = torch.ones(2, K, dtype=torch.bfloat16, device=DEVICE)
     graph = torch.cuda.CUDAGraph() if DEVICE == "cuda" else None
     if graph is None:
-        monkeypatch.setattr(kukri._headers, "_is_capturing", lambda data: True)
+        monkeypatch.setattr(kukri._headers, "is_capturing", lambda data: True)
     with contextlib.nullcontext() if graph is None else torch.cuda.graph(graph):
         y = kukri.quantized_linear(x, unseen)
         with pytest.raises(ValueError, match="says 6 x 256 int4"):

@@ -5,7 +5,8 @@
 namespace kukri::test {
 namespace {
 
-bool has_nibbles(WeightType type) { return type == WeightType::S4 || type == WeightType::U4; }
+bool has_levels(WeightType type) { return type == WeightType::E2M1 || type == WeightType::NF4; }
+bool has_nibbles(WeightType type) { return type == WeightType::S4 || type == WeightType::U4 || has_levels(type); }
 
 DataType stored_type(WeightType type) {
   if (type == WeightType::E4M3 || type == WeightType::E5M2)
@@ -25,6 +26,22 @@ Values spread(int least, int count, int seed) {
 }
 
 }  // namespace
+
+double level(WeightType type, int code, DataType element) {
+  if (type == WeightType::E2M1) {
+    const int exponent = code / 2 % 4;
+    return (code < 8 ? 1 : -1) * (exponent == 0 ? code % 2 / 2.0 : std::ldexp(2 + code % 2, exponent - 2));
+  }
+  // Evenly spaced quantiles of the normal distribution, seven below zero and eight above.
+  const auto quantile = [](double share) {
+    double x = 0;
+    for (double step = 2; step > 1e-12; step /= 2) x += std::erfc(-x / std::sqrt(2)) / 2 < share ? step : -step;
+    return x;
+  };
+  constexpr double kLast = 0.9677083 - 0.5;
+  const double exact = code == 7 ? 0 : quantile(0.5 + kLast * (code - 7) / (code < 7 ? 7 : 8)) / quantile(0.5 + kLast);
+  return element == DataType::F16 ? widen(convert<f16>(exact)) : widen(convert<bf16>(exact));
+}
 
 Weights::Weights(DataType element, const WeightFormat& format, s64 k, s64 n, s64 batch_count, int seed, Layout layout)
     : packed_({{element, ColumnMajor}, nullptr, k, n, 0, batch_count}, {.weights = format}),
@@ -53,6 +70,7 @@ double Weights::at(s64 k, s64 j, s64 batch) const {
   if (has_nibbles(format.type)) {
     const int nibble = static_cast<int>(value) >> 4 * (k % 2) & 15;
     value = format.type == WeightType::S4 && nibble > 7 ? nibble - 16 : nibble;
+    if (has_levels(format.type)) value = level(format.type, nibble, packed_.view.type.element);
   }
   const s64 group = format.group > 0 ? k / format.group : 0;
   return (value - (format.zero_points ? zero_points_.at(group, j, batch).x : 0)) * scales_.at(group, j, batch).x;

@@ -8,6 +8,9 @@
 
 namespace kukri::test {
 
+/// What a code of `E2M1` or `NF4` stands for, from the definition of its type.
+double level(WeightType type, int code, DataType element);
+
 /// Weights that take every value of their type, with small integer zero points and scales that are powers of two.
 class Weights {
  public:

@@ -8,7 +8,8 @@ from functools import partial
 
 import torch
 from kukri import _c_api as c
-from kukri._launch import Settings, arguments, launch
+from kukri._arguments import Settings, arguments
+from kukri._launch import launch
 from pytorch_cases import CASES, Case, assert_near
 from replay import Contender, time_in_turns
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import nearest_triton
 import torch
 from kukri import _c_api as c
+from kukri._arguments import Settings, Tensors, arguments
 from kukri._grouped import ALONG_M
-from kukri._launch import Settings, Tensors, arguments
 from pytorch_cases import SILU, Peers, assert_near, normal
 from torch.nn import functional
 

@@ -10,7 +10,8 @@ from functools import partial
 from pathlib import Path
 
 import torch
-from kukri._launch import Tensors, launch
+from kukri._arguments import Tensors
+from kukri._launch import launch
 from pytorch_cases import normal
 from replay import time_in_turns
 

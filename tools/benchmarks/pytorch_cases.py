@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import torch
 from kukri import pack_weight
+from kukri._arguments import Settings, Tensors
 from kukri._grouped import ALONG_M
-from kukri._launch import Settings, Tensors
 from torch.nn import functional
 
 GELU_TANH, SILU, U4 = 3, 4, 2

@@ -25,12 +25,14 @@ add_library(
   src/background.cpp
   src/c_api/blas.cpp
   src/c_api/boundary.cpp
+  src/c_api/copies.cpp
   src/c_api/gemm_args.cpp
   src/c_api/plan.cpp
   src/c_api/weights.cpp
   src/candidates.cpp
   src/compiler.cpp
   src/config_text.cpp
+  src/conversions.cpp
   src/disk_cache.cpp
   src/gemm.cpp
   src/kernel_family.cpp

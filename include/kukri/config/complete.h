@@ -27,6 +27,13 @@ constexpr Loop default_mainloop(const Config& config) {
   return specialized ? Loop::WarpSpecialized : Loop::Multistage;
 }
 
+/// Whether only copies of single elements can fetch an operand, whichever way its lines run.
+constexpr bool is_cut_both_ways(Operand operand, const Signature& signature) {
+  const Filler filler = signature.needs(operand).filler;
+  return filler != Filler::Threads && filler != Filler::Tma && signature.is_cut(operand, true) &&
+         signature.is_cut(operand, false);
+}
+
 constexpr Toggle default_swap(const Config& config, const Signature& signature) {
   const bool swaps = signature.b_needs.encoded() ||
                      (signature.row_block() == 1 &&
@@ -101,6 +108,8 @@ constexpr int default_stages(Config config, const Signature& signature) {
 constexpr Config complete(Config config, const Signature& signature) {
   using namespace detail;
   if (config.mainloop == Loop::Direct) return DirectRules::complete(config, signature);
+  if (is_cut_both_ways(Operand::A, signature) || is_cut_both_ways(Operand::B, signature))
+    set_default(config.copy, Copy::Registers);
   set_default(config.instruction, default_instruction(config, signature));
   set_default(config.mainloop, default_mainloop(config));
   set_default(config.copy, config.mainloop == Loop::Multistage ? Copy::Async : Copy::Tma);

@@ -136,7 +136,7 @@ struct Launcher {
   Status operator()(const KernelHandle& kernel, s64 blocks, int cluster_size, const Arguments*... arguments) const {
     const void* const list[] = {arguments...};
     const auto limited = static_cast<int>(smaller<s64>(blocks, options.max_sms > 0 ? options.max_sms : 0x7FFFFFFF));
-    return kernel.launch(device, {limited, cluster_size, options.stream, starts_early}, list);
+    return kernel.launch(device, {limited, cluster_size, options.stream, starts_early && options.early_start}, list);
   }
 };
 

@@ -26,6 +26,9 @@ struct Options {
 
   /// Makes the bits of a row of D independent of M and of the batch count, by never choosing to split K.
   bool batch_invariant = false;
+
+  /// Lets a kernel set itself up while the one before it runs. A profiler counts that wait as the kernel's own time.
+  bool early_start = true;
 };
 
 namespace detail {

@@ -78,12 +78,15 @@ struct QuantizeBlocks {
   static constexpr int kCost = 6;
   static_assert(size_of(kDataTypeOf<T>) == 1 && !detail::kSame<T, u8>, "kukri: blocks are quantised to fp8 or s8");
 
+  /// For a block whose largest magnitude is `largest`. The least normal number keeps the reciprocal finite.
+  KUKRI_HOST_DEVICE static f32 scale_for(f32 largest) {
+    constexpr f32 kMost = detail::kSame<T, e4m3> ? 448 : detail::kSame<T, e5m2> ? 57344 : 127;
+    return detail::larger(largest * (1 / kMost), 0x1p-126F);
+  }
+
   template <class Row>
   KUKRI_HOST_DEVICE auto operator()(const Row& x) const {
-    constexpr f32 kMost = detail::kSame<T, e4m3> ? 448 : detail::kSame<T, e5m2> ? 57344 : 127;
-    // The least normal number keeps the reciprocal finite.
-    const auto to_scale = [](f32 largest) { return detail::larger(largest * (1 / kMost), 0x1p-126F); };
-    const auto scale = each(to_scale, reduce<kBlock>(x, monoid::AbsMax<f32>{}));
+    const auto scale = each([](f32 largest) { return scale_for(largest); }, reduce<kBlock>(x, monoid::AbsMax<f32>{}));
     return Results{each([](auto value, f32 by) { return value * arch::reciprocal(by); }, x, scale), scale};
   }
 };

@@ -7,6 +7,11 @@
 
 namespace kukri::detail {
 
+/// The type of the terms unless the caller names one. It holds the fractions that weights give to integers.
+constexpr DataType default_term(DataType target) {
+  return sum_type(target) == DataType::S32 ? DataType::F64 : sum_type(target);
+}
+
 constexpr PortType scatter_port(DataType term, DataType target) {
   return {.kind = PortKind::Store, .matrix = {term, RowMajor}, .deferred = true, .final_element = target};
 }

@@ -10,12 +10,13 @@ namespace kukri {
 /// An output that adds row i of the results into row `rows[i]` of `matrix`, which is overwritten. Rows that meet are
 /// added in the order of i, and one that nothing reaches gets zeros. The list serves the whole batch.
 ///
-/// The results first go to the workspace, as M x N `Term`s. For a weight on each row, put `op::scale()` before it.
+/// The results first go to the workspace, as M x N `Term`s: by default `Widened<T>`, or f64 for integers. For a weight
+/// on each row, put `op::scale()` before it.
 ///
 /// @code
 /// gemm(h, w, fuse(op::scale(PerRow{weights}), Scatter{out, IndexList{tokens, m}}));
 /// @endcode
-template <class T, Layout kLayout, class Term = Widened<T>>
+template <class T, Layout kLayout, class Term = ElementOf<detail::default_term(kDataTypeOf<T>)>>
 struct Scatter {
   static_assert(detail::kSame<T, detail::Mutable<T>>, "kukri: an output must be a view of non-const elements");
   static_assert(is_complex(kDataTypeOf<T>) == is_complex(kDataTypeOf<Term>),

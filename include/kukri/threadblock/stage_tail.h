@@ -45,7 +45,7 @@ class StageTail {
       if (any == 0 && begin <= 0 && end == kDepth) return;
       const auto is_out = [&](int k) { return k < begin || k >= end || (skips(k / 32) >> k % 32 & 1) != 0; };
       clear<Operand::A>(stage, member, is_out);
-      clear<Operand::B>(stage, member, is_out);
+      if constexpr (!Traits::kBlueprint.signature.b_needs.encoded()) clear<Operand::B>(stage, member, is_out);
       publish(member);
     }
   }

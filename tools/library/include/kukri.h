@@ -121,7 +121,9 @@ typedef enum kukri_weight_type {
   KUKRI_WEIGHTS_S8 = 3,
   KUKRI_WEIGHTS_U8 = 4,
   KUKRI_WEIGHTS_E4M3 = 5,
-  KUKRI_WEIGHTS_E5M2 = 6
+  KUKRI_WEIGHTS_E5M2 = 6,
+  KUKRI_WEIGHTS_E2M1 = 7,
+  KUKRI_WEIGHTS_NF4 = 8
 } kukri_weight_type;
 
 /// See `kukri::WeightFormat`.
@@ -234,7 +236,7 @@ typedef struct kukri_gemm_args {
   /// Adds row i into row `scatter[i]` of `d`, which then has `scatter_extent` rows; see `kukri::Scatter`.
   kukri_indices scatter;
   int64_t scatter_extent;
-  int64_t scatter_term;  ///< The `kukri_type` of what is added, or `KUKRI_ABSENT` for the widened type of `d`.
+  int64_t scatter_term;  ///< The `kukri_type` of what is added, or `KUKRI_ABSENT` for the default.
 
   /// A rotary embedding, after the residual; see `kukri::op::rotary()`.
   kukri_tensor rotary_positions;
@@ -246,8 +248,10 @@ typedef struct kukri_gemm_args {
   int32_t reduction_count;  ///< Unless it is 0, `d` may be left out.
   const kukri_reduction* reductions;
 
-  kukri_tensor
-      d_block_scales;  ///< An f32 output for each 128 columns of a row of an fp8 `d`; see `kukri::store_scaled()`.
+  /// An f32 output for each 128 columns of a row of an fp8 `d`; see `kukri::store_scaled()`.
+  kukri_tensor d_block_scales;
+
+  int64_t no_early_start;  ///< Unless it is 0, `kukri::Options::early_start` is off.
 } kukri_gemm_args;
 
 /// One product, with no limits and no epilogue.
@@ -314,6 +318,7 @@ typedef struct kukri_launch_args {
   void* const* reductions;               ///< The results of each, in host memory.
   const void* const* reduction_columns;  ///< The same for their `columns`. It may be null if none has any.
   void* d_block_scales;
+  int64_t no_early_start;
 } kukri_launch_args;
 
 /// Does as `kukri_prepare()`, and keeps the result, with its own copy of `args`. The plan is for the context of their
@@ -357,6 +362,28 @@ KUKRI_API kukri_status kukri_pack_weights(const kukri_pack_args* args);
 /// Checks packed weights of `bytes` bytes, and sets the extents, the format and the type of the scales in `args`.
 /// `packed` is a host copy of them, or of just their first 128 bytes.
 KUKRI_API kukri_status kukri_describe_weights(const void* packed, size_t bytes, kukri_pack_args* args);
+
+/// Enqueues the kernel that writes what `packed` stands for to `dense`: K x N, column-major, of the type of the scales.
+/// It reads the extents, the format and that type.
+KUKRI_API kukri_status kukri_unpack_weights(const kukri_pack_args* args, const kukri_tensor* dense);
+
+/// One matrix, and where it goes in another form.
+typedef struct kukri_copy_args {
+  size_t size;  ///< `sizeof(kukri_copy_args)`.
+  int64_t rows;
+  int64_t columns;
+  kukri_tensor source;
+  kukri_tensor target;
+  kukri_tensor scales;  ///< For `kukri_quantize()`.
+  int64_t block;        ///< The same: the columns that share a scale, which is 128, or 0 for a whole row.
+  kukri_stream stream;
+} kukri_copy_args;
+
+/// See `kukri::library::repack()`.
+KUKRI_API kukri_status kukri_repack(const kukri_copy_args* args);
+
+/// See `kukri::library::quantize()`.
+KUKRI_API kukri_status kukri_quantize(const kukri_copy_args* args);
 
 /// The values of CBLAS.
 typedef enum kukri_transpose { KUKRI_NO_TRANS = 111, KUKRI_TRANS = 112, KUKRI_CONJ_TRANS = 113 } kukri_transpose;

@@ -2,14 +2,12 @@
 #include <kukri/device/launch.h>
 #include <kukri/library/gemm.h>
 #include <kukri/util/cores.h>
-#include <pthread.h>
 
-#include <atomic>
-#include <exception>
 #include <map>
 
 #include "background.h"
 #include "compiler.h"
+#include "guarded.h"
 #include "kernel_family.h"
 #include "tuning_table.h"
 
@@ -18,25 +16,6 @@ namespace {
 
 using namespace internal;
 using namespace detail;
-
-/// Whether the process was forked from one that had used the library. Its locks may then be held for ever.
-bool is_forked() {
-  static std::atomic<bool> forked;
-  [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] { forked = true; });
-  return forked;
-}
-
-/// Turns what the file system or the allocator throws into a Status.
-template <class Body>
-Status guarded(Body body) {
-  if (is_forked())
-    return {StatusCode::CudaError, "CUDA does not work in a forked child of a process that used it; spawn the child"};
-  try {
-    return body();
-  } catch (const std::exception& error) {
-    return {StatusCode::CompileError, "could not build the kernel: %s", error.what()};
-  }
-}
 
 /// Checks an operation and, unless there is nothing to write, calls `body(call, device)`.
 template <class Body>
@@ -198,21 +177,6 @@ Status choose_from_short_list(const Operation& operation, const Options& options
   KUKRI_TRY(rank_within(Breadth::ShortList, operation, options, request, configs));
   config = configs.empty() ? request : configs[0];
   return {};
-}
-
-Status pack_weights(const PlainWeights& plain, const AnyOperand& weights, const Options& options) {
-  return guarded([&] {
-    KUKRI_TRY(check_packing(plain, weights));
-    DeviceInfo device;
-    KUKRI_TRY(current_device(device, options.stream));
-    const RelaxedCapture relaxed;
-    KernelHandle* kernel = nullptr;
-    KUKRI_TRY(find_kernel(pack_source(weights.view.type.element), FillJob<WeightPacker<f16>>::kThreads, 0, device.arch,
-                          kernel));
-    return (weights.view.type.element == DataType::F16 ? enqueue_packing<f16> : enqueue_packing<bf16>)(*kernel, plain,
-                                                                                                       weights, options,
-                                                                                                       device);
-  });
 }
 
 Status inspect(const Operation& operation, const Config& config, Resources& resources, int arch) {

@@ -63,7 +63,7 @@ constexpr int kScaleBlock = 128;
 std::pair<PortType, AnyPort> port_of_d(const Recipe& recipe) {
   if (!recipe.scatter) return {{PortKind::Store, recipe.d.type}, {recipe.d}};
   const DataType element = recipe.d.type.element;
-  return {detail::scatter_port(recipe.scatter->term.value_or(detail::sum_type(element)), element),
+  return {detail::scatter_port(recipe.scatter->term.value_or(detail::default_term(element)), element),
           detail::erased_scatter(recipe.d, recipe.scatter->rows)};
 }
 

@@ -22,13 +22,16 @@ std::string functor_type(const TransformForm& transform) {
   return fmt::format("kukri::op::ScaleAlongK<kukri::{}>", name_of(transform.scale));
 }
 
+std::string format_text(const WeightFormat& format) {
+  return fmt::format("kukri::WeightFormat{{kukri::WeightType({}), {}, {}}}", fmt::underlying(format.type), format.group,
+                     format.zero_points);
+}
+
 std::string operand_type(const MatrixType& type, const OperandForm& form) {
   const bool transformed = form.transform.kind != TransformForm::Kind::None;
-  const auto [weights, group, zero_points] = form.weights;
   std::string text =
-      weights != WeightType::None
-          ? fmt::format("Quantized<const kukri::{}, WeightFormat{{WeightType({}), {}, {}}}>", name_of(type.element),
-                        fmt::underlying(weights), group, zero_points)
+      form.weights.type != WeightType::None
+          ? fmt::format("Quantized<const kukri::{}, {}>", name_of(type.element), format_text(form.weights))
           : fmt::format("MatrixView<const kukri::{}, Layout({})>",
                         name_of(transformed ? form.transform.source : type.element), fmt::underlying(type.layout));
   if (type.conjugate) text = fmt::format("Conjugate<{}>", text);
@@ -130,6 +133,15 @@ Source clear_source() { return job_source("operand/clear_rest.h", "ClearKernel")
 
 Source pack_source(DataType element) {
   return job_source("kernel/fill.h", fmt::format("FillKernel<WeightPacker<{}>>", name_of(element)));
+}
+
+Source unpack_source(DataType element, const WeightFormat& format) {
+  return job_source("operand/quantized/dequantize.h",
+                    fmt::format("UnpackKernel<{}, {}>", name_of(element), format_text(format)));
+}
+
+Source narrow_source(DataType from, DataType to) {
+  return job_source("kernel/narrow.h", fmt::format("NarrowKernel<{}, {}>", name_of(from), name_of(to)));
 }
 
 std::string fingerprint(std::span<const Header> headers) {

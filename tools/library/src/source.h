@@ -30,6 +30,8 @@ Source link_source(const Signature& signature);
 Source scatter_source(const PortType& port);
 Source clear_source();
 Source pack_source(DataType element);
+Source unpack_source(DataType element, const WeightFormat& format);
+Source narrow_source(DataType from, DataType to);
 
 struct Header {
   const char* path;

@@ -16,7 +16,7 @@ using Types = std::array<std::string, 4>;
 inline constexpr std::array kTypeNames{"a", "b", "ports", "math"};
 
 inline constexpr std::array kGroupings{"", " grouped_along_m", " grouped_along_k"};
-inline constexpr std::array kWeights{"", "s4", "u4", "s8", "u8", "e4m3", "e5m2"};
+inline constexpr std::array kWeights{"", "s4", "u4", "s8", "u8", "e4m3", "e5m2", "e2m1", "nf4"};
 inline constexpr std::array kKinds{"per_matrix", "per_row", "per_column", "per_element", "",
                                    "seed",       "store",   "per_block",  "lookup"};
 inline constexpr std::array kReductions{"",         "sum_",     "max_",         "abs_max_", "min_",

@@ -15,7 +15,7 @@ using Words = std::vector<std::string>;
 #define KUKRI_X(enumerator, type) #type,
 const Words kElements{KUKRI_DATA_TYPES(KUKRI_X)};
 #undef KUKRI_X
-const Words kWeights{"", "s4", "u4", "s8", "u8", "e4m3", "e5m2"};
+const Words kWeights{"", "s4", "u4", "s8", "u8", "e4m3", "e5m2", "e2m1", "nf4"};
 const Words kBatchings{"strided", "array", "groups_m", "groups_k"};
 const Words kScalings{"none", "rows", "blocks"};
 const Words kInputKinds{"scalar", "row", "column", "element", "index"};

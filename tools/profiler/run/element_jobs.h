@@ -80,11 +80,15 @@ struct Dequantize {
 
   KUKRI_HOST_DEVICE void operator()(s64 index) const {
     const Place at(dense, index);
-    const bool halves = format.type == WeightType::S4 || format.type == WeightType::U4;
+    const bool halves = detail::WeightRecord(format).bits == 4;
     double value = util::load_element(values, halves ? at.row / 2 : at.row, at.column, at.batch).x;
     if (halves) {
       const int bits = static_cast<int>(value) >> 4 * (at.row % 2) & 15;
       value = format.type == WeightType::S4 && bits >= 8 ? bits - 16 : bits;
+      if (detail::WeightRecord(format).floating) {
+        const f32 level = detail::level_of(format.type, bits);
+        value = dense.type.element == DataType::F16 ? widen(convert<f16>(level)) : widen(convert<bf16>(level));
+      }
     }
     const s64 group = format.group > 0 ? at.row / format.group : 0;
     if (format.zero_points) value -= util::load_element(zero_points, group, at.column, at.batch).x;

@@ -98,9 +98,9 @@ void Operands::make_weights(int part) {
   const DataType integer = record.offset > 0 ? DataType::S8 : DataType::U8;
   const DataType floating = p.weights.type == WeightType::E4M3 ? DataType::E4M3 : DataType::E5M2;
   const s64 groups = p.weights.group > 0 ? ceil_div<s64>(p.k, p.weights.group) : 1;
-  const Tensor values = make({record.floating    ? floating
-                              : record.bits == 4 ? DataType::U8
-                                                 : integer},
+  const Tensor values = make({record.bits == 4  ? DataType::U8
+                              : record.floating ? floating
+                                                : integer},
                              ceil_div<s64>(p.k * record.bits, 8), p.n, p.count_of_b(),
                              record.bits == 4 ? uniform(0, 255) : Distribution{});
   const double unit = record.floating ? 1 : 4.0 / (1 << record.bits);

@@ -1,16 +1,20 @@
-"""kukri.h, through ctypes."""
+"""kukri.h through ctypes, for planning, and the compiled binding that warm calls take."""
 
 import ctypes
 import importlib.util
 import math
 import os
 from ctypes import POINTER, Structure, c_char_p, c_double, c_int, c_int32, c_int64, c_size_t, c_void_p
+from importlib.machinery import ExtensionFileLoader, ModuleSpec
 from pathlib import Path
+from types import ModuleType
 
 ROW_MAJOR, COLUMN_MAJOR, PER_MATRIX, PER_ROW, PER_COLUMN = range(101, 106)
 CONJUGATE = 1
 REPEATED_LINE = 4
 INVALID_ARGUMENT = 1
+LOG_SUM_EXP, PICK = 7, 8
+MOST_INPUTS = 16
 
 
 class Tensor(Structure):
@@ -87,6 +91,7 @@ class GemmArgs(Structure):
         *_each(c_int32, "rotary_head rotary_columns rotary_neighbours reduction_count"),
         ("reductions", POINTER(Reduction)),
         ("d_block_scales", Tensor),
+        ("no_early_start", c_int64),
     )
 
 
@@ -113,6 +118,27 @@ class LaunchArgs(Structure):
         *_each(c_void_p, "a_gather a_k_scale b_gather b_k_scale scatter rotary_positions rotary_frequencies"),
         *_each(POINTER(c_void_p), "reductions reduction_columns"),
         ("d_block_scales", c_void_p),
+        ("no_early_start", c_int64),
+    )
+
+
+class Places(Structure):
+    """The arguments of a launch, and the lists that they point to."""
+
+    _fields_ = (
+        ("args", LaunchArgs),
+        ("inputs", c_void_p * MOST_INPUTS),
+        *_each(c_void_p * 2, "reductions reduction_columns"),
+    )
+
+
+class CopyArgs(Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        *_each(c_int64, "rows columns"),
+        *_each(Tensor, "source target scales"),
+        ("block", c_int64),
+        ("stream", c_void_p),
     )
 
 
@@ -126,21 +152,30 @@ class PackArgs(Structure):
     )
 
 
-def _load() -> ctypes.CDLL:
+def _load(library_path: Path) -> ctypes.CDLL:
     # NVIDIA's wheel of NVRTC is where the dynamic linker does not look.
     wheels = importlib.util.find_spec("nvidia")
     for folder in (wheels and wheels.submodule_search_locations) or ():
         for path in Path(folder).glob("cu13/lib/libnvrtc.so.13"):
             os.environ.setdefault("KUKRI_NVRTC", str(path))
 
-    loaded = ctypes.CDLL(os.environ.get("KUKRI_LIBRARY") or str(Path(__file__).with_name("libkukri.so")))
+    loaded = ctypes.CDLL(str(library_path))
     loaded.kukri_last_error.restype = loaded.kukri_version.restype = c_char_p
     loaded.kukri_ranked_config.argtypes = (POINTER(GemmArgs), c_int, POINTER(c_char_p))
     loaded.kukri_describe_weights.argtypes = (c_void_p, c_size_t, POINTER(PackArgs))
     return loaded
 
 
-library = _load()
+def _load_binding(path: Path) -> ModuleType:
+    loader = ExtensionFileLoader("kukri_binding", str(path))
+    module = loader.create_module(ModuleSpec(loader.name, loader, origin=loader.path))
+    loader.exec_module(module)
+    return module
+
+
+_path = Path(os.environ.get("KUKRI_LIBRARY") or Path(__file__).with_name("libkukri.so"))
+library = _load(_path)
+binding = _load_binding(_path.with_name("kukri_binding.abi3.so"))
 
 
 def check(status: int) -> None:

@@ -36,6 +36,11 @@ def check_layout(name: str, tensor: torch.Tensor) -> None:
         raise layout_error(name, tensor)
 
 
+def has_memory(tensor: torch.Tensor) -> bool:
+    """For a dense tensor of no subclass. A transform such as vmap wraps its tensors, and may leave them wrapped."""
+    return torch._C._has_storage(tensor) and not (tensor.is_meta or tensor._is_zerotensor())
+
+
 def check_memory(name: str, tensor: torch.Tensor) -> None:
     """For a tensor whose values the host reads."""
     check_layout(name, tensor)
@@ -72,3 +77,10 @@ def epilogue_input(name: str, tensor: torch.Tensor) -> c.Tensor | None:
     if layout is not None:
         return c.Tensor(tensor.data_ptr(), type_of(name, tensor.dtype), layout, 0, batch)
     return matrix(name, tensor) if down and across else None
+
+
+def is_writable(tensor: torch.Tensor) -> bool:
+    """Whether a launch can store to a tensor as it is."""
+    if tensor.is_conj() or tensor.is_neg():
+        return False
+    return tensor.is_contiguous() or (tensor.dim() == 2 and matrix("out", tensor) is not None)

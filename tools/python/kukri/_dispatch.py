@@ -1,104 +1,223 @@
-"""What each public function does before its custom op."""
+"""The ways from a public function to its launch.
 
-import inspect
-from collections.abc import Callable
-from typing import TypeVar
+PyTorch's dispatcher costs more than a launch. So a call goes through it only if something watches: a compiler, a
+transform, a mode, a profiler or a tensor subclass.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
-from torch._library.custom_ops import CustomOpDef
-from torch.autograd import forward_ad
+from torch._C import (
+    _are_functorch_transforms_active,
+    _is_torch_function_mode_enabled,
+    _is_tracing,
+    _len_torch_dispatch_stack,
+)
+from torch.autograd import _profiler_enabled, forward_ad
+from torch.compiler import is_compiling
+from torch.utils._device import DeviceContext
 
-from ._describe import layout_error
-from ._launch import Settings, device_error
+from . import _describe as describe
+from ._arguments import device_error
+from ._c_api import binding
+from ._launch import Launched, is_elsewhere
+from ._shortcuts import tensors_in, with_shortcuts
 
-MaybeTensor = TypeVar("MaybeTensor", Tensor, Tensor | None)
+Result = tuple[Sequence[int], torch.dtype]
+Results = Callable[..., Sequence[Result]]
+"""Checks the arguments, and gives the shape and the type of each result. Results are contiguous."""
 
-_PLAIN_TYPES = (Tensor, torch.nn.Parameter)
-_CASTABLE = (torch.float32, torch.float16, torch.bfloat16)
-_TF32: Settings = (("math", 1),)
+Fill = Callable[..., Launched | None]
+"""Takes the results and then the arguments. If it does nothing but launch once, it may return that launch."""
 
-
-def define_op(name: str, run: Callable[..., object], empty: Callable[..., object]) -> CustomOpDef:
-    """Registers `run`, and `empty` for tensors with no data.
-
-    PyTorch 2.5 and 2.6 can infer a schema from `typing.Sequence`, but not from `list` or `collections.abc.Sequence`.
-    """
-    parameters = list(inspect.signature(run).parameters)
-
-    # One meta tensor brings a call here. If the others were real, the result would pass for real too.
-    def fake(*arguments: object) -> object:
-        tensors = {}
-        for parameter, argument in zip(parameters, arguments, strict=True):
-            if isinstance(argument, Tensor):
-                tensors[parameter] = argument
-            elif isinstance(argument, list):
-                tensors |= {f"{parameter}[{i}]": t for i, t in enumerate(argument) if isinstance(t, Tensor)}
-        if len({tensor.device for tensor in tensors.values()}) > 1:
-            raise device_error(tensors)
-        return empty(*arguments)
-
-    op = torch.library.custom_op(f"kukri::{name}", run, mutates_args=())
-    op.register_fake(fake)
-    return op
+_classify = binding.classify
+_library = torch.library.Library("kukri", "FRAGMENT")
 
 
-def is_unobserved(*tensors: Tensor | None) -> bool:
-    """Whether nothing records or transforms a call, so that it may skip the dispatcher, which costs more than it."""
-    if torch.compiler.is_compiling():
-        return False
+class Gradient(NamedTuple):
+    """As `torch.library.register_autograd` takes them."""
+
+    save: Callable[[Any, tuple[Any, ...], Any], None]
+    backward: Callable[..., tuple[Tensor | None, ...]]
+
+
+def _is_watched() -> bool:
     if forward_ad._current_level >= 0:
         raise NotImplementedError("kukri: forward-mode differentiation is not supported")
-    records = torch.is_grad_enabled()
-    plain = True
-    for tensor in tensors:
-        if tensor is None:
-            continue
-        if type(tensor) not in _PLAIN_TYPES:
-            plain = False
-        elif tensor.layout is not torch.strided or tensor.is_nested:
-            raise layout_error("an argument", tensor)
-        elif (records and tensor.requires_grad) or tensor.is_meta or tensor._is_zerotensor():
-            plain = False
-    return plain and not (
-        torch._C._len_torch_dispatch_stack()
-        or torch._C._are_functorch_transforms_active()
-        or torch._C._get_tracing_state()
+    return bool(
+        _len_torch_dispatch_stack() or _are_functorch_transforms_active() or _profiler_enabled() or _is_tracing()
     )
 
 
-def autocast_device(tensor: Tensor) -> str:
-    return "cuda" if tensor.is_cuda else "cpu"
+def _modes_only_set_a_device() -> bool:
+    return all(type(mode) is DeviceContext for mode in torch.overrides._get_current_function_mode_stack())
 
 
-def autocast(tensor: MaybeTensor) -> MaybeTensor:
-    """Casts as `torch.autocast` does the operands of a product."""
-    if tensor is None or tensor.dtype not in _CASTABLE:
-        return tensor
-    device = autocast_device(tensor)
-    return tensor.to(torch.get_autocast_dtype(device)) if torch.is_autocast_enabled(device) else tensor
+def _have_memory(arguments: Sequence[object]) -> bool:
+    tensors = tensors_in(arguments)
+    for tensor in tensors:
+        describe.check_layout("an argument", tensor)
+    return all(map(describe.has_memory, tensors))
 
 
-def precision(dtype: torch.dtype) -> Settings:
-    """Allows tf32 where PyTorch does."""
-    if dtype != torch.float32:
-        return ()
-    flags = torch.backends.cuda.matmul
-    allowed = flags.fp32_precision == "tf32" if hasattr(flags, "fp32_precision") else flags.allow_tf32
-    return _TF32 if allowed else ()
+def is_unobserved(*tensors: Tensor | None) -> bool:
+    """Whether these are ordinary tensors, and nothing records or transforms what is done with them."""
+    return not (is_compiling() or _is_watched() or _classify(*tensors)) and _have_memory(tensors)
 
 
-def result_type(a: Tensor, b: Tensor, asked: torch.dtype | None) -> torch.dtype:
-    """The operands' type, but int32 for integers and bfloat16 for fp8."""
-    dtype = a.dtype
-    if dtype != b.dtype and (dtype.itemsize, b.dtype.itemsize) != (1, 1):
-        raise TypeError(f"kukri: the operands are {dtype} and {b.dtype}; they must have one type")
-    if asked is not None:
-        return asked
-    if dtype.is_floating_point:
-        return dtype if dtype.itemsize > 1 else torch.bfloat16
-    return dtype if dtype.is_complex else torch.int32
+def _fake(results: Results, names: list[str]) -> Callable[..., object]:
+    # One meta tensor brings a call here. If the others were real, the result would pass for real too.
+    def fake(*arguments: object) -> object:
+        pairs = zip(names, arguments, strict=True)
+        tensors = {f"{name}[{i}]" if i else name: t for name, a in pairs for i, t in enumerate(tensors_in([a]))}
+        if len({tensor.device for tensor in tensors.values()}) > 1:
+            raise device_error(tensors)
+        made = [tensors[names[0]].new_empty(shape, dtype=dtype) for shape, dtype in results(*arguments)]
+        return made[0] if len(made) == 1 else tuple(made)
+
+    return fake
 
 
-def mismatch(a: Tensor, b: Tensor) -> ValueError:
-    return ValueError(f"kukri: shapes {tuple(a.shape)} and {tuple(b.shape)} cannot be multiplied")
+def map_by_loop(op: Callable[..., Any], size: int, dims: Sequence[Any], arguments: Sequence[Any]) -> tuple[Any, Any]:
+    """A vmap rule that suits every op."""
+
+    def pick(argument: Any, dim: Any, i: int) -> Any:
+        if isinstance(argument, list):
+            return [pick(item, own, i) for item, own in zip(argument, dim, strict=True)]
+        return argument if dim is None else argument.select(dim, i)
+
+    each = [op(*(pick(argument, dim, i) for argument, dim in zip(arguments, dims, strict=True))) for i in range(size)]
+    if isinstance(each[0], Tensor):
+        return torch.stack(each), 0
+    return tuple(map(torch.stack, zip(*each, strict=True))), (0,) * len(each[0])
+
+
+def _with_autograd(name: str, direct: Callable[..., Any], gradient: Gradient) -> Callable[..., Any]:
+    save = gradient.save
+
+    def forward(ctx: Any, *arguments: object) -> object:
+        output = direct(*arguments)
+        save(ctx, arguments, output)
+        return output
+
+    members = {"forward": staticmethod(forward), "backward": staticmethod(gradient.backward)}
+    function = type(f"kukri_{name}", (torch.autograd.Function,), members)
+    # The `apply` in between only looks for transforms.
+    apply: Callable[..., Any] = super(torch.autograd.Function, function).apply  # type: ignore[misc]
+    return apply
+
+
+def _with_transforms(name: str, op: Callable[..., Any], gradient: Gradient) -> Callable[..., Any]:
+    """`torch.func` cannot differentiate a custom op."""
+    methods = {"forward": lambda *arguments: op(*arguments), "setup_context": gradient.save}
+    members = {key: staticmethod(method) for key, method in (methods | {"backward": gradient.backward}).items()}
+    function: Any = type(f"kukri_{name}", (torch.autograd.Function,), members | {"generate_vmap_rule": True})
+    apply: Callable[..., Any] = function.apply
+    return apply
+
+
+def _register(name: str, schema: str, direct: Callable[..., Any], results: Results, gradient: Gradient | None) -> Any:
+    """Defines `kukri::name`, and an overload `bare` with no autograd, for code that has been compiled."""
+    custom = torch.library.custom_op(f"kukri::{name}", lambda *given: direct(*given), mutates_args=(), schema=schema)
+    fake = _fake(results, [argument.name for argument in getattr(torch.ops.kukri, name).default._schema.arguments])
+    custom.register_fake(fake)
+    if gradient:
+        custom.register_autograd(gradient.backward, setup_context=gradient.save)
+    _library.define(f"{name}.bare{schema}")
+    _library.impl(f"{name}.bare", direct, "CompositeExplicitAutograd")
+    torch.library.register_fake(f"kukri::{name}.bare", fake, lib=_library)
+    return custom
+
+
+def define_op(
+    name: str,
+    schema: str,
+    results: Results,
+    fill: Fill,
+    gradient: Gradient | None = None,
+    *,
+    check: Callable[..., None] | None = None,
+    vmap: Callable[..., tuple[Any, Any]] = map_by_loop,
+) -> Callable[..., Any]:
+    """Returns a function that takes the arguments of `schema` by position, of which the first is a tensor.
+
+    `results` and `fill` may be skipped for a call like an earlier one. `check` sees the arguments of every call.
+    """
+
+    def run(*arguments: Any) -> tuple[Sequence[Tensor], Launched | None]:
+        first = arguments[0]
+        if not _have_memory(arguments):
+            found = op(*arguments)
+        elif is_elsewhere(first):
+            with torch.cuda.device_of(first):
+                found = remembered(*arguments)
+        else:
+            made = [first.new_empty(shape, dtype=dtype) for shape, dtype in results(*arguments)]
+            return made, fill(*made, *arguments)
+        return [found] if isinstance(found, Tensor) else found, None
+
+    def checked(*arguments: object) -> object:
+        if check:
+            check(*arguments)
+        return remembered(*arguments)
+
+    remembered = with_shortcuts(run)
+    direct = checked if check else remembered
+    custom = _register(name, schema, direct, results, gradient)
+    op = getattr(torch.ops.kukri, name).default
+    custom.register_vmap(lambda info, dims, *arguments: vmap(op, info.batch_size, dims, arguments))
+    transformed = _with_transforms(name, op, gradient) if gradient else op
+    ways = direct, _with_autograd(name, direct, gradient) if gradient else op, op
+
+    def call(*arguments: object) -> Any:
+        if is_compiling():
+            return op(*arguments)
+        if _is_watched():
+            return (transformed if _are_functorch_transforms_active() else op)(*arguments)
+        if not _is_torch_function_mode_enabled():
+            return ways[_classify(*arguments)](*arguments)
+        if _modes_only_set_a_device():
+            with torch._C.DisableTorchFunction():
+                if (kind := _classify(*arguments)) < 2:
+                    return ways[kind](*arguments)
+        return op(*arguments)
+
+    return call
+
+
+def check_out(out: Tensor, result: Result, arguments: Sequence[object]) -> None:
+    if (tuple(out.shape), out.dtype) != (tuple(result[0]), result[1]):
+        raise ValueError(
+            f"kukri: out is {tuple(out.shape)} of {out.dtype}, but the result is {tuple(result[0])} of {result[1]}"
+        )
+    if torch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors_in([out, *arguments])):
+        raise RuntimeError("kukri: a call with out= has no gradient, but one of its tensors requires one")
+
+
+def define_into(call: Callable[..., Tensor], results: Results, fill: Fill) -> Callable[..., Tensor]:
+    """Returns a function that takes `out` and the arguments of `call`, which has one result, and writes that to it."""
+
+    def by_copy(out: Tensor, *arguments: object) -> Tensor:
+        check_out(out, results(*arguments)[0], arguments)
+        return out.copy_(call(*arguments))
+
+    def run(out: Tensor, *arguments: object) -> tuple[Sequence[Tensor], Launched | None]:
+        if _have_memory([out, *arguments]) and describe.is_writable(out):
+            check_out(out, results(*arguments)[0], arguments)
+            launched = fill(out, *arguments)
+            return (), None if is_elsewhere(out) else launched
+        by_copy(out, *arguments)
+        return (), None
+
+    remembered = with_shortcuts(run)
+
+    def into(out: Tensor, *arguments: object) -> Tensor:
+        if is_compiling() or _is_watched() or _classify(out, *arguments):
+            return by_copy(out, *arguments)
+        torch.autograd.graph.increment_version(out)
+        remembered(out, *arguments)
+        return out
+
+    return into

@@ -1,54 +1,52 @@
 """A product with an epilogue that is a C++ expression."""
 
-from typing import Sequence  # noqa: UP035 (see define_op)
+from collections.abc import Callable
 
 import torch
 from torch import Tensor
 
 from ._batches import launch_batches
-from ._dispatch import autocast, define_op, is_unobserved, precision
-from ._matmul import empty_product
+from ._dispatch import Result, define_op
+from ._launch import Launched
+from ._matmul import product_result
+from ._types import autocast, precision
 
 
-def _empty(
-    a: Tensor,
-    b: Tensor,
-    inputs: Sequence[Tensor],
-    names: str,
-    expression: str,
-    definitions: str,
-    dtype: torch.dtype | None,
-) -> Tensor:
-    d = empty_product(a, b, dtype)
-    for name, tensor in zip(names.split(), inputs, strict=True):
-        pairs = zip(reversed(tensor.shape), reversed(d.shape), strict=False)
-        if tensor.dim() > d.dim() or any(size not in (1, wanted) for size, wanted in pairs):
-            raise ValueError(
-                f"kukri: {name} has shape {tuple(tensor.shape)}, which does not broadcast to {tuple(d.shape)}"
-            )
-    return d
-
-
-def _multiply(
-    a: Tensor,
-    b: Tensor,
-    inputs: Sequence[Tensor],
-    names: str,
-    expression: str,
-    definitions: str,
-    dtype: torch.dtype | None,
-) -> Tensor:
+def _results(
+    a: Tensor, b: Tensor, inputs: list[Tensor], names: str, expression: str, definitions: str, dtype: torch.dtype | None
+) -> list[Result]:
     for what, text in (("expression", expression), ("definitions", definitions), ("names of the inputs", names)):
         if "\0" in text:
             raise ValueError(f"kukri: there is a NUL character in the {what}, at index {text.index(chr(0))}")
-    d = _empty(a, b, inputs, names, expression, definitions, dtype)
+    shape, dtype = product_result(a, b, dtype)
+    for name, tensor in zip(names.split(), inputs, strict=True):
+        pairs = zip(reversed(tensor.shape), reversed(shape), strict=False)
+        if tensor.dim() > len(shape) or any(size not in (1, wanted) for size, wanted in pairs):
+            raise ValueError(f"kukri: {name} has shape {tuple(tensor.shape)}, which does not broadcast to {shape}")
+    return [(shape, dtype)]
+
+
+def _fill(
+    d: Tensor,
+    a: Tensor,
+    b: Tensor,
+    inputs: list[Tensor],
+    names: str,
+    expression: str,
+    definitions: str,
+    dtype: torch.dtype | None,
+) -> Launched | None:
     named = {f"input {name}": tensor for name, tensor in zip(names.split(), inputs, strict=True)}
     texts = (("expression", expression.encode()), ("definitions", definitions.encode()))
-    launch_batches({"a": a, "b": b, "d": d} | named, (*texts, *precision(a.dtype)))
-    return d
+    return launch_batches({"a": a, "b": b, "d": d} | named, (*texts, *precision(a.dtype)))
 
 
-_op = define_op("fused_mm", _multiply, _empty)
+_op: Callable[..., Tensor] = define_op(
+    "fused_mm",
+    "(Tensor a, Tensor b, Tensor[] inputs, str names, str expression, str definitions, ScalarType? dtype) -> Tensor",
+    _results,
+    _fill,
+)
 
 
 def fused_mm(
@@ -69,6 +67,4 @@ def fused_mm(
     for name in inputs:
         if not name.isidentifier():
             raise ValueError(f"kukri: an input is named {name!r}, which is not an identifier")
-    a, b = autocast(a), autocast(b)
-    run = _multiply if is_unobserved(a, b, *inputs.values()) else _op
-    return run(a, b, list(inputs.values()), " ".join(inputs), expression, definitions, out_dtype)
+    return _op(autocast(a), autocast(b), list(inputs.values()), " ".join(inputs), expression, definitions, out_dtype)

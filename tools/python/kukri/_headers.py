@@ -10,13 +10,13 @@ from torch import Tensor
 from . import _c_api as c
 from . import _describe as describe
 
-WEIGHT_TYPES = ("int4", "uint4", "int8", "uint8", "e4m3", "e5m2")
+WEIGHT_TYPES = ("int4", "uint4", "int8", "uint8", "e4m3", "e5m2", "e2m1", "nf4")
 """In the order of the C API."""
 
 _HEADER_BYTES = 128
 
-Kind = tuple[int, int, torch.dtype, tuple[int, ...]]
-"""The fields of a PackedWeight after its data."""
+Kind = tuple[int, int, torch.dtype, tuple[int, ...], int]
+"""The fields of a PackedWeight after its data, up to the number of matrices."""
 
 
 class _Seen(NamedTuple):
@@ -33,15 +33,16 @@ def _version(data: Tensor) -> int | None:
     return None if data.is_inference() else data._version
 
 
-def _is_capturing(data: Tensor) -> bool:
+def is_capturing(data: Tensor) -> bool:
     with torch.cuda.device_of(data):
         return data.is_cuda and torch.cuda.is_current_stream_capturing()
 
 
-def _words(kind: Kind) -> str:
-    n, k, dtype, (number, group, zero_points) = kind
+def words(kind: Kind) -> str:
+    n, k, dtype, (number, group, zero_points), count = kind
     zeros = "with" if zero_points else "without"
-    return f"{n} x {k} {WEIGHT_TYPES[number - 1]}, with {dtype} scales for groups of {group} and {zeros} zero points"
+    shape = f"{n} x {k}" if count == 1 else f"{count} x {n} x {k}"
+    return f"{shape} {WEIGHT_TYPES[number - 1]}, with {dtype} scales for groups of {group} and {zeros} zero points"
 
 
 def remember(data: Tensor, kind: Kind) -> None:
@@ -53,10 +54,8 @@ def read(data: Tensor) -> Kind:
     header = data.reshape(-1).view(torch.uint8)[:_HEADER_BYTES].cpu()
     args = c.PackArgs(ctypes.sizeof(c.PackArgs))
     c.check(c.library.kukri_describe_weights(header.data_ptr(), data.nbytes, args))
-    if args.batch_count != 1:
-        raise ValueError(f"kukri: the data holds {args.batch_count} matrices; a layer has one")
     dtype = torch.float16 if args.scales.type == describe.TYPES[torch.float16] else torch.bfloat16
-    kind = args.n, args.k, dtype, (args.format.type, args.format.group, args.format.zero_points)
+    kind = args.n, args.k, dtype, (args.format.type, args.format.group, args.format.zero_points), args.batch_count
     remember(data, kind)
     return kind
 
@@ -67,7 +66,7 @@ def check(name: str, data: Tensor, wanted: Kind) -> None:
     current = (data.nbytes, _version(data))
     if seen == (wanted, *current):
         return
-    if not _is_capturing(data):
+    if not is_capturing(data):
         # Not every write changes the version, so a refusal rests on the header as it is now.
         found = read(data)
     elif seen is not None and seen[1:] == current:
@@ -75,4 +74,4 @@ def check(name: str, data: Tensor, wanted: Kind) -> None:
     else:
         return
     if found != wanted:
-        raise ValueError(f"kukri: the header of {name} says {_words(found)}, but the layer takes {_words(wanted)}")
+        raise ValueError(f"kukri: the header of {name} says {words(found)}, but the layer takes {words(wanted)}")

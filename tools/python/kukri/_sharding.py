@@ -30,13 +30,12 @@ def _matmul_rules(a: Any, b: Any, out_dtype: torch.dtype | None) -> list[Rule]:
 
 
 def _linear_rules(
-    x: Any, weight: Any, bias: Any, up: Any, up_bias: Any, residual: Any, activation: int, keep: bool
+    x: Any, weight: Any, bias: Any, up: Any, up_bias: Any, residual: Any, activation: int, keep: bool = False
 ) -> list[Rule]:
     def rule(output: Placement, of_x: Placement, of_weights: Placement, of_biases: Placement) -> Rule:
-        gated = keep and up is not None
-        outputs = [output, output if gated or (keep and activation) else Replicate(), output if gated else Replicate()]
+        outputs = [output, output, Replicate() if up is None else output] if keep else [output]
         given = zip((x, weight, bias, up, up_bias, residual), (of_x, *[of_weights, of_biases] * 2, output), strict=True)
-        return outputs, [*(None if tensor is None else placement for tensor, placement in given), None, None]
+        return outputs, [*(None if tensor is None else placement for tensor, placement in given), None]
 
     last = x.ndim - 1
     rules = [
@@ -52,3 +51,4 @@ def _linear_rules(
 
 register_sharding(torch.ops.kukri.matmul.default)(_matmul_rules)
 register_sharding(torch.ops.kukri.linear.default)(_linear_rules)
+register_sharding(torch.ops.kukri.linear_keeping.default)(lambda *given: _linear_rules(*given, keep=True))  # type: ignore[misc]

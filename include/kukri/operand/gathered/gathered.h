@@ -17,14 +17,13 @@ namespace detail {
 struct Gathering {
   KUKRI_RULE(
       "gathering takes one matrix of elements, and goes inside a wrapper with scales unless each row or column that it "
-      "picks has its own; along K it suits neither packed weights nor split f32");
+      "picks has its own; along K it does not suit split f32");
 
   /// The aspect's setting has a bit for each `Operand` that the view cannot be gathered as.
   static constexpr bool allows(const Aspect& self, const Config& config, const Signature& signature, Operand operand) {
     const OperandNeeds& needs = signature.needs(operand);
-    const bool suits_depth = !signature.b_needs.encoded() && config.math != Math::SplitF32;
     return (self.setting >> static_cast<int>(operand) & 1) == 0 && needs.matrices == 1 && !needs.encoded() &&
-           (needs.picked == Picked::Extent || suits_depth);
+           (needs.picked == Picked::Extent || config.math != Math::SplitF32);
   }
 
   static constexpr StepNeeds needs(const Aspect& /*self*/, const Blueprint& blueprint, Operand operand) {
@@ -67,6 +66,7 @@ Gathered(View, IndexList) -> Gathered<View>;
 
 /// An A whose column k is column `indices[k]` of `view`, or a B whose rows are picked so, as in a weight gradient. With
 /// an index that lies outside the view, such as -1, term k is left out, whatever the other operand holds there.
+/// Only an encoded B is multiplied by zeros instead.
 template <class View>
 struct GatheredAlongK {
   static_assert(detail::needs_of<View>().filler == Filler::Library,

@@ -9,8 +9,9 @@
 
 namespace kukri {
 
-/// The values are stored in packed weights, and never change.
-enum class WeightType { None = 0, S4 = 1, U4 = 2, S8 = 3, U8 = 4, E4M3 = 5, E5M2 = 6 };
+/// The values are stored in packed weights, and never change. `E2M1` is the 4-bit float of MXFP4. `NF4` is QLoRA's 16
+/// levels from -1 to 1, each rounded to the type of A.
+enum class WeightType { None = 0, S4 = 1, U4 = 2, S8 = 3, U8 = 4, E4M3 = 5, E5M2 = 6, E2M1 = 7, NF4 = 8 };
 
 /// A weight stands for (value - zero point) x scale, rounded once to the type of A.
 struct WeightFormat {
@@ -40,12 +41,12 @@ struct WeightRecord {
   bool floating;
 
   KUKRI_HOST_DEVICE constexpr explicit WeightRecord(const WeightFormat& format)
-      : bits(format.type == WeightType::S4 || format.type == WeightType::U4 ? 4 : 8),
+      : bits(format.type == WeightType::S4 || format.type == WeightType::U4 || format.type >= WeightType::E2M1 ? 4 : 8),
         depth(512 / bits),
         scale_depth(format.group == 32 || format.group == 64 ? format.group : depth),
         entry_bytes(format.zero_points ? 64 : 32),
         offset(format.type == WeightType::S4 || format.type == WeightType::S8 ? 1 << (bits - 1) : 0),
-        floating(format.type == WeightType::E4M3 || format.type == WeightType::E5M2) {}
+        floating(format.type >= WeightType::E4M3) {}
 
   KUKRI_HOST_DEVICE constexpr int bytes() const { return kValueBytes + depth / scale_depth * entry_bytes; }
   KUKRI_HOST_DEVICE constexpr int words() const { return bytes() / Encoding::kWordBytes; }
@@ -69,8 +70,17 @@ struct WeightRecord {
   }
 };
 
+/// What a 4-bit code of `E2M1` or `NF4` stands for.
+KUKRI_HOST_DEVICE constexpr f32 level_of(WeightType type, int code) {
+  const f32 floats[] = {0, 0.5F, 1, 1.5F, 2, 3, 4, 6};
+  const f32 quantiles[] = {
+      -1,         -0.6961928F, -0.52507305F, -0.39491749F, -0.28444138F, -0.18477343F, -0.09105004F, 0,
+      0.0795803F, 0.1609302F,  0.2461123F,   0.33791524F,  0.44070983F,  0.562617F,    0.72295684F,  1};
+  return type == WeightType::NF4 ? quantiles[code] : code < 8 ? floats[code] : -floats[code - 8];
+}
+
 KUKRI_HOST_DEVICE constexpr bool is_valid(const WeightFormat& format) {
-  return format.type > WeightType::None && format.type <= WeightType::E5M2 &&
+  return format.type > WeightType::None && format.type <= WeightType::NF4 &&
          (format.group == 32 || format.group == 64 || (format.group >= 0 && format.group % 128 == 0)) &&
          !(format.zero_points && WeightRecord(format).floating);
 }
@@ -105,6 +115,22 @@ struct WeightHeader {
   }
 };
 static_assert(sizeof(WeightHeader) == kWeightHeaderBytes);
+
+/// A warp writes out the weights of a record.
+struct UnpackJob {
+  static constexpr int kThreads = 256;
+  static constexpr int kSharedBytes = 0;
+
+  const char* packed;
+  AnyView dense;
+  s64 per_line;  ///< Records.
+  s64 lines;     ///< Of a matrix.
+
+  KUKRI_HOST_DEVICE s64 records() const { return per_line * lines * dense.batch_count; }
+};
+
+template <class T, WeightFormat kFormat>
+struct UnpackKernel;
 
 /// Gives the packed weights, 32 bits at a time. What lies outside the matrix is zero bits.
 template <class T>

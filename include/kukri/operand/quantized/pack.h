@@ -1,5 +1,5 @@
 /// @file
-/// Packs quantised weights, and tells what packed ones hold.
+/// Packs and unpacks quantised weights, and tells what packed ones hold.
 #pragma once
 
 #include <kukri/device/check_call.h>
@@ -84,7 +84,7 @@ inline Status check_plain(const char* name, const AnyView& view, DataType type, 
   }
   if (view.batch_count != 1)
     KUKRI_TRY(check_match(name, view.batch_count, "matrices", "the target", weights.view.batch_count, "matrices"));
-  if (view.indirect) return {StatusCode::NotSupported, "%s is a pointer array, which cannot be packed", name};
+  if (view.indirect) return {StatusCode::NotSupported, "%s must not be a pointer array", name};
   KUKRI_TRY(check_memory(name, view));
   const auto size = static_cast<s64>(packed_bytes(weights));
   if (share_elements(view, {{DataType::U8}, weights.view.data, 1, size, size}))
@@ -92,11 +92,15 @@ inline Status check_plain(const char* name, const AnyView& view, DataType type, 
   return {};
 }
 
+inline Status check_buffer(const AnyOperand& weights) {
+  if (weights.view.data != nullptr && reinterpret_cast<u64>(weights.view.data) % 16 == 0) return {};
+  return {StatusCode::InvalidArgument, "the buffer for packed weights is at %p; it must be aligned to 16 bytes",
+          weights.view.data};
+}
+
 inline Status check_packing(const PlainWeights& plain, const AnyOperand& weights) {
   KUKRI_TRY(check_weights(weights));
-  if (weights.view.data == nullptr || reinterpret_cast<u64>(weights.view.data) % 16 != 0)
-    return {StatusCode::InvalidArgument, "the buffer for packed weights is at %p; it must be aligned to 16 bytes",
-            weights.view.data};
+  KUKRI_TRY(check_buffer(weights));
   const WeightFormat& format = weights.form.weights;
   const WeightRecord record(format);
   const s64 k = weights.view.rows;
@@ -130,6 +134,33 @@ KUKRI_HIDDEN Status enqueue_packing(KernelHandle& kernel, const PlainWeights& pl
   return {};
 }
 
+inline Status check_unpacking(const AnyOperand& weights, const AnyView& dense) {
+  constexpr const char* kName = "the dense matrix";
+  KUKRI_TRY(check_weights(weights));
+  KUKRI_TRY(check_buffer(weights));
+  KUKRI_TRY(check_match(kName, dense.batch_count, "matrices", "the source", weights.view.batch_count, "matrices"));
+  KUKRI_TRY(check_plain(kName, dense, weights.view.type.element, weights.view.rows, weights));
+  if (dense.type.layout != ColumnMajor) return {StatusCode::InvalidArgument, "%s must be column-major", kName};
+  return check_distinct(kName, dense);
+}
+
+/// The call has passed `check_unpacking()`.
+KUKRI_HIDDEN inline Status enqueue_unpacking(KernelHandle& kernel, const AnyOperand& weights, const AnyView& dense,
+                                             const Options& options, const DeviceInfo& device) {
+  if (dense.empty()) return {};
+  const RelaxedCapture relaxed;
+  KUKRI_TRY(load_portable(kernel, device));
+  const WeightFormat& format = weights.form.weights;
+  const auto expected = WeightHeader::of(format, dense.type.element, dense.rows, dense.columns, dense.batch_count);
+  KUKRI_TRY(check_stored_header(weights.view.data, expected, options.stream, [&](const WeightHeader& found) {
+    return compare_headers("the source", found, expected);
+  }));
+  const UnpackJob job{static_cast<const char*>(weights.view.data), dense,
+                      ceil_div<s64>(dense.rows, WeightRecord(format).depth),
+                      ceil_div<s64>(dense.columns, WeightRecord::kColumns)};
+  return Launcher{device, options}(kernel, ceil_div<s64>(job.records(), UnpackJob::kThreads / 32), 1, &job);
+}
+
 }  // namespace detail
 
 /// Fills the buffer of `weights`, on `options.stream`. The result may be stored, and later releases will read it.
@@ -142,6 +173,18 @@ KUKRI_HIDDEN Status pack_weights(const PlainWeights& plain, const Quantized<T, k
   DeviceInfo device;
   KUKRI_TRY(current_device(device, options.stream));
   return enqueue_packing<T>(job_handle<FillKernel<WeightPacker<T>>>(), plain, weights, options, device);
+}
+
+/// Writes the weights to `dense`, on `options.stream`, with the very values that a GEMM multiplies by.
+template <class T, WeightFormat kFormat>
+KUKRI_HIDDEN Status unpack_weights(const Quantized<T, kFormat>& weights,
+                                   const MatrixView<detail::Mutable<T>, ColumnMajor>& dense,
+                                   const Options& options = {}) {
+  using namespace detail;
+  KUKRI_TRY(check_unpacking(weights, dense));
+  DeviceInfo device;
+  KUKRI_TRY(current_device(device, options.stream));
+  return enqueue_unpacking(job_handle<UnpackKernel<Mutable<T>, kFormat>>(), weights, dense, options, device);
 }
 
 }  // namespace kukri

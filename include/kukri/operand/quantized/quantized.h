@@ -31,7 +31,7 @@ struct Quantization {
   }
 
   static constexpr OperandNeeds of(const WeightFormat& format) {
-    const int setting = is_valid(format) ? format.group + 8 * format.zero_points + static_cast<int>(format.type) : 0;
+    const int setting = is_valid(format) ? format.group + 16 * format.zero_points + static_cast<int>(format.type) : 0;
     return OperandNeeds{.encoding = WeightRecord(format).encoding()}.with<Quantization>(setting);
   }
 };
@@ -69,9 +69,9 @@ struct HeaderText {
   char text[160];
 
   explicit HeaderText(const WeightHeader& header) {
-    constexpr const char* kTypes[] = {"an unknown type", "s4", "u4", "s8", "u8", "e4m3", "e5m2"};
+    constexpr const char* kTypes[] = {"an unknown type", "s4", "u4", "s8", "u8", "e4m3", "e5m2", "e2m1", "nf4"};
     std::snprintf(text, sizeof text, "%lld x %lld x %lld of %s in groups of %lld with %s scales%s", header.batch_count,
-                  header.rows, header.columns, kTypes[header.type <= 6 ? header.type : 0], header.group,
+                  header.rows, header.columns, kTypes[header.type <= 8 ? header.type : 0], header.group,
                   header.is_bf16 != 0 ? "bf16" : "f16", header.zero_points != 0 ? " and zero points" : "");
   }
 };

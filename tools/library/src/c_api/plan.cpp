@@ -67,6 +67,7 @@ void place_tensors(const kukri_launch_args& at, kukri_gemm_args& args) {
   args.groups = at.groups;
   if (args.abs_max != nullptr) args.abs_max = at.abs_max;
   args.stream = at.stream;
+  args.no_early_start = at.no_early_start;
   args.workspace = at.workspace;
   args.workspace_bytes = at.workspace_bytes;
 }

@@ -31,7 +31,8 @@ class Translation {
                .workspace_bytes = args_.workspace_bytes,
                .max_workspace_bytes = args_.max_workspace_bytes,
                .max_sms = args_.max_sms,
-               .batch_invariant = args_.batch_invariant != 0};
+               .batch_invariant = args_.batch_invariant != 0,
+               .early_start = args_.no_early_start == 0};
     AnyOperand a;
     AnyOperand b;
     Recipe recipe;

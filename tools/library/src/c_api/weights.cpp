@@ -6,7 +6,7 @@
 namespace kukri::library::c_api {
 namespace {
 
-static_assert(KUKRI_WEIGHTS_E5M2 == static_cast<int>(WeightType::E5M2));
+static_assert(KUKRI_WEIGHTS_NF4 == static_cast<int>(WeightType::NF4));
 
 Status read_target(const kukri_pack_args* given, kukri_pack_args& args, AnyOperand& weights) {
   KUKRI_TRY(read_versioned(given, args));
@@ -30,6 +30,16 @@ Status pack(const kukri_pack_args* given) {
   if (format.zero_points)
     KUKRI_TRY(read_tensor("zero_points", args.zero_points, groups, Role::Input, plain.zero_points));
   return library::pack_weights(plain, weights, {.stream = args.stream});
+}
+
+Status unpack(const kukri_pack_args* given, const kukri_tensor* dense) {
+  kukri_pack_args args;
+  AnyOperand weights;
+  KUKRI_TRY(read_target(given, args, weights));
+  if (dense == nullptr) return {StatusCode::InvalidArgument, "dense is null"};
+  AnyView target;
+  KUKRI_TRY(read_tensor("dense", *dense, {args.k, args.n, args.batch_count}, Role::Output, target));
+  return library::unpack_weights(weights, target, {.stream = args.stream});
 }
 
 Status count_bytes(const kukri_pack_args* given, size_t* bytes) {
@@ -67,6 +77,11 @@ kukri_status kukri_packed_bytes(const kukri_pack_args* args, size_t* bytes) {
 kukri_status kukri_pack_weights(const kukri_pack_args* args) {
   using namespace kukri::library::c_api;
   return at_boundary([&] { return pack(args); });
+}
+
+kukri_status kukri_unpack_weights(const kukri_pack_args* args, const kukri_tensor* dense) {
+  using namespace kukri::library::c_api;
+  return at_boundary([&] { return unpack(args, dense); });
 }
 
 kukri_status kukri_describe_weights(const void* packed, size_t bytes, kukri_pack_args* args) {

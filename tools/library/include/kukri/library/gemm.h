@@ -7,9 +7,9 @@
 #pragma once
 
 #include <kukri/library/config_text.h>
+#include <kukri/library/conversions.h>
 #include <kukri/library/recipe.h>
 #include <kukri/library/tuning.h>
-#include <kukri/operand/quantized/pack.h>
 
 #include <vector>
 
@@ -47,9 +47,6 @@ Status rank(const Operation& operation, const Options& options, const Config& re
 /// The Config that the header-only `kukri::gemm()` would run.
 Status choose_from_short_list(const Operation& operation, const Options& options, const Config& request,
                               Config& config);
-
-/// As `kukri::pack_weights()`, for a format that is a run-time value.
-Status pack_weights(const PlainWeights& plain, const AnyOperand& weights, const Options& options = {});
 
 /// What a kernel takes of an SM.
 struct Resources {

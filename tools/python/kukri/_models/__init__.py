@@ -1,0 +1,1 @@
+"""Makes the modules of an unmodified model use Kukri."""
