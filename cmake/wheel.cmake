@@ -13,22 +13,29 @@ set_target_properties(CUDA::cudart_static PROPERTIES IMPORTED_LOCATION ${librari
 
 include(FetchContent)
 
-# Makes a target of a library that is all headers, which are fetched unless the system has them.
-function(kukri_headers_of target header repository tag folder)
-  cmake_path(GET repository FILENAME name)
-  find_path(KUKRI_${name}_DIR ${header})
+option(KUKRI_FETCH_HEADERS "Fetch libraries even if the system has them, as a build for another system must" OFF)
+
+# Makes a target of a library that is all headers. Unless the system has them, they come from conda-forge's package.
+function(kukri_headers_of target header package sha256)
+  string(REGEX MATCH "^[^-]+" name ${package})
+  if(NOT KUKRI_FETCH_HEADERS)
+    find_path(KUKRI_${name}_DIR ${header})
+  endif()
   if(NOT KUKRI_${name}_DIR)
-    FetchContent_Declare(${name} GIT_REPOSITORY https://github.com/${repository} GIT_TAG ${tag} GIT_SHALLOW ON
-                                 SOURCE_SUBDIR nothing-to-build)
+    FetchContent_Declare(${name} URL https://conda.anaconda.org/conda-forge/linux-64/${package}.tar.bz2
+                                 URL_HASH SHA256=${sha256})
     FetchContent_MakeAvailable(${name})
     FetchContent_GetProperties(${name} SOURCE_DIR root)
-    set(KUKRI_${name}_DIR ${root}/${folder})
+    set(KUKRI_${name}_DIR ${root}/include)
   endif()
   add_library(${target} INTERFACE IMPORTED)
   target_include_directories(${target} INTERFACE ${KUKRI_${name}_DIR})
   target_compile_definitions(${target} INTERFACE ${ARGN})
 endfunction()
 
-kukri_headers_of(fmt::fmt-header-only fmt/format.h fmtlib/fmt 9.1.0 include FMT_HEADER_ONLY)
-kukri_headers_of(nlohmann_json::nlohmann_json nlohmann/json.hpp nlohmann/json v3.11.2 include)
-kukri_headers_of(kukri::xxhash xxhash.h Cyan4973/xxHash v0.8.1 . XXH_INLINE_ALL)
+kukri_headers_of(fmt::fmt-header-only fmt/format.h fmt-9.1.0-h924138e_0
+                 bd48506faffa86e07f7b40d54f2d7e13b0fc956eda9760236750f5ea20db7129 FMT_HEADER_ONLY)
+kukri_headers_of(nlohmann_json::nlohmann_json nlohmann/json.hpp nlohmann_json-3.11.2-h27087fc_0
+                 55ac71e0431267b30b3bc9ea0238d1b9dc69644938d213511749c71b91506a7b)
+kukri_headers_of(kukri::xxhash xxhash.h xxhash-0.8.0-h7f98852_3
+                 c048c715b63fff3b8d9521d08f67ddda97bdd346c4ae71f54eda24f634695962 XXH_INLINE_ALL)

@@ -82,11 +82,14 @@ foreach(script IN LISTS scripts)
   set_tests_properties(${script} PROPERTIES ENVIRONMENT "${environment}")
 endforeach()
 
-set(KUKRI_OLDEST_TORCH "" CACHE PATH "A folder of Python packages with the oldest PyTorch that pyproject.toml names")
-if(KUKRI_OLDEST_TORCH)
-  add_test(NAME oldest_torch COMMAND Python3::Interpreter -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python)
-  # It comes last, so that it finds its kernels in the cache.
-  list(FILTER scripts INCLUDE REGEX ^python/)
-  list(APPEND environment CUDA_VISIBLE_DEVICES= KUKRI_OLDEST_TORCH=1 PYTHONPATH=${KUKRI_OLDEST_TORCH})
-  set_tests_properties(oldest_torch PROPERTIES ENVIRONMENT "${environment}" DEPENDS "${scripts}")
-endif()
+# They come last, so that they find their kernels in the cache.
+list(FILTER scripts INCLUDE REGEX ^python/)
+foreach(age IN ITEMS oldest newest)
+  string(TOUPPER KUKRI_${age}_TORCH folder)
+  set(${folder} "" CACHE PATH "A folder of Python packages with the ${age} PyTorch that the manual names")
+  if(${folder})
+    add_test(NAME ${age}_torch COMMAND Python3::Interpreter -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python)
+    set_tests_properties(${age}_torch PROPERTIES DEPENDS "${scripts}" ENVIRONMENT
+                                                 "${environment};CUDA_VISIBLE_DEVICES=;KUKRI_TORCH=${age};PYTHONPATH=${${folder}}")
+  endif()
+endforeach()

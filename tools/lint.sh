@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 source tools/setup.sh
 
 need_debian_packages clang-format-19 clang-tidy-19 git jq shellcheck
-need_python_packages matplotlib==3.10.7 mypy==1.18.2 ruff==0.14.0
+need_python_packages matplotlib==3.10.7 mypy==1.18.2 ruff==0.14.0 types-tqdm==4.70.0.20261227
 
 git ls-files -z '*.h' '*.c' '*.cpp' '*.cu' | xargs -0 clang-format-19 --dry-run --Werror
 git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck --external-sources

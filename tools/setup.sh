@@ -50,23 +50,33 @@ need_build_tools() {
 
 need_test_tools() {
   need_debian_packages chromium doxygen doxygen-awesome-css fonts-dejavu-core git libgmock-dev libgtest-dev librapidcheck-dev python3-dev time
-  need_python_packages numpy==2.4.6 pytest==8.4.2 scipy==1.17.1 torch==2.11.0
+  need_python_packages auditwheel==6.8.2 numpy==2.4.6 patchelf==0.19.3.0 peft==0.22.0 pytest==8.4.2 safetensors==0.8.0 \
+    scipy==1.17.1 torch==2.11.0 tqdm==4.70.2 transformers==5.27.1
   command -v nvdisasm >/dev/null && return 0
   need_python_packages nvidia-cuda-nvdisasm==13.2.86
   ln -sf "$PWD"/.deps/venv/lib/python3*/site-packages/nvidia/cu13/bin/nvdisasm .deps/venv/bin/
 }
 
-# The oldest PyTorch that pyproject.toml names, in a folder that goes before .deps/venv on PYTHONPATH. It only runs on
-# the emulator, so it gets just the libraries that it links, and borrows the largest from the other PyTorch.
-need_oldest_torch() {
-  local folder=.deps/oldest-torch
-  local packages=(torch==2.5.0 sympy==1.13.1 nvidia-cublas-cu12==12.4.5.8 nvidia-cuda-cupti-cu12==12.4.127
-    nvidia-cuda-runtime-cu12==12.4.127 nvidia-cufft-cu12==11.2.1.3 nvidia-curand-cu12==10.3.5.147
-    nvidia-cusparse-cu12==12.3.1.170 nvidia-nvjitlink-cu12==12.4.127)
-  [[ -f $folder/installed && $(<$folder/installed) == "${packages[*]}" ]] && return 0
-  echo "Installing with pip into $folder: ${packages[*]}"
-  rm -rf $folder
-  pip install --quiet --disable-pip-version-check --no-deps --no-compile --target $folder "${packages[@]}"
-  ln -sr .deps/venv/lib/python3*/site-packages/nvidia/{cudnn,nccl} $folder/nvidia/
-  echo "${packages[*]}" >$folder/installed
+# Takes a name and pinned requirements. The folder goes before .deps/venv on PYTHONPATH. Such a PyTorch only runs on the
+# emulator, so it gets just the libraries that it links, and borrows the largest from the other PyTorch.
+need_other_torch() {
+  local folder=.deps/$1-torch library
+  shift
+  [[ -f $folder/installed && $(<"$folder/installed") == "$*" ]] && return 0
+  echo "Installing with pip into $folder: $*"
+  rm -rf "$folder"
+  pip install --quiet --disable-pip-version-check --no-deps --no-compile --target "$folder" "$@"
+  mkdir -p "$folder/nvidia"
+  for library in .deps/venv/lib/python3*/site-packages/nvidia/{cu13,cudnn,cusparselt,nccl,nvshmem}; do
+    [[ -e $folder/nvidia/${library##*/} ]] || ln -sr "$library" "$folder/nvidia/"
+  done
+  echo "$*" >"$folder/installed"
+}
+
+# The oldest and the newest PyTorch that docs/python.md names.
+need_other_torches() {
+  need_other_torch oldest torch==2.5.0 sympy==1.13.1 nvidia-cublas-cu12==12.4.5.8 nvidia-cuda-cupti-cu12==12.4.127 \
+    nvidia-cuda-runtime-cu12==12.4.127 nvidia-cufft-cu12==11.2.1.3 nvidia-curand-cu12==10.3.5.147 \
+    nvidia-cusparse-cu12==12.3.1.170 nvidia-nvjitlink-cu12==12.4.127
+  need_other_torch newest torch==2.16.0 nvidia-nccl-cu13==2.32.3 nvidia-nvshmem-cu13==3.8.0
 }

@@ -7,8 +7,8 @@ source tools/setup.sh
 
 need_build_tools
 need_test_tools
-need_oldest_torch
+need_other_torches
 cmake --preset default --log-level=WARNING -DKUKRI_BUILD_TESTS=ON -DPython3_EXECUTABLE="$PWD/.deps/venv/bin/python" \
-  -DKUKRI_OLDEST_TORCH="$PWD/.deps/oldest-torch" "$@"
+  -DKUKRI_OLDEST_TORCH="$PWD/.deps/oldest-torch" -DKUKRI_NEWEST_TORCH="$PWD/.deps/newest-torch" "$@"
 cmake --build --preset default
 ctest --preset default --parallel "$(nproc)"

@@ -12,10 +12,11 @@ from python_setup import DEVICE, ROOT, assert_near, assert_same_gradients, kukri
 needs_gpu = pytest.mark.skipif(DEVICE != "cuda", reason="there is no GPU")
 
 
-@pytest.mark.skipif("KUKRI_OLDEST_TORCH" not in os.environ, reason="this is not the run on the oldest PyTorch")
-def test_this_is_the_oldest_pytorch_that_the_package_names():
+@pytest.mark.skipif("KUKRI_TORCH" not in os.environ, reason="this is not the run on the oldest or the newest PyTorch")
+def test_this_is_the_pytorch_that_the_package_names():
     (oldest,) = re.findall(r'"torch>=([0-9.]+)"', (ROOT / "pyproject.toml").read_text())
-    assert torch.__version__.split("+")[0] in (oldest, f"{oldest}.0")
+    (newest,) = re.findall(rf"PyTorch from {oldest} to ([0-9]+\.[0-9]+)", (ROOT / "docs" / "python.md").read_text())
+    assert torch.__version__.startswith({"oldest": oldest, "newest": newest}[os.environ["KUKRI_TORCH"]] + ".")
 
 
 def test_compiles_into_one_graph_with_its_backward_pass(randn):

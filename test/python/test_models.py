@@ -163,7 +163,7 @@ class TestInductor:
 
     @pytest.fixture
     def compiled(self, monkeypatch):
-        """Returns the function, and the arguments that are not None of each of Kukri's ops in its graphs."""
+        """Gives the compiled function, and the arguments that are not None of each of Kukri's ops in its graphs."""
         fuse, ops = kukri._inductor.fuse, []
 
         def recording(graph):
@@ -174,9 +174,9 @@ class TestInductor:
                 ops.append({name for name, given in zip(names, node.args, strict=True) if given} - {"x", "weight"})
 
         monkeypatch.setattr(kukri._inductor, "fuse", recording)
-        monkeypatch.setattr(torch._inductor.config, "force_disable_caches", True)
         torch.compiler.reset()
-        return lambda function, **how: (torch.compile(function, fullgraph=True, **how), ops)
+        with torch._inductor.config.patch(fx_graph_cache=False):
+            yield lambda function, **how: (torch.compile(function, fullgraph=True, **how), ops)
 
     def test_activations_however_they_are_written(self, randn, compiled):
         functions = (

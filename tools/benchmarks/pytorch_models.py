@@ -1,91 +1,64 @@
-"""Times whole layers, and the host's share of a call, beside PyTorch. It needs the kukri package."""
+"""Times whole models and layers with Kukri, beside stock PyTorch in the same mode. It needs the kukri package."""
 
+import argparse
 import statistics
 import time
-from collections.abc import Callable
 
-import kukri
 import torch
-from pytorch_cases import assert_near, normal
-from replay import time_in_turns
-from torch import Tensor
-from torch.nn import functional
+from model_cases import CASES, Step
+
+ROUNDS = 7
+ROUND_SECONDS = 0.05
 
 
-def report(name: str, theirs: float, ours: float) -> None:
-    print(f"{name}: PyTorch {theirs:.1f} us, Kukri {ours:.1f} us, {theirs / ours:.3f}x", flush=True)
-
-
-def llama_mlp() -> None:
-    x, both, down = normal(4096, 4096), normal(28672, 4096) / 64, normal(4096, 14336) / 120
-    gate, up = both.chunk(2)
-
-    @torch.compile
-    def apart(x: Tensor, gate: Tensor, up: Tensor, down: Tensor) -> Tensor:
-        return functional.linear(functional.silu(functional.linear(x, gate)) * functional.linear(x, up), down)
-
-    def ours() -> Tensor:
-        return kukri.linear(kukri.linear(x, gate, up=up, activation="silu"), down)
-
-    assert_near(ours(), apart(x, gate, up, down))
-    report("Llama-3-8B MLP, compiled", *time_in_turns([[lambda: apart(x, gate, up, down)], [ours]]))
-
-
-def gpt2_output_layer() -> None:
-    x, weight, grad = normal(4096, 768), normal(50257, 768) / 28, normal(4096, 50257)
-
-    def step(linear: Callable[[Tensor, Tensor], Tensor]) -> tuple[Tensor, ...]:
-        leaves = x.detach().requires_grad_(), weight.detach().requires_grad_()
-        y = linear(*leaves)
-        return y.detach(), *torch.autograd.grad(y, leaves, grad)
-
-    for ours, theirs in zip(step(kukri.linear), step(functional.linear), strict=True):
-        assert_near(ours, theirs)
-    times = time_in_turns([[lambda: step(functional.linear)], [lambda: step(kukri.linear)]])
-    report("GPT-2 output layer, forward and backward", *times)
-
-
-def expert_layer(experts: int, tokens: int, hidden: int, width: int) -> None:
-    """The second expert gets no tokens."""
-    shares = 0.2 + torch.rand(experts, generator=torch.manual_seed(1))
-    shares[1] = 0
-    counts = torch.bincount(torch.multinomial(shares, tokens, replacement=True), minlength=experts)
-    ends = counts.cumsum(0).to("cuda", torch.int32)
-    x, grad = normal(tokens, hidden), normal(tokens, hidden)
-    up, down = normal(experts, width, hidden) * hidden**-0.5, normal(experts, hidden, width) * width**-0.5
-
-    def one_by_one(a: Tensor, b: Tensor, _: Tensor) -> Tensor:
-        return torch.cat([rows @ matrix for rows, matrix in zip(a.split(counts.tolist()), b.unbind(), strict=True)])
-
-    def step(grouped_mm: Callable[[Tensor, Tensor, Tensor], Tensor]) -> tuple[Tensor, ...]:
-        leaves = [tensor.detach().requires_grad_() for tensor in (x, up, down)]
-        y = grouped_mm(functional.silu(grouped_mm(leaves[0], leaves[1].mT, ends)), leaves[2].mT, ends)
-        return y.detach(), *torch.autograd.grad(y, leaves, grad)
-
-    for ours, theirs in zip(step(kukri.grouped_mm), step(one_by_one), strict=True):
-        assert_near(ours, theirs)
-    times = time_in_turns([[lambda: step(torch._grouped_mm)], [lambda: step(kukri.grouped_mm)]])
-    report(f"{experts} experts of {hidden} x {width} on {tokens} tokens, forward and backward", *times)
-
-
-def host_time() -> None:
-    a, b, calls = normal(256, 256), normal(256, 256), 500
-
-    def microseconds(multiply: Callable[[Tensor, Tensor], Tensor]) -> float:
+def microseconds(step: Step, calls: int, host_only: bool) -> float:
+    torch.cuda.synchronize()
+    start = time.perf_counter()
+    for _ in range(calls):
+        step()
+    if not host_only:
         torch.cuda.synchronize()
-        start = time.perf_counter()
-        for _ in range(calls):
-            multiply(a, b)
-        return 1e6 * (time.perf_counter() - start) / calls
+    return 1e6 * (time.perf_counter() - start) / calls
 
-    rounds = [(microseconds(torch.mm), microseconds(kukri.matmul)) for _ in range(21)]
-    report("Host time of a product", *map(statistics.median, zip(*rounds, strict=True)))
+
+def peak_megabytes(step: Step) -> float:
+    """Beyond what was allocated before the step."""
+    torch.cuda.reset_peak_memory_stats()
+    before = torch.cuda.memory_allocated()
+    step()
+    return (torch.cuda.max_memory_allocated() - before) / 2**20
+
+
+def compare(name: str) -> None:
+    torch.manual_seed(0)
+    torch.compiler.reset()
+    steps = CASES[name]()
+    theirs, ours = ([result.detach().float().clone() for result in step()] for step in steps)
+    for expected, found in zip(theirs, ours, strict=True):
+        if not (found - expected).norm() <= 0.03 * expected.norm():
+            raise AssertionError(f"{name}: the results differ by {(found - expected).norm() / expected.norm():.1%}")
+    del theirs, ours
+    host_only = name.startswith("host")
+    # The queue of launches must not fill, or the host would wait for the GPU.
+    calls = 200 if host_only else max(1, round(1e6 * ROUND_SECONDS / min(microseconds(steps[0], 2, False) for _ in "ab")))
+    rounds = [[microseconds(step, calls, host_only) for step in steps] for _ in range(ROUNDS)]
+    times, peaks = [statistics.median(each) for each in zip(*rounds, strict=True)], list(map(peak_megabytes, steps))
+    print(
+        f"{name}: PyTorch {times[0]:.1f} us and {peaks[0]:.0f} MiB, Kukri {times[1]:.1f} us and {peaks[1]:.0f} MiB, "
+        f"{times[0] / times[1]:.3f}x",
+        flush=True,
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", default=list(CASES), help=f"any of {', '.join(CASES)}")
+    names = parser.parse_args().cases
+    if unknown := set(names) - set(CASES):
+        parser.error(f"there is no case named {', '.join(unknown)}")
+    for name in names:
+        compare(name)
 
 
 if __name__ == "__main__":
-    host_time()
-    llama_mlp()
-    gpt2_output_layer()
-    expert_layer(128, 32768, 2048, 768)
-    expert_layer(128, 1024, 2048, 768)
-    expert_layer(8, 8192, 4096, 14336)
+    main()

@@ -111,8 +111,14 @@ def _with_autograd(name: str, direct: Callable[..., Any], gradient: Gradient) ->
 
 def _with_transforms(name: str, op: Callable[..., Any], gradient: Gradient) -> Callable[..., Any]:
     """`torch.func` cannot differentiate a custom op."""
-    methods = {"forward": lambda *arguments: op(*arguments), "setup_context": gradient.save}
-    members = {key: staticmethod(method) for key, method in (methods | {"backward": gradient.backward}).items()}
+
+    def save(ctx: Any, inputs: tuple[Any, ...], output: Any) -> None:
+        gradient.save(ctx, inputs, output)
+        # PyTorch 2.5 cannot map a gradient that is None.
+        ctx.set_materialize_grads(True)
+
+    methods = {"forward": lambda *arguments: op(*arguments), "setup_context": save, "backward": gradient.backward}
+    members = {key: staticmethod(method) for key, method in methods.items()}  # type: ignore[arg-type]
     function: Any = type(f"kukri_{name}", (torch.autograd.Function,), members | {"generate_vmap_rule": True})
     apply: Callable[..., Any] = function.apply
     return apply

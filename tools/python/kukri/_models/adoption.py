@@ -3,6 +3,7 @@
 import functools
 from collections import Counter
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import torch
@@ -142,7 +143,7 @@ def _kinds(model: nn.Module) -> set[_Kind]:
         elif type(module).forward is chains.sequential_forward:
             steps |= {
                 child: (chains.activation_of(after), False)
-                for child, after in zip(children, children[1:], strict=False)
+                for child, after in pairwise(children)
             }
     kinds = set()
     for _, layer in _layers(model):

@@ -75,7 +75,7 @@ def _quantized_layer(module: nn.Linear, layer: Layer, config: Config) -> Quantiz
     shapes = [(each.out_features, each.in_features) for each in (weight, module)]
     if shapes[0] != shapes[1]:
         raise ValueError(f"kukri: {layer.name} is {shapes[0]} in the checkpoint, but {shapes[1]} in the model")
-    bias = layer.get("bias") if module.bias is None else layer["bias"]
+    bias = layer.optional("bias") if module.bias is None else layer["bias"]
     return QuantizedLinear(weight, None if bias is None else bias.to(layer.dtype)).train(module.training)
 
 

@@ -35,8 +35,8 @@ class Layer:
         self.skip(field)
         return self._read(self._key(field))
 
-    def get(self, field: str) -> Tensor | None:
-        return self[field] if field in self else None
+    def optional(self, field: str) -> Tensor | None:
+        return self[field] if self._key(field) in self._names else None
 
     def skip(self, *fields: str) -> None:
         self.used.update(map(self._key, fields))
@@ -58,7 +58,7 @@ def _gptq(layer: Layer, config: Config) -> QuantizedWeight | None:
         layer["qweight"],
         layer["qzeros"],
         layer["scales"],
-        layer["g_idx"] if config.get("desc_act") else layer.get("g_idx"),
+        layer["g_idx"] if config.get("desc_act") else layer.optional("g_idx"),
         version=1 if layout == "gptq" else 2,
         bits=config.get("bits", 4),
         group_size=config.get("group_size", 128),
@@ -79,7 +79,7 @@ def _awq(layer: Layer, config: Config) -> QuantizedWeight | None:
 def _eight_bits(layer: Layer, field: str, block: object) -> ScaledWeight:
     if block and block != [BLOCK, BLOCK]:
         raise _unsupported("block of weights", block)
-    zeros = layer.get("weight_zero_point")
+    zeros = layer.optional("weight_zero_point")
     if zeros is not None and zeros.float().any():
         raise _unsupported("kind of 8-bit weights", "asymmetric")
     # Each row of the input gets a scale of its own, which is more exact than the stored one.
@@ -117,9 +117,9 @@ def _compressed_tensors(layer: Layer, config: Config) -> QuantizedWeight | None:
         return formats.mxfp4(layer["weight_packed"], layer["weight_scale"])
     if layout == "pack-quantized":
         stored = (layer[f"weight_{field}"] for field in ("packed", "scale", "shape"))
-        zeros = layer.get("weight_zero_point") if weights.get("symmetric", True) else layer["weight_zero_point"]
+        zeros = layer.optional("weight_zero_point") if weights.get("symmetric", True) else layer["weight_zero_point"]
         size = max(0, weights.get("group_size") or 0)
-        arguments: Any = *stored, zeros, layer.get("weight_g_idx")
+        arguments: Any = *stored, zeros, layer.optional("weight_g_idx")
         return formats.compressed_int(*arguments, bits=weights["num_bits"], group_size=size, dtype=layer.dtype)
     if layout not in ("float-quantized", "int-quantized", "naive-quantized") or weights.get("strategy") == "group":
         raise _unsupported("format", f"{layout} by {weights.get('strategy')}")
