@@ -51,14 +51,19 @@ def test_python(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "test" / "python")
     monkeypatch.chdir(tmp_path)
     import torch
-    from python_setup import DEVICE
+    from python_setup import DEVICE, kukri
 
     shapes = {"x": (4, 128), "bias": (6,), "skip": (4, 6), "cap": (), "scales": (6, 1)}
     shapes |= dict.fromkeys(("weight", "gate", "up"), (6, 128))
     names = {name: torch.ones(shape, device=DEVICE, dtype=torch.bfloat16) for name, shape in shapes.items()}
     names |= {"torch": torch, "nibble_pairs": torch.full((6, 64), 0x33, device=DEVICE, dtype=torch.uint8)}
     names["zero_points"] = names["scales"].byte()
-    exec("".join(blocks("python")), names)
+    names["labels"] = torch.zeros(4, device=DEVICE, dtype=torch.long)
+    names["float32_gradient"] = torch.zeros(6, 128, device=DEVICE)
+    names |= {"kukri": kukri, "model": torch.nn.Linear(128, 6).to(DEVICE, torch.bfloat16)}
+    monkeypatch.setattr(kukri._prepare, "_compile", lambda args, device: None)
+    for block in sorted(blocks("python"), key=lambda block: "pack_weight" in block):
+        exec(block, names)
     assert names["y"].eq(256).all()
 
 

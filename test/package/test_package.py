@@ -73,17 +73,38 @@ def test_the_moved_profiler_needs_nothing_of_the_checkout(tmp_path, installed):
     assert "NVRTC is missing" in run(*command, folder=tmp_path, KUKRI_NVRTC="absent.so", status=1)
 
 
-def test_a_wheel_from_a_git_url(tmp_path, repository):
-    pip = sys.executable, "-m", "pip"
-    run(*pip, "wheel", "--no-deps", f"git+file://{repository}", folder=tmp_path)
-    (wheel,) = tmp_path.glob("kukri-0.1.0-py3-none-*.whl")
-    assert {"kukri/libkukri.so", "kukri/py.typed"} <= set(zipfile.ZipFile(wheel).namelist())
+IN_THE_WHEEL = """
+import ctypes, kukri, torch
+from kukri import _c_api as c
+
+x = torch.empty(2, 3, device="meta")
+print(kukri.__version__, kukri.linear(x, x).shape)
+args = c.gemm_defaults()
+args.a = args.b = args.d = c.Tensor(type=3, layout=c.ROW_MAJOR)
+args.config = b"Config{.tile = {32, 32}}"
+c.check(c.library.kukri_prepare_all(ctypes.byref(args), 90))
+c.check(c.library.kukri_use_tuning_file(b"%s"))
+"""
+
+
+@pytest.mark.parametrize("platform", ["linux", "manylinux_2_28"])
+def test_a_wheel_from_a_git_url(tmp_path, repository, platform):
+    pip, url = (sys.executable, "-m", "pip"), f"git+file://{repository}"
+    if platform == "linux":
+        run(*pip, "wheel", "--no-deps", url, folder=tmp_path)
+    elif shutil.which("micromamba"):
+        run(ROOT / "tools" / "wheel.sh", tmp_path, url)
+    else:
+        pytest.skip("there is no micromamba")
+    (wheel,) = tmp_path.glob(f"kukri-0.1.0-cp310-abi3-{platform}_x86_64.whl")
+    assert {"kukri/libkukri.so", "kukri/kukri_compiler", "kukri/py.typed"} <= set(zipfile.ZipFile(wheel).namelist())
     run(*pip, "install", "--no-deps", "--target=site", wheel, folder=tmp_path)
-    assert "torch" not in run("ldd", tmp_path / "site" / "kukri" / "libkukri.so")
-    program = (
-        "import kukri, torch; x = torch.empty(2, 3, device='meta'); print(kukri.__version__, kukri.linear(x, x).shape)"
-    )
-    assert "0.1.0 torch.Size([2, 2])" in run(sys.executable, "-c", program, folder=tmp_path / "site")
+    for library in (tmp_path / "site" / "kukri").glob("*.so"):
+        assert "libtorch" not in run("ldd", library)
+    program, cache = IN_THE_WHEEL % (ROOT / "test" / "released" / "0.1.0" / "tuning.json"), tmp_path / "cache"
+    output = run(sys.executable, "-c", program, folder=tmp_path / "site", KUKRI_CACHE_DIR=str(cache))
+    assert "0.1.0 torch.Size([2, 2])" in output
+    assert any(cache.iterdir())
 
 
 def test_the_extension_example_compiles():

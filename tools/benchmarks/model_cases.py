@@ -41,7 +41,7 @@ def language_model(name: str, **sizes: object) -> Any:
     import transformers
 
     with torch.device(normal(1).device):
-        return transformers.AutoModelForCausalLM.from_config(
+        return transformers.AutoModelForCausalLM.from_config(  # type: ignore[no-untyped-call]
             transformers.AutoConfig.for_model(name, **sizes), dtype=torch.bfloat16
         )
 
@@ -129,7 +129,7 @@ def grouped_moe(x: Tensor, ids: Tensor, weights: Tensor, gate_up: Tensor, down: 
     keys, order = ids.flatten().sort(stable=True)
     ends = torch.searchsorted(keys, torch.arange(len(down), device=x.device), right=True, out_int32=True)
     gate, up = torch._grouped_mm(x[order // ids.shape[1]], gate_up.mT, ends).chunk(2, 1)
-    rows = torch._grouped_mm(functional.silu(gate) * up, down.mT, ends)
+    rows: Tensor = torch._grouped_mm(functional.silu(gate) * up, down.mT, ends)
     places = torch.empty_like(order).scatter_(0, order, torch.arange(len(order), device=x.device))
     return (rows[places].unflatten(0, ids.shape) * weights[..., None]).sum(1).to(x.dtype)
 

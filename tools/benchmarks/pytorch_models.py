@@ -40,7 +40,9 @@ def compare(name: str) -> None:
     del theirs, ours
     host_only = name.startswith("host")
     # The queue of launches must not fill, or the host would wait for the GPU.
-    calls = 200 if host_only else max(1, round(1e6 * ROUND_SECONDS / min(microseconds(steps[0], 2, False) for _ in "ab")))
+    calls = (
+        200 if host_only else max(1, round(1e6 * ROUND_SECONDS / min(microseconds(steps[0], 2, False) for _ in "ab")))
+    )
     rounds = [[microseconds(step, calls, host_only) for step in steps] for _ in range(ROUNDS)]
     times, peaks = [statistics.median(each) for each in zip(*rounds, strict=True)], list(map(peak_megabytes, steps))
     print(

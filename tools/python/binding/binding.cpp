@@ -20,7 +20,7 @@ struct {
   decltype(&kukri_plan_launch) launch;
   PyObject *tensor, *parameter, *float32;
   PyObject *records_gradients, *is_profiled, *allows_tf32, *current_device, *current_stream;
-  PyObject *data_ptr, *dtype, *get_device, *is_conj, *is_neg, *is_zero, *requires_grad, *shape, *stride;
+  PyObject *data_ptr, *dtype, *get_device, *is_complex, *is_conj, *is_neg, *is_zero, *requires_grad, *shape, *stride;
 } torch;
 
 /// `Places` in `_c_api.py`: the arguments of a launch, and the lists that they point to.
@@ -88,17 +88,20 @@ class Traits {
  private:
   static constexpr long long kNone = -1;
   static constexpr long long kOther = -2;
+  static constexpr long long kLargestOffset = 1LL << 40;
 
   void add_tensor(PyObject* tensor) {
     const long long address = address_of(tensor);
     const Reference dtype = attribute(tensor, torch.dtype);
     const Reference device = call_method(tensor, torch.get_device);
     // A shortcut cannot tell two arguments at one address apart, so it only serves calls where they meet again.
-    words_.insert(
-        words_.end(),
-        {std::ranges::find(addresses_, address) - addresses_.begin(), address == 0 ? -1 : address % 16,
-         reinterpret_cast<long long>(dtype.get()), integer(device.get()), is_true(call_method(tensor, torch.is_neg)),
-         is_true(call_method(tensor, torch.is_conj)), is_true(call_method(tensor, torch.is_zero))});
+    const long long twin = std::ranges::find(addresses_, address) - addresses_.begin();
+    const bool is_complex = is_true(attribute(dtype.get(), torch.is_complex));
+    // A tensor of zeros has no memory, so its address is its offset.
+    const bool is_zero = address < kLargestOffset && is_true(call_method(tensor, torch.is_zero));
+    words_.insert(words_.end(), {twin, address == 0 ? -1 : address % 16, reinterpret_cast<long long>(dtype.get()),
+                                 integer(device.get()), is_true(call_method(tensor, torch.is_neg)),
+                                 is_complex && is_true(call_method(tensor, torch.is_conj)), is_zero});
     add_tuple(attribute(tensor, torch.shape));
     add_tuple(call_method(tensor, torch.stride));
     if (addresses_.empty()) add_state(dtype.get(), device.get());
@@ -219,10 +222,16 @@ PyObject* configure(PyObject* /*module*/, PyObject* arguments) {
     }
     Py_INCREF(arguments);
     torch.launch = reinterpret_cast<decltype(torch.launch)>(PyLong_AsVoidPtr(launch));
-    const std::pair<PyObject**, const char*> names[] = {
-        {&torch.data_ptr, "data_ptr"},      {&torch.dtype, "dtype"},   {&torch.get_device, "get_device"},
-        {&torch.is_conj, "is_conj"},        {&torch.is_neg, "is_neg"}, {&torch.requires_grad, "requires_grad"},
-        {&torch.is_zero, "_is_zerotensor"}, {&torch.shape, "shape"},   {&torch.stride, "stride"}};
+    const std::pair<PyObject**, const char*> names[] = {{&torch.data_ptr, "data_ptr"},
+                                                        {&torch.dtype, "dtype"},
+                                                        {&torch.get_device, "get_device"},
+                                                        {&torch.is_complex, "is_complex"},
+                                                        {&torch.is_conj, "is_conj"},
+                                                        {&torch.is_neg, "is_neg"},
+                                                        {&torch.requires_grad, "requires_grad"},
+                                                        {&torch.is_zero, "_is_zerotensor"},
+                                                        {&torch.shape, "shape"},
+                                                        {&torch.stride, "stride"}};
     for (const auto& [place, name] : names) *place = own(PyUnicode_InternFromString(name)).release();
     return own(Py_NewRef(Py_None));
   });

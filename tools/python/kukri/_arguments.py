@@ -79,8 +79,9 @@ def _add_lists(tensors: Tensors, args: c.GemmArgs) -> None:
     if "scatter" in tensors:
         args.scatter, args.scatter_extent = indices("scatter"), len(tensors["d"])
     if "log_sum_exp" in tensors:
-        both = (c.LOG_SUM_EXP, results("log_sum_exp")), (c.PICK, results("picked"), indices("columns"))
-        args.reductions, args.reduction_count = (c.Reduction * 2)(*both), 2
+        total = c.Reduction(c.LOG_SUM_EXP, results("log_sum_exp"))
+        picked = c.Reduction(c.PICK, results("picked"), indices("columns"))
+        args.reductions, args.reduction_count = (c.Reduction * 2)(total, picked), 2
 
 
 def arguments(tensors: Tensors, settings: Settings) -> c.GemmArgs:

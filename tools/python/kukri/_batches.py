@@ -58,7 +58,9 @@ def launch_batches(tensors: Tensors, settings: Settings) -> Launched | None:
     batch = d.shape[:-2]
     batched = {name: t.expand(*batch, *t.shape[-2:]) for name, t in tensors.items() if t.dim() > 2}
     run = _longest_run(batched, batch)
-    indices = [[slice(None)] if dim in run else range(size) for dim, size in enumerate(batch)]
+    indices: list[Sequence[int | slice]] = [
+        [slice(None)] if dim in run else range(size) for dim, size in enumerate(batch)
+    ]
     copied = sum(t.numel() * t.element_size() for t in batched.values() if not _merges(t, range(len(batch))))
     if sees_batch or copied <= (math.prod(map(len, indices)) - 1) * _BYTES_PER_LAUNCH:
         return launch(tensors | {name: tensor.flatten(0, -3) for name, tensor in batched.items()}, settings)

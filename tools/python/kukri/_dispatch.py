@@ -15,7 +15,8 @@ from torch._C import (
     _is_tracing,
     _len_torch_dispatch_stack,
 )
-from torch.autograd import _profiler_enabled, forward_ad
+from torch._C._autograd import _profiler_enabled
+from torch.autograd import forward_ad
 from torch.compiler import is_compiling
 from torch.utils._device import DeviceContext
 
@@ -117,9 +118,13 @@ def _with_transforms(name: str, op: Callable[..., Any], gradient: Gradient) -> C
         # PyTorch 2.5 cannot map a gradient that is None.
         ctx.set_materialize_grads(True)
 
-    methods = {"forward": lambda *arguments: op(*arguments), "setup_context": save, "backward": gradient.backward}
-    members = {key: staticmethod(method) for key, method in methods.items()}  # type: ignore[arg-type]
-    function: Any = type(f"kukri_{name}", (torch.autograd.Function,), members | {"generate_vmap_rule": True})
+    members: dict[str, object] = {
+        "forward": staticmethod(lambda *arguments: op(*arguments)),
+        "setup_context": staticmethod(save),
+        "backward": staticmethod(gradient.backward),
+        "generate_vmap_rule": True,
+    }
+    function: Any = type(f"kukri_{name}", (torch.autograd.Function,), members)
     apply: Callable[..., Any] = function.apply
     return apply
 

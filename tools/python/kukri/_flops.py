@@ -31,7 +31,7 @@ def _groups(a: Shape, b: Shape, *_: object, out_shape: Any) -> int:
 
 
 def _grouped_layer(x: Shape, b: Shape, bias: object, up: Shape | None, *_: object, out_shape: Any) -> int:
-    return 2 * out_shape[0][0] * x[1] * b[-1] * (1 if up is None else 2)
+    return 2 * _first(out_shape)[0] * x[1] * b[-1] * (1 if up is None else 2)
 
 
 def _quantized_experts(x: Shape, weight: object, bias: object, up: Shape | None, *more: Any, out_shape: Shape) -> int:

@@ -196,7 +196,7 @@ def fuse(graph: Graph) -> None:
             _fuse_residual(graph, node)
     # Autograd has had its turn.
     for node in filter(_is_ours, graph.nodes):
-        node.target = getattr(node.target.overloadpacket, "bare", node.target)  # type: ignore[union-attr]
+        node.target = getattr(node.target.overloadpacket, "bare", node.target)
 
 
 # From PyTorch 2.6 on, a pass that can name itself keeps Inductor's cache on.

@@ -19,7 +19,8 @@ class Plan:
     def __init__(self, args: c.GemmArgs) -> None:
         self.handle, needed = ctypes.c_void_p(), ctypes.c_size_t()
         c.check(c.library.kukri_plan_create(ctypes.byref(args), ctypes.byref(self.handle), ctypes.byref(needed)))
-        weakref.finalize(self, c.library.kukri_plan_destroy, self.handle).atexit = False
+        # Exit handlers may still launch it.
+        weakref.finalize(self, c.library.kukri_plan_destroy, self.handle).atexit = False  # type: ignore[misc]
         self.workspace_bytes = needed.value
         self.has_run = False
 
@@ -80,7 +81,7 @@ def launch(tensors: Tensors, settings: Settings = ()) -> Launched | None:
     stream = current_stream(a.get_device())
     plan, repeatable = _plan(tensors, settings, stream)
     # A profiler would count the time for which a kernel waits for the one before it.
-    late = torch.autograd._profiler_enabled()
+    late = torch._C._autograd._profiler_enabled()
     places = c.Places(c.LaunchArgs(ctypes.sizeof(c.LaunchArgs), stream, no_early_start=late))
     placed = _arguments.place(tensors, places)
     if plan.workspace_bytes:

@@ -39,8 +39,7 @@ def for_two_products(grad: Tensor) -> Tensor:
 
 def gradient_of_b(a: Tensor, grad: Tensor, b: Tensor) -> Tensor:
     """It has the layout of b, so that it is accumulated without a copy."""
-    result: Tensor = _op(grad.mT, a.conj(), None).mT if b.stride(-2) == 1 else _op(a.mH, grad, None)
-    return result
+    return _op(grad.mT, a.conj(), None).mT if b.stride(-2) == 1 else _op(a.mH, grad, None)
 
 
 def _save(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
@@ -79,7 +78,7 @@ def _add_product(a: Tensor, b: Tensor, dtype: torch.dtype, c: Tensor | None) -> 
     return c + matmul(a, b, out_dtype=torch.promote_types(dtype, torch.float32) if dtype.is_floating_point else dtype)
 
 
-_op = define_op(
+_op: Callable[..., Tensor] = define_op(
     "matmul",
     "(Tensor a, Tensor b, ScalarType? out_dtype) -> Tensor",
     _results,
@@ -111,5 +110,4 @@ def matmul(
         return _into(out, a, b, out_dtype or out.dtype, out if accumulate else None)
     if accumulate:
         raise ValueError("kukri: accumulate=True adds to out, which is not given")
-    d = _op(a, b, out_dtype)
-    return d
+    return _op(a, b, out_dtype)

@@ -45,7 +45,7 @@ class ScaledWeight(torch.nn.Module):
     def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Any:
         """A model's `half()` leaves integers alone."""
         integers = {1: torch.uint8, 4: torch.int32}
-        return super()._apply(lambda t: fn(t.view(integers[t.dtype.itemsize])).view(t.dtype), recurse)
+        return super()._apply(lambda t: fn(t.view(integers[t.dtype.itemsize])).view(t.dtype), recurse)  # type: ignore[no-untyped-call]
 
     @property
     def device(self) -> torch.device:

@@ -42,7 +42,7 @@ c.binding.configure(
     torch.nn.Parameter,
     torch.float32,
     torch.is_grad_enabled,
-    torch.autograd._profiler_enabled,
+    torch._C._autograd._profiler_enabled,
     allows_tf32,
     # A PyTorch without CUDA lacks these two, and has no tensor that they are called for.
     getattr(torch._C, "_cuda_getDevice", None),
@@ -98,7 +98,7 @@ def with_shortcuts(run: Run) -> Callable[..., Any]:
     table: dict[object, object] = {}
     _prepare.shortcut_tables.append(table)
 
-    @torch._disable_dynamo
+    @torch._compile._disable_dynamo
     def long_way(*arguments: object) -> object:
         results, launched = run(*arguments)
         if launched and not _prepare.is_under_way():

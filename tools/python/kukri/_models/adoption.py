@@ -141,10 +141,7 @@ def _kinds(model: nn.Module) -> set[_Kind]:
             step = chains.activation_of(module._modules[chain.activation]), chain.up is not None
             steps |= dict.fromkeys((module._modules[name] for name in (chain.gate, chain.up) if name), step)
         elif type(module).forward is chains.sequential_forward:
-            steps |= {
-                child: (chains.activation_of(after), False)
-                for child, after in pairwise(children)
-            }
+            steps |= {child: (chains.activation_of(after), False) for child, after in pairwise(children)}
     kinds = set()
     for _, layer in _layers(model):
         if isinstance(layer, QuantizedLinear) or _objection(layer):
@@ -171,7 +168,8 @@ def accelerate(model: nn.Module, *, prepare: bool = True, progress: bool = True)
         raise TypeError(f"kukri: accelerate() takes a torch.nn.Module, not a {type(model).__name__}")
     replacements = [(module, found) for module in model.modules() if (found := _replacement(module))]
     for module, found in replacements:
-        module.__class__ = _subclass(type(module), *found)
+        stock: Any = type(module)
+        module.__class__ = _subclass(stock, *found)
     if prepare:
         compile_together([kind.rehearse for kind in _kinds(model)], progress)
     return report(model)

@@ -29,7 +29,7 @@ def _device_objection(device: torch.device) -> str:
     return ""
 
 
-@torch.compiler.assume_constant_result
+@torch.compiler.assume_constant_result  # type: ignore[misc]
 def _traced_device_objection(device: torch.device) -> str:
     return _device_objection(device)
 

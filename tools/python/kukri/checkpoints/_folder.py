@@ -51,7 +51,7 @@ def _open_files(folder: Path, stack: ExitStack) -> dict[str, Any]:
     files: dict[str, Any] = {}
     for path in paths:
         try:
-            file = stack.enter_context(safe_open(path, "pt"))  # type: ignore[no-untyped-call]
+            file = stack.enter_context(safe_open(path, "pt"))
         except SafetensorError as error:
             raise ValueError(f"kukri: {path} is damaged, or only a link to the real file: {error}") from None
         if twice := files.keys() & set(file.keys()):
@@ -89,7 +89,7 @@ def _plain_tensors(
     found = {names[0]: next((name for name in names if name in stored), None) for names in names_by_tensor.values()}
     if missing := [name for name, source in found.items() if source is None]:
         raise ValueError(f"kukri: the checkpoint lacks {_some(missing)}")
-    values = {}
+    values: dict[str, Tensor] = {}
     for name, source in found.items():
         old, new = state[name], read(str(source))
         if new.shape != old.shape or (old.dtype.itemsize > 1 and new.dtype.itemsize == 1):
@@ -125,7 +125,7 @@ def load(
         raise ValueError(f"kukri: {_some(unset)} is on the meta device, and no checkpoint holds it")
     with ExitStack() as stack:
         files = _open_files(folder, stack)
-        names, used, layers = set(files), set(), {}
+        names, used, layers = set(files), set[str](), {}
 
         def read(name: str) -> Tensor:
             tensor: Tensor = files[name].get_tensor(name)
