@@ -167,7 +167,10 @@ class TestOut:
         a, x, out = randn(M, K), randn(K), randn(M)
         assert kukri.matmul(a, x, out=out) is out
         assert_near(out, a @ x)
-        assert_near(kukri.linear(x, a, out=randn(M)), a @ x)
+        with torch.inference_mode():
+            skip = randn(M)
+            expected = a @ x + skip
+            assert_near(kukri.linear(x, a, residual=skip, out=skip), expected)
 
     @pytest.mark.parametrize("compiled", [False, True])
     def test_accumulation_into_a_float32_gradient(self, randn, compiled):

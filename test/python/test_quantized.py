@@ -73,6 +73,13 @@ def test_they_move_and_save_with_their_model(randn, make):
     assert model.to("meta")[0].weight.device.type == "meta"
 
 
+def test_each_kind_of_layer_is_prepared_once(randn, monkeypatch):
+    asked = []
+    monkeypatch.setattr(kukri._prepare, "_compile", lambda args, device: asked.append((args.weights.type, args.b.type)))
+    kukri.accelerate(torch.nn.ModuleList(kukri.QuantizedLinear(make(randn)) for make in WEIGHTS * 2))
+    assert sorted(asked) == [(0, 5), (0, 7), (2, 2)]
+
+
 @pytest.mark.parametrize(("dtype", "most"), [(torch.float8_e4m3fn, 448), (torch.int8, 127)])
 @pytest.mark.parametrize("per", ["row", "block"])
 def test_quantize(randn, dtype, most, per):

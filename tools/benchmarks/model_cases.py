@@ -131,7 +131,7 @@ def grouped_moe(x: Tensor, ids: Tensor, weights: Tensor, gate_up: Tensor, down: 
     gate, up = torch._grouped_mm(x[order // ids.shape[1]], gate_up.mT, ends).chunk(2, 1)
     rows: Tensor = torch._grouped_mm(functional.silu(gate) * up, down.mT, ends)
     places = torch.empty_like(order).scatter_(0, order, torch.arange(len(order), device=x.device))
-    return (rows[places].unflatten(0, ids.shape) * weights[..., None]).sum(1).to(x.dtype)
+    return torch.sum(rows[places].unflatten(0, ids.shape) * weights[..., None], 1).to(x.dtype)
 
 
 def experts(trains: bool, count: int = 128, tokens: int = 4096, hidden: int = 2048, width: int = 768) -> list[Step]:

@@ -10,8 +10,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils import parametrize
 
+from .. import _arguments
 from .._layer import Activation
 from .._linear import linear
+from .._packed import PackedWeight
 from .._prepare import compile_together
 from .._quantized import QuantizedLinear
 from .._types import autocast_type
@@ -158,6 +160,20 @@ def _kinds(model: nn.Module) -> set[_Kind]:
     return kinds
 
 
+def _quantized_rehearsals(model: nn.Module) -> list[Callable[[], object]]:
+    """One forward pass for each kind of quantised layer. The input of a ScaledWeight has the model's type."""
+    usual = next((p.dtype for p in model.parameters() if p.is_floating_point()), torch.bfloat16)
+    rehearsals: dict[object, Callable[[], object]] = {}
+    for layer in model.modules():
+        if isinstance(layer, QuantizedLinear) and layer.weight.device.type == _arguments.DEVICE_TYPE:
+            weight = layer.weight
+            is_packed = isinstance(weight, PackedWeight)
+            form = (weight.format, weight.order is None) if is_packed else weight.kind[1:]
+            x = torch.zeros(1, weight.in_features, dtype=weight.dtype if is_packed else usual, device=weight.device)
+            rehearsals[form, x.dtype, x.device, layer.bias is None] = functools.partial(layer.forward, x)
+    return list(rehearsals.values())
+
+
 def accelerate(model: nn.Module, *, prepare: bool = True, progress: bool = True) -> Report:
     """Makes a model's linear layers use Kukri wherever it is faster, and reports on them. Its state_dict is unchanged.
 
@@ -171,7 +187,7 @@ def accelerate(model: nn.Module, *, prepare: bool = True, progress: bool = True)
         stock: Any = type(module)
         module.__class__ = _subclass(stock, *found)
     if prepare:
-        compile_together([kind.rehearse for kind in _kinds(model)], progress)
+        compile_together([*(kind.rehearse for kind in _kinds(model)), *_quantized_rehearsals(model)], progress)
     return report(model)
 
 
