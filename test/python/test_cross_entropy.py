@@ -86,7 +86,7 @@ def test_no_token_counts(reduction, tokens):
 
 
 @pytest.mark.parametrize("logit_bytes", [1 << 30, 1])
-def test_bfloat16_is_as_exact_as_pytorch_even_for_confident_tokens(randn, monkeypatch, logit_bytes):
+def test_bfloat16_is_about_as_exact_as_pytorch_even_for_confident_tokens(randn, monkeypatch, logit_bytes):
     monkeypatch.setattr(kukri._cross_entropy, "_MOST_LOGIT_BYTES", logit_bytes)
     weight, labels = randn(V, 64, dtype=torch.bfloat16), some_labels(800).abs()
     x = (weight[labels] / 6 + randn(800, 64) / 64).bfloat16()
@@ -104,7 +104,19 @@ def test_bfloat16_is_as_exact_as_pytorch_even_for_confident_tokens(randn, monkey
         gradients(plain, torch.float64),
     )
     for ours, theirs, exact in zip(*results, strict=True):
-        assert (ours - exact).norm() < 1.5 * (theirs - exact).norm()
+        # Each part of the tokens rounds the weight's gradient once more.
+        assert (ours - exact).norm() < 2 * (theirs - exact).norm()
+
+
+def test_the_gradient_of_the_loss_is_not_rounded_to_bfloat16(randn):
+    x, weight = randn(9, 64, dtype=torch.bfloat16, grad=True), randn(V, 64, dtype=torch.bfloat16, grad=True)
+    labels = some_labels(9).abs()
+    whole, third = (
+        torch.autograd.grad(kukri.linear_cross_entropy(x, weight, labels) * factor, (x, weight))
+        for factor in (1, 1 / 3)
+    )
+    for full, part in zip(whole, third, strict=True):
+        assert torch.equal(part, (full.float() * (1 / 3)).bfloat16())
 
 
 def test_float16_gradients_wait_for_the_loss_to_be_scaled(randn):

@@ -154,7 +154,9 @@ def _total_backward(ctx: Any, grad: Tensor | None, *_: Tensor | None) -> tuple[T
     # The gradients are given away, so a second backward pass makes them again.
     ahead, ctx.ahead = ctx.ahead or _gradients(*ctx.saved_tensors, ctx.wanted)[1:], None
     in_place = is_unobserved(grad, *ahead)
-    return _where_wanted([g.mul_(grad) if in_place else g * grad for g in ahead], ctx.wanted, 6)
+    # A factor with no dimensions would be rounded to the type of the gradients.
+    factor = grad.unsqueeze(0)
+    return _where_wanted([g.mul_(factor) if in_place else (g * factor).to(g.dtype) for g in ahead], ctx.wanted, 6)
 
 
 _LAYER = "Tensor x, Tensor weight, Tensor? bias, Tensor labels"
