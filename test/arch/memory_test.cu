@@ -102,6 +102,24 @@ TEST(Memory, SkippedCopiesGiveZeros) {
   for (int i = 0; i < 512; ++i) EXPECT_EQ(bytes[i], i / 16 % 3 == 0 ? 9 : 0);
 }
 
+__global__ void copy_some(const Unit* in, Unit* out) {
+  const int lane = arch::thread_index();
+  const SharedAddress own = arch::shared_base() + 16 * lane;
+  arch::store_shared(own, in[1]);
+  arch::copy_async_if(lane % 2 == 0, own, lane % 3 == 0 ? in : in + (s64{1} << 44), lane % 3 == 0);
+  arch::copy_async_commit();
+  arch::copy_async_wait<0>();
+  out[lane] = arch::load_shared<Unit>(own);
+}
+
+TEST(Memory, UnwantedCopiesChangeNothingAndSkippedOnesReadNothing) {
+  const DeviceBuffer<u32> in(std::vector<u32>{9, 9, 9, 9, 7, 7, 7, 7});
+  const DeviceBuffer<u32> out(128);
+  launch<copy_some>({}, reinterpret_cast<const Unit*>(in.data()), reinterpret_cast<Unit*>(out.data()));
+  const auto words = out.to_host();
+  for (int i = 0; i < 128; ++i) EXPECT_EQ(words[i], i / 4 % 2 != 0 ? 7 : i / 4 % 3 == 0 ? 9 : 0);
+}
+
 TEST(Memory, StoresMatrices) {
   const DeviceBuffer<u16> out(256);
   launch<store_numbered_matrices<false>>({}, reinterpret_cast<Unit*>(out.data()));

@@ -83,7 +83,10 @@ args = c.gemm_defaults()
 args.a = args.b = args.d = c.Tensor(type=3, layout=c.ROW_MAJOR)
 args.config = b"Config{.tile = {32, 32}}"
 c.check(c.library.kukri_prepare_all(ctypes.byref(args), 90))
-c.check(c.library.kukri_use_tuning_file(b"%s"))
+try:
+    c.check(c.library.kukri_use_tuning_file(b"../broken.json"))
+except ValueError as error:
+    print(error)
 """
 
 
@@ -101,9 +104,11 @@ def test_a_wheel_from_a_git_url(tmp_path, repository, platform):
     run(*pip, "install", "--no-deps", "--target=site", wheel, folder=tmp_path)
     for library in (tmp_path / "site" / "kukri").glob("*.so"):
         assert "libtorch" not in run("ldd", library)
-    program, cache = IN_THE_WHEEL % (ROOT / "test" / "released" / "0.1.0" / "tuning.json"), tmp_path / "cache"
-    output = run(sys.executable, "-c", program, folder=tmp_path / "site", KUKRI_CACHE_DIR=str(cache))
+    (tmp_path / "broken.json").write_text("{")
+    cache = tmp_path / "cache"
+    output = run(sys.executable, "-c", IN_THE_WHEEL, folder=tmp_path / "site", KUKRI_CACHE_DIR=str(cache))
     assert "0.1.0 torch.Size([2, 2])" in output
+    assert "broken.json" in output  # A C++ exception is thrown and caught within the wheel.
     assert any(cache.iterdir())
 
 

@@ -53,7 +53,16 @@ KUKRI_DEVICE void copy_async(SharedAddress destination, const void* source, bool
                : "memory");
 }
 
-/// The same for 4 bytes.
+/// The same, but unless `wanted` it does nothing. A branch would keep the next copy's address from being found ahead.
+KUKRI_DEVICE void copy_async_if(bool wanted, SharedAddress destination, const void* source, bool inside) {
+  asm volatile(
+      "{ .reg .pred go, skip; setp.ne.u32 go, %3, 0; setp.eq.u32 skip, %2, 0;"
+      "@go cp.async.cg.shared.global [%0], [%1], 16, skip; }" ::"r"(destination),
+      "l"(source), "r"(u32{inside}), "r"(u32{wanted})
+      : "memory");
+}
+
+/// As `copy_async()`, for 4 bytes.
 KUKRI_DEVICE void copy_async_word(SharedAddress destination, const void* source, bool inside) {
   asm volatile(
       "{ .reg .pred skip; setp.eq.u32 skip, %2, 0; cp.async.ca.shared.global [%0], [%1], 4, skip; }" ::"r"(destination),

@@ -100,7 +100,7 @@ using GemmFor =
     Gemm<typename Kernel::Traits::A, typename Kernel::Traits::B, typename Kernel::Traits::D, Config{}, Kernel>;
 
 /// Computes `d` from the product of `a` and `b`, with the kernel of a short list that suits the problem and the GPU
-/// best. `d` is a `MatrixView` or an epilogue such as `linear_combination(d, alpha, beta, c)`.
+/// best. `d` is a `MatrixView`, another output, or an epilogue such as `linear_combination(d, alpha, beta, c)`.
 ///
 /// The work is enqueued on `options.stream` of the current device. Thread-safe, and capturable in a CUDA graph.
 ///

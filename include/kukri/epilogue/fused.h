@@ -70,6 +70,12 @@ constexpr auto as_fused(const MatrixView<T, kLayout>& d) {
   return Fused{Identity{}, inputs(), outputs(Store{d})};
 }
 
+template <class Port>
+  requires requires { Port::kType.is_output(); }
+constexpr auto as_fused(const Port& output) {
+  return Fused{Identity{}, inputs(), outputs(output)};
+}
+
 /// A functor that does not state its cost is taken for an activation function.
 template <class Functor>
 inline constexpr int kCostOf = 16;

@@ -45,13 +45,14 @@ class StageTail {
       if (any == 0 && begin <= 0 && end == kDepth) return;
       const auto is_out = [&](int k) { return k < begin || k >= end || (skips(k / 32) >> k % 32 & 1) != 0; };
       clear<Operand::A>(stage, member, is_out);
-      if constexpr (!Traits::kBlueprint.signature.b_needs.encoded()) clear<Operand::B>(stage, member, is_out);
+      if constexpr (!kEncoded) clear<Operand::B>(stage, member, is_out);
       publish(member);
     }
   }
 
  private:
   static constexpr int kThreads = 32 * Traits::kBlueprint.team_warps;
+  static constexpr bool kEncoded = Traits::kBlueprint.signature.b_needs.encoded();
   static constexpr bool kOverlaps = Traits::kBlueprint.signature.steps_overlap();
 
   KUKRI_DEVICE static void publish(const TeamMember& member) {

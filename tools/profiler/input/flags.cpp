@@ -21,8 +21,8 @@ constexpr const char* kIntroduction = R"(Examples:
 
 Compiles Kukri's kernels, verifies them and times them beside cuBLAS. Problem and kernel flags take comma lists, and
 all combinations run. An INT may be a range, start:end[:step]. A TYPE is type[:layout], with row or column and one of
-f16 bf16 tf32 f32 f64 e4m3 e5m2 s8 u8 s16 s32 cf32 cf64, or s4 u4 e2m1 nf4 for weights. A STEP is one of gated bias relu gelu
-gelu_tanh silu sigmoid swiglu geglu clamp residual quantize.
+f16 bf16 tf32 f32 f64 e4m3 e5m2 s8 u8 s16 s32 cf32 cf64, or s4 u4 e2m1 nf4 for weights. A STEP is one of gated bias
+relu gelu gelu_tanh silu sigmoid swiglu geglu clamp residual quantize.
 )";
 
 struct Flag {

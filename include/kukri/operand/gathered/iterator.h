@@ -7,8 +7,9 @@
 
 namespace kukri::detail {
 
-/// A `BlockTileIterator` that uses `cp.async`. The warps take turns to copy a *band* of the tile's lines, and the lanes
-/// of each hold the list's entries for its own. Along K they fetch those a step ahead.
+/// A `BlockTileIterator` that uses `cp.async`. The warps take turns to copy a *band* of the tile's lines. The lanes of
+/// each fetch the list's entries for its own, along K a step ahead, and pass each to those that copy its line. No copy
+/// then waits for the one before, so that three warps keep up with the tensor cores.
 template <class Traits, Operand kOperand>
 class GatherIterator : public TileCursor<Traits, kOperand> {
   using Base = TileCursor<Traits, kOperand>;
@@ -18,7 +19,10 @@ class GatherIterator : public TileCursor<Traits, kOperand> {
   static constexpr int kLinesAtOnce = 32 / kLanesPerLine;
   static constexpr int kBandLines = larger(8, kLinesAtOnce);  ///< The swizzle repeats after them.
   static constexpr int kBandsPerEntry = 32 / kBandLines;
-  static constexpr int kEntries = ceil_div(kLines, 32 * kWarps);
+  static constexpr int kBands = ceil_div(kLines, kBandLines* kWarps);  ///< Of a warp.
+  static constexpr int kLinesPerBand = kBandLines / kLinesAtOnce;      ///< Of a lane.
+  static constexpr bool kNarrows = kKMajor && Traits::kBlueprint.narrows(kOperand);
+  static constexpr int kEntries = ceil_div(kBands, kBandsPerEntry);
 
  public:
   static constexpr bool kOnlyCopiesAsync = true;
@@ -35,11 +39,7 @@ class GatherIterator : public TileCursor<Traits, kOperand> {
     if (part > 0) return;
     if constexpr (!kKMajor) settle();
     KUKRI_UNROLL
-    for (int entry = 0; entry < kEntries; ++entry) {
-      KUKRI_UNROLL_BY(1)
-      for (int band = 0; band < kBandsPerEntry && first_line(entry, band) < lines(); ++band)
-        copy_band(stage, first_line(entry, band), sources_[entry], band * kBandLines);
-    }
+    for (int i = 0; i < kBands * kLinesPerBand; ++i) copy_line(stage, i);
   }
 
   KUKRI_DEVICE void finish(SharedAddress /*stage*/) {
@@ -49,31 +49,27 @@ class GatherIterator : public TileCursor<Traits, kOperand> {
 
  private:
   KUKRI_DEVICE int lane() const { return this->thread_ & 31; }
-  KUKRI_DEVICE int lines() const { return kKMajor ? this->extent_ : kLines; }
-  KUKRI_DEVICE int first_line(int entry, int band) const {
-    return ((entry * kBandsPerEntry + band) * kWarps + (this->thread_ >> 5)) * kBandLines;
-  }
+  KUKRI_DEVICE int lines() const { return kNarrows ? this->width_ : kLines; }
+  KUKRI_DEVICE int first_line(int band) const { return (band * kWarps + (this->thread_ >> 5)) * kBandLines; }
 
-  /// The lanes from `first_lane` on have the band's lines in memory as their `sources`.
-  KUKRI_DEVICE void copy_band(SharedAddress stage, int first, int sources, int first_lane) const {
+  /// Where in its band the lane's line number `i` is.
+  KUKRI_DEVICE int within_band(int i) const { return i % kLinesPerBand * kLinesAtOnce + lane() / kLanesPerLine; }
+
+  KUKRI_DEVICE void copy_line(SharedAddress stage, int i) const {
     constexpr TileLayout layout = Base::kTile.layout;
+    const int first = first_line(i / kLinesPerBand);
+    const bool in_every_warp = !kNarrows && (i / kLinesPerBand + 1) * kWarps * kBandLines <= kLines;
+    const bool exists = in_every_warp || first + within_band(i) < lines();
     const int position = lane() % kLanesPerLine * kPieceLength;
+    const int left = (kKMajor ? this->depth_left_ : this->extent_) - position;
     const char* const start =
         this->matrix_ + s64{layout.element_bytes} * ((kKMajor ? this->k_ : this->index_) + position);
-    const int left = (kKMajor ? this->depth_left_ : this->extent_) - position;
+    const char* const source = start + static_cast<u32>(sources_[i]) * this->slot_.line_stride;
+    const SharedAddress target = stage + this->offset({within_band(i), position}) + first * layout.panel_bytes;
     KUKRI_UNROLL
-    for (int down = 0; down < kBandLines; down += kLinesAtOnce) {
-      const int line = down + lane() / kLanesPerLine;
-      const auto source = static_cast<int>(arch::shuffle(sources, first_lane + line));
-      if (kBandLines > 8 && first + line >= lines()) continue;
-      const SharedAddress target = stage + this->offset({line, position}) + first * layout.panel_bytes;
-      KUKRI_UNROLL
-      for (int along = 0; along < layout.length; along += kLanesPerLine * kPieceLength) {
-        if (!kKMajor && along >= left) continue;
-        arch::copy_async(target + this->offset({0, along}) - this->offset({}),
-                         start + source * this->slot_.line_stride + along * layout.element_bytes,
-                         source >= 0 && along < left);
-      }
+    for (int along = 0; along < layout.length; along += kLanesPerLine * kPieceLength) {
+      arch::copy_async_if(exists && (kKMajor || along < left), target + this->offset({0, along}) - this->offset({}),
+                          source + along * layout.element_bytes, sources_[i] >= 0 && along < left);
     }
   }
 
@@ -81,18 +77,22 @@ class GatherIterator : public TileCursor<Traits, kOperand> {
     const int count = !kKMajor ? smaller(kLines, this->depth_left_) : this->depth_left_ > 0 ? this->extent_ : 0;
     KUKRI_UNROLL
     for (int i = 0; i < kEntries; ++i) {
-      const int line = first_line(i, lane() / kBandLines) + lane() % kBandLines;
+      const int line = first_line(i * kBandsPerEntry + lane() / kBandLines) + lane() % kBandLines;
       entries_[i] = line < count ? this->list().fetch((kKMajor ? this->index_ : this->k_) + line) : IndexList::Entry{};
     }
   }
 
   KUKRI_DEVICE void settle() {
     KUKRI_UNROLL
-    for (int i = 0; i < kEntries; ++i) sources_[i] = entries_[i].below(this->params().picked_among);
+    for (int i = 0; i < kBands * kLinesPerBand; ++i) {
+      const int band = i / kLinesPerBand;
+      const int own = entries_[band / kBandsPerEntry].below(this->params().picked_among);
+      sources_[i] = static_cast<int>(arch::shuffle(own, band % kBandsPerEntry * kBandLines + within_band(i)));
+    }
   }
 
   Array<IndexList::Entry, kEntries> entries_;
-  Array<int, kEntries> sources_;
+  Array<int, kBands * kLinesPerBand> sources_;  ///< The lane's lines in memory, or -1.
 };
 
 }  // namespace kukri::detail

@@ -63,6 +63,10 @@ inline void copy_async(SharedAddress destination, const void* source, bool insid
   emulator::copy_async(destination, source, 16, inside);
 }
 
+inline void copy_async_if(bool wanted, SharedAddress destination, const void* source, bool inside) {
+  if (wanted) copy_async(destination, source, inside);
+}
+
 inline void copy_async_word(SharedAddress destination, const void* source, bool inside) {
   emulator::copy_async(destination, source, 4, inside);
 }
