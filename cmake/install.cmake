@@ -21,7 +21,8 @@ if(KUKRI_BUILD_TOOLS)
   install(DIRECTORY tools/emulator/include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/kukri-emulator)
   install(TARGETS cutlass_profiler cutlass_profiler_emulated)
   install(TARGETS kukri_compiler DESTINATION ${CMAKE_INSTALL_LIBDIR})
-  install(FILES tools/profiler/workloads.csv tools/profiler/serving.csv DESTINATION ${CMAKE_INSTALL_DATADIR}/kukri)
+  install(FILES tools/profiler/workloads.csv tools/profiler/serving.csv tools/profiler/convolutions.csv
+          DESTINATION ${CMAKE_INSTALL_DATADIR}/kukri)
   set_target_properties(
     cutlass_profiler cutlass_profiler_emulated kukri_library_emulated
     PROPERTIES INSTALL_RPATH $ORIGIN/../${CMAKE_INSTALL_LIBDIR} INSTALL_RPATH_USE_LINK_PATH ON)

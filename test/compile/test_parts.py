@@ -3,7 +3,7 @@
 import pytest
 
 PROLOGUE = """
-#include <kukri/gemm.h>
+#include <kukri/conv.h>
 using namespace kukri;
 template <class T> using Rows = MatrixView<T, RowMajor>;
 template <class T> using Columns = MatrixView<T, ColumnMajor>;
@@ -32,4 +32,18 @@ CALLS = [
 def test_operands_that_no_example_has(nvcc, config):
     bodies = "".join(f"Status run_{i}() {{ return gemm<config>({call}); }}\n" for i, call in enumerate(CALLS))
     result = nvcc(PROLOGUE % (config + ".tile = {128, 128}") + bodies, "-ptx", "-Werror=all-warnings")
+    assert result.returncode == 0, result.stdout
+
+
+def test_convolutions_in_other_dimensions(nvcc):
+    body = """
+    ImageView<bf16, 1> line;
+    ImageView<bf16, 3> volume;
+    Status run() {
+      KUKRI_TRY(conv_data_gradient<config>(line, line, {}, line));
+      KUKRI_TRY(conv_weight_gradient<config>(volume, volume, {}, volume));
+      return conv_data_gradient<Config{.mainloop = Loop::Multistage, .tile = {64, 64}}>(volume, volume, {}, volume);
+    }
+    """
+    result = nvcc(PROLOGUE % ".tile = {128, 128}, .cluster = {2, 2}" + body, "-cubin", "-Werror=all-warnings")
     assert result.returncode == 0, result.stdout

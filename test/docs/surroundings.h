@@ -4,6 +4,7 @@
 
 #include <kukri/block.h>
 #include <kukri/gemm.h>
+#include <kukri/conv.h>
 #include <kukri/library/gemm.h>
 
 using namespace kukri;

@@ -1,4 +1,5 @@
 // Offsets past 32 bits, and more tiles than a grid's second or third dimension holds.
+#include <kukri/conv.h>
 #include <kukri/library/gemm.h>
 
 #include "support/gemm_check.h"
@@ -45,6 +46,32 @@ TEST(Limits, StridesPastTwoGibibytes) {
     throw_if_failed(cudaMemcpy(last_rows.data(), d.data() + 2 * kHuge, 48, cudaMemcpyDeviceToHost));
     for (int i = 0; i < 48; ++i) EXPECT_EQ(last_rows[i], 16 * (i / 16 + 1));
   }
+}
+
+/// Sums the 64 channels of an image that is all ones, but for twos in its last row, which starts at element 2^31.
+/// Returns the first and the last result of the rows before that, and of that row.
+std::vector<s32> convolve_huge_image(s64 stride, const Config& config) {
+  constexpr s64 kWidth = 8192;
+  const DeviceBuffer<s8> x(kHuge + kWidth * 64);
+  for (s64 row = 0; row <= 4096; row += stride)
+    throw_if_failed(cudaMemset(x.data() + row * kWidth * 64, row < 4096 ? 1 : 2, kWidth * 64));
+  const DeviceBuffer<s8> f = ones(64);
+  const s64 rows = 4096 / stride + 1;
+  const s64 columns = kWidth / stride;
+  const DeviceBuffer<s32> y(rows * columns);
+  const auto [a, b] = forward_operands(ImageView<s8, 2>{x.data(), 1, {4097, kWidth}, 64},
+                                       ImageView<s8, 2>{f.data(), 1, 1, 64}, {.stride = stride});
+  throw_if_failed(library::gemm(library::make_operation(a, b, Rows<s32>{y.data(), rows * columns, 1}), {}, config));
+  const std::vector<s32> all = y.to_host();
+  return {all[0], all[(rows - 1) * columns - 1], all[(rows - 1) * columns], all.back()};
+}
+
+TEST(Limits, ImagesPastTwoGibiElements) {
+  const std::vector<s32> expected{64, 64, 128, 128};
+  EXPECT_EQ(convolve_huge_image(1024, {.mainloop = Loop::Multistage, .tile = {64, 32}}), expected);
+  if (emulated()) return;
+  EXPECT_EQ(convolve_huge_image(1, {.mainloop = Loop::Multistage, .tile = {64, 32}}), expected);
+  EXPECT_EQ(convolve_huge_image(1, {.tile = {128, 16}}), expected);
 }
 
 TEST(Limits, HugeProblems) {

@@ -87,7 +87,7 @@ def test_a_mistyped_flag_warns_once_and_the_run_goes_on(profiler, word, suggesti
         ("--alpha=+-1", "not a finite number"),
         ("--B=f16:diagonal", '"diagonal" is none of row'),
         ("--alpha=nan", "not a finite number"),
-        ("--operation=conv2d", '"conv2d" is none of gemm'),
+        ("--operation=conv4d", '"conv4d" is none of gemm, conv2d, conv3d'),
         ("--epilogue=relu+gelu", "two activations"),
         ("--epilogue=scatter+row_max", "more than one of quantize, scatter"),
         ("--epilogue=row_median", '"median" is none of sum'),

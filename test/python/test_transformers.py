@@ -36,6 +36,29 @@ def test_a_pretrained_model_gives_the_same_greedy_tokens():
     assert_near(torch.stack(ours.logits), torch.stack(theirs.logits))
 
 
+class OurConvolutions(torch.overrides.TorchFunctionMode):
+    count = 0
+
+    def __torch_function__(self, function, types, arguments=(), keywords=None):
+        self.count += function is torch.conv2d
+        return (kukri.conv2d if function is torch.conv2d else function)(*arguments, **(keywords or {}))
+
+
+def test_a_pretrained_resnet_gives_the_same_classes():
+    model = transformers.AutoModelForImageClassification.from_pretrained("microsoft/resnet-50")
+    model = copy.deepcopy(model).to(DEVICE, memory_format=torch.channels_last)
+    torch.manual_seed(0)
+    coarse = torch.randn(1 if DEVICE == "cpu" else 16, 3, 8, 8, device=DEVICE)
+    images = torch.nn.functional.interpolate(coarse, 32 if DEVICE == "cpu" else 224, mode="bicubic")
+    with torch.no_grad():
+        with OurConvolutions() as mode:
+            ours = model(images).logits
+        theirs = model.double()(images.double()).logits
+    assert mode.count == 53
+    assert torch.equal(ours.topk(5).indices, theirs.topk(5).indices)
+    assert_near(ours, theirs)
+
+
 @pytest.mark.parametrize("adapters", ["none", "before", "after"])
 def test_training_a_llama(adapters):
     def adapted(model):

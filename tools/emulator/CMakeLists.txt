@@ -14,6 +14,7 @@ add_library(
   src/machine.cpp
   src/memory.cpp
   src/mma.cpp
+  src/pixel_map.cpp
   src/runtime_context.cpp
   src/runtime_device.cpp
   src/runtime_launch.cpp

@@ -135,6 +135,36 @@ Drawing fragments() {
   return drawing;
 }
 
+/// Eight places of a 3 x 3 filter, from the second row's third on, over 7 x 7 pixels with a stride of 2 and padding.
+void draw_tap(Drawing& drawing, int x, Coord tap) {
+  constexpr int kCell = 22;
+  constexpr int kFirst = 6;
+  drawing.label(x + 210, 22, fmt::format("The step for tap ({}, {})", tap.m, tap.n));
+  drawing.label(x + 99, 254, "The image, in its padding", 12);
+  drawing.label(x + 345, 254, "The tile of A: rows x channels", 12);
+  for (int i = 0; i < 81; ++i) {
+    const bool is_padding = i / 9 % 8 == 0 || i % 9 % 8 == 0;
+    drawing.box({x + i % 9 * kCell, 36 + i / 9 * kCell, kCell, kCell}, is_padding ? colour(7) : "white");
+  }
+  for (int row = 0; row < 8; ++row) {
+    const Coord at{(kFirst + row) / 4 * 2 + tap.m, (kFirst + row) % 4 * 2 + tap.n};
+    const bool is_padding = at.m % 8 == 0 || at.n % 8 == 0;
+    const char* const fill = colour(is_padding ? 3 : 0);
+    drawing.box({x + at.n * kCell, 36 + at.m * kCell, kCell, kCell}, fill, std::to_string(row));
+    drawing.box({x + 250, 47 + row * kCell, kCell, kCell}, "white", std::to_string(row));
+    drawing.box({x + 272, 47 + row * kCell, 148, kCell}, fill,
+                is_padding ? "zeros" : fmt::format("pixel ({}, {})", at.m - 1, at.n - 1));
+  }
+}
+
+Drawing convolution() {
+  Drawing drawing(920, 295);
+  draw_tap(drawing, 20, {0, 0});
+  draw_tap(drawing, 480, {1, 2});
+  drawing.label(460, 282, "A tile's rows are successive places of the filter, here with a stride of 2. Each tap shifts them all alike.", 12);
+  return drawing;
+}
+
 }  // namespace
 }  // namespace kukri::figures
 
@@ -146,6 +176,7 @@ int main(int count, char** arguments) try {
   util::write_file(folder / "pipeline.svg", figures::pipeline().svg());
   util::write_file(folder / "swizzles.svg", figures::swizzles().svg());
   util::write_file(folder / "fragments.svg", figures::fragments().svg());
+  util::write_file(folder / "convolution.svg", figures::convolution().svg());
 } catch (const std::exception& error) {
   std::fprintf(stderr, "kukri_diagrams: %s\n", error.what());
   return 1;

@@ -36,7 +36,8 @@ Sample make_sample(const profiler::Settings& row, const Call& call) {
       .width = config.width, .cluster = config.launch_cluster, .stages = config.launch_stages, .spread = config.spread};
   Sample sample{call, as_chosen(make_blueprint(config, *call.signature), choice, call.shape())};
   const auto resident = static_cast<int>(profiler::parse_integer("resident_clusters", row.at("resident_clusters")));
-  make_plan(sample.blueprint, config.slices, call, {}, resident, sample.plan);
+  if (const Status status = make_plan(sample.blueprint, config.slices, call, {}, resident, sample.plan); !status.ok())
+    throw profiler::UsageError("{}", status.message());
   return sample;
 }
 

@@ -25,6 +25,7 @@ add_library(
   src/background.cpp
   src/c_api/blas.cpp
   src/c_api/boundary.cpp
+  src/c_api/convolution.cpp
   src/c_api/copies.cpp
   src/c_api/gemm_args.cpp
   src/c_api/plan.cpp

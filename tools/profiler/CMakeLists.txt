@@ -7,8 +7,9 @@ file(READ report/report.html page)
 string(REPLACE "@script@" "${script}" page "${page}")
 configure_file(report/template.cpp.in template.cpp @ONLY)
 
-set(reading kernel_names.cpp problem.cpp input/cases.cpp input/command_line.cpp input/flags.cpp input/named_files.cpp
-            input/problem_text.cpp input/steps_text.cpp input/table.cpp input/words.cpp input/workloads.cpp)
+set(reading kernel_names.cpp problem.cpp input/cases.cpp input/command_line.cpp input/conv_text.cpp input/flags.cpp
+            input/named_files.cpp input/problem_text.cpp input/steps_text.cpp input/table.cpp
+            input/words.cpp input/workloads.cpp)
 set(running run/bench.cpp run/case_runner.cpp run/ending.cpp run/explorer.cpp run/operands.cpp run/prologue.cpp
             run/reference.cpp run/supervisor.cpp run/tensor.cpp run/verifier.cpp run/worker.cpp)
 set(reporting report/console.cpp report/csv_report.cpp report/documents.cpp report/record.cpp report/reporter.cpp
@@ -26,10 +27,10 @@ target_link_libraries(
   PUBLIC kukri_util fmt::fmt-header-only nlohmann_json::nlohmann_json
   PRIVATE CLI11::CLI11 ${KUKRI_LIBCSV} ${CMAKE_DL_LIBS} Threads::Threads)
 
-add_library(kukri_profiler_gpu OBJECT gpu/check.cu gpu/cublas_peer.cpp gpu/platform.cpp gpu/timing.cpp)
+add_library(kukri_profiler_gpu OBJECT gpu/check.cu gpu/cublas_peer.cpp gpu/cudnn_peer.cpp gpu/platform.cpp gpu/timing.cpp)
 set_target_properties(kukri_profiler_gpu PROPERTIES UNITY_BUILD ON)
 target_link_libraries(kukri_profiler_gpu PUBLIC kukri_profiler_common kukri_library CUDA::cudart_static CUDA::cublas
-                                                CUDA::cublasLt)
+                                                CUDA::cublasLt ${CMAKE_DL_LIBS})
 
 add_library(kukri_profiler_emulated OBJECT emulated/platform.cpp)
 target_link_libraries(kukri_profiler_emulated PUBLIC kukri_profiler_common kukri_library_emulated)

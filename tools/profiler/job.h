@@ -97,6 +97,7 @@ enum class Verbosity { Silent, Brief, Full };
 
 /// Where results go. An empty path means no file.
 struct Outputs {
+  OperationKind operation = OperationKind::Gemm;  ///< Of every case. It sets the columns.
   Verbosity verbosity = Verbosity::Full;
   std::string csv;
   bool appends = false;

@@ -29,7 +29,8 @@ Comparison compare(const ErrorModel& model, const AnyView& d, const Expected* ex
 /// Enqueues one GEMM on an operand set.
 using Contender = std::function<Status(int set, cudaStream_t stream)>;
 
-/// `cublasGemmEx` and cuBLASLt's first eight heuristics. One that does not support the problem fails when called.
+/// `cublasGemmEx` and cuBLASLt's first eight heuristics, or cuDNN's first 32. One that does not support the problem
+/// fails when called.
 std::vector<Contender> peer_contenders(const Operands& operands);
 
 struct Screened {

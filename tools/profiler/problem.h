@@ -2,15 +2,23 @@
 /// What the profiler is asked to multiply.
 #pragma once
 
-#include <kukri/core/config.h>
+#include <kukri/conv/images.h>
 #include <kukri/library/recipe.h>
 
 #include <array>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 namespace kukri::profiler {
+
+enum class OperationKind { Gemm, Conv2d, Conv3d };
+
+inline const std::vector<std::string> kOperationNames{"gemm", "conv2d", "conv3d"};
+
+inline const std::string& word_for(OperationKind kind) { return kOperationNames[static_cast<int>(kind)]; }
+inline const char* peer_name(OperationKind kind) { return kind == OperationKind::Gemm ? "cuBLAS" : "cuDNN"; }
 
 enum class Batching { Strided, Array, GroupsAlongM, GroupsAlongK };
 
@@ -59,7 +67,7 @@ inline DataType usual_output(DataType input) {
   return is_fp8(input) ? DataType::BF16 : is_integer(input) ? DataType::S32 : input;
 }
 
-/// A GEMM on packed matrices.
+/// A GEMM on packed matrices, or the product that a pass over a convolution is, with its groups side by side.
 struct Problem {
   std::string suite;  ///< These two are empty unless the problem is a row of a workload table.
   std::string name;
@@ -81,6 +89,8 @@ struct Problem {
   std::array<OperandSteps, 2> prologue{};  ///< By `Operand`.
   s64 index_range = 0;  ///< That a gather picks among, and a scatter adds into. 0 stands for as many as are moved.
   std::shared_ptr<const UserFunctor> functor;
+  OperationKind operation = OperationKind::Gemm;
+  std::optional<Convolution> convolution;  ///< With no data.
 
   int parts() const { return steps.gated ? 2 : 1; }
   bool grouped() const { return batching >= Batching::GroupsAlongM; }
@@ -91,6 +101,9 @@ struct Problem {
 
   s64 range_for(s64 moved) const { return index_range > 0 ? index_range : moved; }
   int result_words() const { return detail::reduction_port(steps.reduced, steps.reduce, d.element).result_words; }
+
+  /// Of each matrix of A or B in memory. That of a convolution has a row for each pixel or tap.
+  std::array<s64, 2> stored_shape(Operand operand) const;
 
   /// Of each matrix that Kukri writes.
   GridShape result_shape() const;

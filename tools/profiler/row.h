@@ -17,7 +17,7 @@ enum class Disposition {
 
 enum class Role {
   Plain,
-  Peer,      ///< cuBLAS.
+  Peer,      ///< cuBLAS or cuDNN.
   Screened,  ///< In a search. If it is timed in full later, that makes another row.
   Choice,    ///< The library's own, among the finalists of a search.
   Finalist,

@@ -137,9 +137,9 @@ class Contest {
   /// Returns the estimated time, or 0 if the choice is not feasible.
   double weigh(const Blueprint& blueprint, const Pieces& pieces, const Call& first, Choice& choice) {
     LaunchPlan plan;
-    if (!make_plan(blueprint, choice.slices, first, options_, choice.resident, plan)) {
-      refusal_ = {StatusCode::NotSupported, "in tiles of %d x %d, the problem has more than %lld pieces of work",
-                  blueprint.config.tile.m, blueprint.config.tile.n, kMaxExtent};
+    if (const Status status = make_plan(blueprint, choice.slices, first, options_, choice.resident, plan);
+        !status.ok()) {
+      refusal_ = status;
       return 0;
     }
     if (const Status status = check_stages(blueprint, plan, first); !status.ok()) {

@@ -65,7 +65,7 @@ class ShortList {
         } else {
           best == Instruction::Wgmma ? add_for_wgmma() : add_for_registers(best);
         }
-        add_portable();
+        signature.a_needs.filler == Filler::Derived ? add_for_threads() : add_portable();
       }
     }
     if (size_ == 0) configs_[size_++] = complete(request, signature);
@@ -183,7 +183,8 @@ class ShortList {
     const int bytes = size_of(sum_type(signature_.a.element));
     const int sums = instruction == Instruction::Fma && request_.math == Math::Saturating ? 8192 : 131072 / bytes;
     const int rows = sums >= 16384 ? 128 : 64;
-    const Transpose across = instruction == Instruction::Fma ? across_k(signature_) : Transpose::Auto;
+    const bool turns = instruction == Instruction::Fma && signature_.a_needs.filler != Filler::Derived;
+    const Transpose across = turns ? across_k(signature_) : Transpose::Auto;
     add_oriented({.mainloop = kLoop, .tile = {rows, sums / rows}, .transpose = across, .partition = kStream});
     const TileShape half{rows, sums / rows / 2};
     // In the other arrangement, ptxas 13.0 lets the factors of complex FMAs meet in the same register banks.
@@ -214,6 +215,16 @@ class ShortList {
          .tile = {signature_.b_needs.encoded() ? 32 : side, side},
          .blocks_per_sm = 2,
          .partition = Partition::SplitK});
+  }
+
+  /// For operands that cannot be repacked, these also serve sm_90a, wherever TMA cannot read them.
+  constexpr void add_for_threads() {
+    const auto add_tile = [&](TileShape tile, GridShape warps, int blocks) {
+      add({.copy = Copy::Registers, .tile = tile, .stages = 3, .warps = warps, .blocks_per_sm = blocks, .partition = Partition::SplitK});
+    };
+    add_tile({128, 128}, {4, 2}, size_of(signature_.a.element) <= 2 ? 2 : 1);
+    add_tile({64, 64}, {}, 2);
+    add_tile(signature_.k_major(Operand::A) ? TileShape{128, 16} : TileShape{32, 32}, {}, 2);
   }
 
   Config request_;

@@ -14,8 +14,11 @@ constexpr Instruction default_instruction(const Config& config, const Signature&
   const bool multistage =
       config.mainloop == Loop::Multistage || config.copy == Copy::Async || config.copy == Copy::Registers;
   // Where K is cut anywhere, lines must run across it.
-  const bool readable =
-      !(signature.is_cut(Operand::A, true) || signature.is_cut(Operand::B, true)) || size_of(operand) == 2;
+  const bool is_cut = signature.is_cut(Operand::A, true) || signature.is_cut(Operand::B, true);
+  const auto stays_across = [&](Operand x) {
+    return !signature.k_major(x) && signature.needs(x).filler == Filler::Derived;
+  };
+  const bool readable = !(is_cut || (stays_across(Operand::A) && stays_across(Operand::B))) || size_of(operand) == 2;
   if (!multistage && readable && can_multiply(Instruction::Wgmma, operand, config.math)) return Instruction::Wgmma;
   return can_multiply(Instruction::MmaSync, operand, config.math) ? Instruction::MmaSync : Instruction::Fma;
 }
@@ -29,9 +32,7 @@ constexpr Loop default_mainloop(const Config& config) {
 
 /// Whether only copies of single elements can fetch an operand, whichever way its lines run.
 constexpr bool is_cut_both_ways(Operand operand, const Signature& signature) {
-  const Filler filler = signature.needs(operand).filler;
-  return filler != Filler::Threads && filler != Filler::Tma && signature.is_cut(operand, true) &&
-         signature.is_cut(operand, false);
+  return !signature.needs(operand).own() && signature.is_cut(operand, true) && signature.is_cut(operand, false);
 }
 
 constexpr Toggle default_swap(const Config& config, const Signature& signature) {

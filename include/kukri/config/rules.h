@@ -34,8 +34,8 @@ constexpr Verdict check_operand(Operand operand, const Config& config, const Sig
     if (!aspect.allows(aspect, config, signature, operand)) return {Rule::OfAnOperand, config.tile.k, aspect.rule};
   }
   const bool alone = (operand == Operand::A ? config.cluster.n : config.cluster.m) == 1;
-  if (needs.filler != Filler::Library && !alone) return {Rule::OwnIterator};
-  if (needs.filler == Filler::Threads || needs.filler == Filler::Tma) {
+  if (needs.filler != Filler::Library && needs.filler != Filler::Derived && !alone) return {Rule::OwnIterator};
+  if (needs.own() || needs.filler == Filler::Derived) {
     const bool as_it_is = !includes(config.transpose, operand) && !arithmetic_of(config, signature.a.element).split;
     return as_it_is && (needs.filler != Filler::Tma || config.copy == Copy::Tma) ? Verdict{}
                                                                                  : Verdict{Rule::OwnIterator};
@@ -100,8 +100,7 @@ constexpr Verdict check_elastic(const Config& config, const Signature& signature
   const int depth_bytes = config.tile.k * size_of(signature.a.element);
   const bool by_wgmma = config.instruction == Instruction::Wgmma && size_of(arithmetic.accumulator) == 4 &&
                         !arithmetic.split && depth_bytes % 128 == 0;
-  const bool by_library =
-      signature.a_needs.repackable() && (signature.b_needs.repackable() || signature.b_needs.encoded());
+  const bool by_library = !signature.a_needs.own() && !signature.b_needs.own();
   const bool whole =
       oriented(config.warps, config.swap).n == 1 && signature.needs(second_operand(config.swap)).matrices == 1;
   const bool divides = config.width_step > 0 && config.width_step % (is_integer(signature.a.element) ? 16 : 8) == 0 &&

@@ -26,12 +26,14 @@ struct MatrixType {
 
 namespace detail {
 
+template <class T>
+concept Integral = requires(T integer) { integer % 2; };
+
 /// Takes any integer, so that a `size_t` in braces is not a narrowing error.
 struct AnyInteger {
   s64 value;
 
-  template <class T>
-    requires requires(T integer) { integer % 2; }
+  template <Integral T>
   KUKRI_HOST_DEVICE constexpr AnyInteger(T integer) : value(static_cast<s64>(integer)) {}
 };
 

@@ -25,6 +25,7 @@ enum class Filler {
   Threads,         ///< The operand's own `BlockTileIterator`, in either mainloop.
   Tma,             ///< The operand's own `BulkTileIterator`, in the warp-specialised mainloop.
   LibraryThreads,  ///< A `BlockTileIterator` of the library's, from a matrix in memory, in either mainloop.
+  Derived,         ///< An iterator of the library's for each mainloop, from a second tensor that has other extents.
 };
 
 namespace detail {
@@ -95,6 +96,7 @@ struct OperandNeeds {
     return (filler == Filler::Library || filler == Filler::LibraryThreads) && !encoded();
   }
 
+  constexpr bool own() const { return filler == Filler::Threads || filler == Filler::Tma; }
   constexpr bool by_threads() const { return filler == Filler::Threads || filler == Filler::LibraryThreads; }
 
   // `Rules` has a `KUKRI_RULE`, and the functions of an `Aspect`, of which `needs` may be missing.

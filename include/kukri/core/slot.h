@@ -23,6 +23,7 @@ struct Slot {
   bool indirect;        ///< Whether `data` holds the addresses of the matrices instead of the matrices.
   bool streams;         ///< Whether keeping the data in L2 would only push out what is still needed.
   bool mapped;          ///< Whether `map` is valid.
+  bool reordered;       ///< Whether the product has the matrix's rows in an order that A sets. @private
 
   /// The first element of one matrix of the batch.
   KUKRI_HOST_DEVICE char* matrix(int batch) const {
@@ -36,6 +37,13 @@ struct Slot {
   KUKRI_HOST_DEVICE const T& spare() const {
     static_assert(sizeof(T) <= sizeof map);
     return *reinterpret_cast<const T*>(&map);
+  }
+
+  /// @private
+  template <class T>
+  void keep_spare(const T& kept) {
+    static_assert(sizeof kept <= sizeof map);
+    memcpy(&map, &kept, sizeof kept);
   }
 
   /// The last coordinate of `map` for a matrix of the batch.

@@ -22,7 +22,8 @@ struct TensorPlanner {
   Status (*bind)(Binding& binding, int index, Slot& slot) = nullptr;
   /// What a port adds to the functor's cost.
   int (*instructions)(const Blueprint& blueprint, int port) = nullptr;
-  bool only_checked = false;  ///< Whether it has no slot, since the kernel finds it in another way.
+  bool only_checked = false;     ///< Whether it has no slot, since the kernel finds it in another way.
+  bool has_own_extents = false;  ///< Whether they are not the product's, and have been checked in another way.
 };
 
 /// The same for a problem set.
@@ -32,6 +33,10 @@ struct ProblemPlanner {
   Status (*check)(const Call& call) = nullptr;
   const char* owner = "D";  ///< As in "D has 3 matrices".
   const char* noun = "matrices";
+  /// Cuts the tensors into its problems, once the call has them all.
+  void (*arrange)(Call& call) = nullptr;
+  /// Tells a kernel's K and parameters, or why that kernel cannot take the call.
+  Status (*fit)(const Call& call, const Blueprint& blueprint, ProblemShape& problem, ProblemParams& params) = nullptr;
 };
 
 inline constexpr ProblemPlanner kBatchPlanner{BatchSet::count_units};
@@ -125,6 +130,7 @@ struct Call {
     if (index >= kFirstPort) return view;
     const Operand operand = Place{index % kMaxMatrices, ""}.operand();
     const OperandNeeds& needs = signature->needs(operand);
+    if (needs.filler == Filler::Derived) return tensors[kMaxMatrices + index % kMaxMatrices].view;
     if (tensors[index].picked_among >= 0)
       ((operand == Operand::A) == (needs.picked == Picked::Extent) ? view.rows : view.columns) =
           tensors[index].picked_among;

@@ -84,7 +84,8 @@ inline Status check_tensor(const Call& call, int index) {
   const TensorName name(call, index);
   const bool is_output = port != nullptr && port->is_output();
   if (tensor.planner->check != nullptr) KUKRI_TRY(tensor.planner->check(call, tensor, name.text));
-  if (tensor.down != Axis::None) KUKRI_TRY(check_matrix(call, tensor, name.text, !is_output));
+  if (tensor.down != Axis::None && !tensor.planner->has_own_extents)
+    KUKRI_TRY(check_matrix(call, tensor, name.text, !is_output));
   const bool is_used = call.empty() ? is_output && (port->reduces() || call.fills_outputs) : tensor.touched;
   if (!is_used || tensor.owner != nullptr) return {};
   KUKRI_TRY(check_memory(name.text, call.stored(index)));

@@ -76,6 +76,7 @@ KUKRI_HIDDEN inline void describe_epilogue(const AnyEpilogue& epilogue, const Si
     describe_port(epilogue.ports[port], port, call).touched =
         epilogue.reads_inputs || signature.ports[port].kind != PortKind::PerElement;
   }
+  if (call.problems->arrange != nullptr) call.problems->arrange(call);
 }
 
 }  // namespace kukri::detail

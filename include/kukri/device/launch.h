@@ -56,7 +56,7 @@ struct Launch {
     const Pieces pieces(call, blueprint);
     const Call first = pieces.piece(0);
     LaunchPlan planned;
-    plan(first, choice.slices, planned);
+    static_cast<void>(plan(first, choice.slices, planned));  // The choice has passed it.
     const Schedule& schedule = planned.schedule;
     const Estimate estimate = Estimator(figures_of(device.gpu), blueprint, planned, first, device).estimate();
     Plan plan{settle(compiled.config, choice, call.shape()), planned.workspace_bytes(), choice.resident};
@@ -87,7 +87,7 @@ struct Launch {
   }
 
  private:
-  bool plan(const Call& piece, int slices, LaunchPlan& planned) const {
+  Status plan(const Call& piece, int slices, LaunchPlan& planned) const {
     return make_plan(blueprint, slices, piece, options, choice.resident, planned);
   }
 
@@ -96,8 +96,7 @@ struct Launch {
                                       Workspace& workspace) const {
     const Pieces pieces(call, blueprint);
     const bool is_cut = pieces.count() > 1;
-    if (!(is_cut ? plan(pieces.piece(0), choice.slices, whole.plan) : plan(call, choice.slices, whole.plan)))
-      return {StatusCode::NotSupported, "the problem has more than %lld pieces of work", kMaxExtent};
+    KUKRI_TRY(is_cut ? plan(pieces.piece(0), choice.slices, whole.plan) : plan(call, choice.slices, whole.plan));
     KUKRI_TRY(check_stages(blueprint, whole.plan, call));
     const size_t bytes = whole.plan.workspace_bytes();
     if (bytes > allowed_workspace(options)) {
@@ -113,9 +112,9 @@ struct Launch {
     for (s64 number = 0; number < pieces.count(); ++number) {
       const Call piece = pieces.piece(number);
       Binding binding{piece, blueprint, whole.launch, whole.scratch};
-      plan(piece, choice.slices, binding.plan);
+      KUKRI_TRY(plan(piece, choice.slices, binding.plan));
       // Stream-K may share more tiles of a smaller piece.
-      if (binding.plan.workspace_bytes() > bytes) plan(piece, 1, binding.plan);
+      if (binding.plan.workspace_bytes() > bytes) KUKRI_TRY(plan(piece, 1, binding.plan));
       KUKRI_TRY(enqueue_piece(binding, config, scratch, kernel));
     }
     return {};

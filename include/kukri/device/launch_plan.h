@@ -103,26 +103,32 @@ inline Status check_stages(const Blueprint& blueprint, const LaunchPlan& plan, c
           blueprint.config.stages};
 }
 
-/// Plans a call that has passed `check_call()` and is not empty. Returns false if 32-bit numbers cannot count its work.
-inline bool make_plan(const Blueprint& blueprint, int slices, const Call& call, const Options& options, int resident,
-                      LaunchPlan& plan) {
+/// Plans a call that has passed `check_call()` and is not empty.
+inline Status make_plan(const Blueprint& blueprint, int slices, const Call& call, const Options& options, int resident,
+                        LaunchPlan& plan) {
   const Config config = blueprint.output_config();
+  const auto too_large = [&] {
+    return Status{StatusCode::NotSupported, "in tiles of %d x %d, the problem has more than %lld pieces of work",
+                  blueprint.config.tile.m, blueprint.config.tile.n, kMaxExtent};
+  };
   plan = LaunchPlan();
   plan.resident = resident;
   for (int i = 0; i < call.matrix_count(); ++i) plan.matrices[i] = plan_operand(i, blueprint, call);
   ProblemShape problem = call.shape();
-  if (plan.of(Operand::A).view.columns > kMaxExtent) return false;
+  if (plan.of(Operand::A).view.columns > kMaxExtent) return too_large();
   if (problem.k > 0 && blueprint.arithmetic.split) problem.k = static_cast<int>(plan.of(Operand::A).view.columns);
+  ProblemParams params = call.problem_params;
+  if (call.problems->fit != nullptr) KUKRI_TRY(call.problems->fit(call, blueprint, problem, params));
 
-  Schedule& schedule = plan.schedule = Schedule::in_tiles(problem, call.problem_params, config);
+  Schedule& schedule = plan.schedule = Schedule::in_tiles(problem, params, config);
   const double units = count_units(schedule, blueprint, call);
-  if (units * slices * blueprint.cluster_size > kMaxExtent) return false;
+  if (units * slices * blueprint.cluster_size > kMaxExtent) return too_large();
   schedule.units = static_cast<int>(units);
   schedule.share(config.partition, slices, resident);
   plan.expected =
       call.problems->expect != nullptr ? call.problems->expect(schedule) : ExpectedWork{units, 1.0 * schedule.k_steps};
   if (blueprint.direct() && schedule.shares > 0 && 1.0 * problem.m * problem.n * problem.batch_count > kMaxExtent)
-    return false;
+    return too_large();
   const s64 unit_warps = config.cluster.m * config.cluster.n * blueprint.team_warps;
   const bool streams = config.partition == Partition::StreamK && schedule.shares > 0;
   plan.partial_bytes =
@@ -137,7 +143,7 @@ inline bool make_plan(const Blueprint& blueprint, int slices, const Call& call, 
   } else {
     plan.clusters = persists ? balanced_clusters(schedule.items(), resident) : schedule.items();
   }
-  return true;
+  return {};
 }
 
 }  // namespace kukri::detail

@@ -44,6 +44,15 @@ struct Box {
   int lines;
   bool reads_ahead = false;  ///< Whether L2 also fetches the 128 bytes beside each that are asked for.
   bool rounds_to_tf32 = false;
+
+  MapElement element() const {
+    constexpr MapElement kWords[] = {MapElement::U8, MapElement::U16, MapElement::U32, MapElement::U64};
+    return rounds_to_tf32 ? MapElement::Tf32 : kWords[__builtin_ctz(layout.element_bytes / layout.map_words())];
+  }
+
+  MapSwizzle swizzle() const {
+    return static_cast<MapSwizzle>(layout.swizzled() ? __builtin_ctz(layout.panel_bytes / 16) : 0);
+  }
 };
 
 /// Gives `slot` a map of `view`, which TMA can reach. A context is current.
@@ -57,15 +66,11 @@ KUKRI_HIDDEN inline Status add_tensor_map(Slot& slot, const AnyView& view, const
                          static_cast<u64>(batched ? place.batch_stride : place.line_stride)};
   const u32 sides[] = {static_cast<u32>(layout.panel_length() * layout.map_words()), static_cast<u32>(box.lines), 1};
   const u32 steps[] = {1, 1, 1};
-  constexpr MapElement kWords[] = {MapElement::U8, MapElement::U16, MapElement::U32, MapElement::U64};
-  const MapElement element =
-      box.rounds_to_tf32 ? MapElement::Tf32 : kWords[__builtin_ctz(layout.element_bytes / layout.map_words())];
-  const auto swizzle = static_cast<MapSwizzle>(layout.swizzled() ? __builtin_ctz(layout.panel_bytes / 16) : 0);
 
   EncodedMap map;
-  const int error =
-      driver().encode_map(&map, element, 3, place.data, extents, strides, sides, steps, MapInterleave::None, swizzle,
-                          box.reads_ahead ? MapPromotion::Bytes256 : MapPromotion::Bytes128, MapFill::Zeros);
+  const int error = driver().encode_map(
+      &map, box.element(), 3, place.data, extents, strides, sides, steps, MapInterleave::None, box.swizzle(),
+      box.reads_ahead ? MapPromotion::Bytes256 : MapPromotion::Bytes128, MapFill::Zeros);
   if (error != 0) {
     return {StatusCode::CudaError, "could not make a tensor map of a %lld x %lld matrix: driver error %d", view.rows,
             view.columns, error};

@@ -160,6 +160,7 @@ class Window {
   /// Starts fetching the window into L2, a sector for each lane.
   KUKRI_DEVICE void prefetch() const {
     constexpr TileLayout layout = kLayout;
+    if (is_reordered()) return;
     constexpr int kSectorLength = ceil_div<int>(32, sizeof(Element));
     constexpr u32 kSectors = ceil_div(layout.length, kSectorLength);
     KUKRI_UNROLL
@@ -172,8 +173,19 @@ class Window {
   }
 
  private:
+  /// An A that takes the rows in an order of its own has `Rows`, which the slot then holds. They give the `matrix()` of
+  /// a problem, and the `row()` of a row of the product, or -1.
+  static constexpr bool kMayReorder = requires { typename Traits::KindA::Rows; };
+
+  KUKRI_DEVICE bool is_reordered() const { return kMayReorder && slot_.reordered; }
+  KUKRI_DEVICE const auto& rows() const { return slot_.spare<typename Traits::KindA::Rows>(); }
+
   KUKRI_DEVICE char* start() const {
-    return slot_.matrix(chunk_.batch) + line_ * slot_.line_stride + position_ * s64{sizeof(Element)};
+    int matrix = chunk_.batch;
+    if constexpr (kMayReorder) {
+      if (is_reordered()) matrix = rows().matrix(matrix);
+    }
+    return slot_.matrix(matrix) + line_ * slot_.line_stride + position_ * s64{sizeof(Element)};
   }
 
   static constexpr bool kRowMajor = Traits::kBlueprint.signature.ports[kPort].matrix.layout == RowMajor;
@@ -200,10 +212,16 @@ class Window {
     KUKRI_UNROLL_BY((kAtOnce ? kPasses : 2))
     for (int pass = 0; kAtOnce ? pass < kPasses : line < lines;
          ++pass, line += kLinesAtOnce, global += kLinesAtOnce * slot_.line_stride) {
+      char* moved = global;
+      if constexpr (kMayReorder) {
+        const int row = is_reordered() ? rows().row(chunk_.batch, line_ + line) : line_ + line;
+        if (row < 0) continue;
+        moved += (row - line_ - line) * slot_.line_stride;
+      }
       KUKRI_UNROLL
       for (int along = 0; along < layout.length; along += kLanesPerLine * kLength) {
         if (line < lines && position + along < length_)
-          move(global + along * sizeof(Element), buffer() + layout.offset(line, position + along));
+          move(moved + along * sizeof(Element), buffer() + layout.offset(line, position + along));
       }
     }
   }

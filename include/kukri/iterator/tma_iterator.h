@@ -109,7 +109,8 @@ class TmaIterator {
     }
   }
 
- private:
+ protected:
+  /// @cond
   KUKRI_DEVICE OperandTile fitted() const { return detail::fitted_tile<Traits, kOperand>(fit_); }
   KUKRI_DEVICE int extent() const { return kIsA ? problem_.m : problem_.n; }
   KUKRI_DEVICE int box_lines() const { return fit_.box_lines[kIsA ? 0 : 1]; }
@@ -158,6 +159,7 @@ class TmaIterator {
   int unloaded_bytes_ = 0;  ///< Of each stage's tile.
   int k_ = 0;
   int batch_ = 0;
+  /// @endcond
 };
 
 }  // namespace kukri

@@ -2,6 +2,7 @@
 /// The library's operands as run-time values.
 #pragma once
 
+#include <kukri/conv/operand.h>
 #include <kukri/operand/gated.h>
 #include <kukri/operand/gathered/gathered.h>
 #include <kukri/operand/grouped.h>
@@ -38,6 +39,8 @@ struct OperandForm {
   WeightFormat weights{};
   Gather gather = Gather::None;
   TransformForm transform{};
+  ConvPass pass = ConvPass::None;
+  int dimensions = 0;  ///< Of a convolution.
 
   bool operator==(const OperandForm&) const = default;
 };
@@ -52,6 +55,7 @@ struct AnyOperand {
   AnyView up_scales{};
   IndexList indices{};
   detail::OperandState functor_state{};  ///< The members of a transform's functor.
+  detail::ConvShape convolution{};
 
   AnyOperand() = default;
   constexpr AnyOperand(const AnyView& view, const OperandForm& form = {}) : view(view), form(form) {}
@@ -62,6 +66,13 @@ struct AnyOperand {
   template <class T, WeightFormat kFormat>
   constexpr AnyOperand(const Quantized<T, kFormat>& x)
       : view{x.kType, x.data, x.rows, x.columns, 0, x.batch_count}, form{.weights = kFormat} {}
+
+  /// A or B of a pass over a convolution.
+  constexpr AnyOperand(const Convolution& given, Operand operand)
+      : AnyOperand(detail::ConvShape(given), detail::conv_view(given, detail::ConvShape(given), operand)) {}
+
+  template <class T, int kDimensions, ConvPass kPass, Operand kOperand>
+  constexpr AnyOperand(const detail::ConvOperand<T, kDimensions, kPass, kOperand>& x) : AnyOperand(x.shape, x.view) {}
 
   template <class View>
   constexpr AnyOperand(const Conjugate<View>& x) : AnyOperand(x.view) {
@@ -146,6 +157,10 @@ struct AnyOperand {
     form.transform.scale = type;
     functor_state = detail::state_of(scales_along_k);
   }
+
+ private:
+  constexpr AnyOperand(const detail::ConvShape& shape, const AnyView& view)
+      : view(view), form{.pass = shape.pass, .dimensions = shape.dimensions}, convolution(shape) {}
 };
 
 }  // namespace kukri

@@ -43,8 +43,7 @@ KUKRI_HIDDEN inline Status bind_matrix(Binding& binding, int matrix, Slot& slot)
   slot = make_slot(view);
   if (blueprint.signature.needs(is_a ? Operand::A : Operand::B).by_threads()) {
     const Tensor& tensor = call.tensors[matrix];
-    const ThreadCopy copy{call.operand_states[matrix], static_cast<int>(tensor.picked_among), is_aligned(view)};
-    __builtin_memcpy(&slot.map, &copy, sizeof copy);
+    slot.keep_spare(ThreadCopy{call.operand_states[matrix], static_cast<int>(tensor.picked_among), is_aligned(view)});
     slot.value = tensor.value;
     return {};
   }

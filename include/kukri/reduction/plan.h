@@ -72,8 +72,7 @@ class ReductionPlan {
     Slot slot{.line_stride = (per_row ? rows_ : columns_) * value_bytes_,
               .batch_stride = ragged_ ? 0 : rows_ * columns_ * value_bytes_,
               .value = call_.port(port_).value};
-    const CellParams params{cell_, origin};
-    __builtin_memcpy(&slot.map, &params, sizeof params);
+    slot.keep_spare(CellParams{cell_, origin});
     const s64 row = origin.row / cell_.m;
     const s64 column = origin.column / cell_.n;
     slot.data = partials + origin.batch * slot.batch_stride + (per_row ? column : row) * slot.line_stride +

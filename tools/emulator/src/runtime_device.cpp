@@ -4,6 +4,7 @@
 #include <string_view>
 #include <utility>
 
+#include "pixel_map.h"
 #include "runtime.h"
 #include "tensor_map.h"
 
@@ -157,8 +158,9 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
 
 cudaError_t cudaGetDriverEntryPointByVersion(const char* symbol, void** function, unsigned /*version*/,
                                              unsigned long long /*flags*/, cudaDriverEntryPointQueryResult* result) {
-  const bool encodes = std::string_view(symbol) == "cuTensorMapEncodeTiled";
-  *function = encodes ? reinterpret_cast<void*>(&encode_tensor_map) : context_function(symbol);
+  *function = context_function(symbol);
+  if (std::string_view(symbol) == "cuTensorMapEncodeTiled") *function = reinterpret_cast<void*>(&encode_tensor_map);
+  if (std::string_view(symbol) == "cuTensorMapEncodeIm2col") *function = reinterpret_cast<void*>(&encode_pixel_map);
   const bool found = *function != nullptr;
   if (result != nullptr) *result = found ? cudaDriverEntryPointSuccess : cudaDriverEntryPointSymbolNotFound;
   return cudaSuccess;

@@ -1,4 +1,5 @@
 #include <kukri/arch/tma.h>
+#include <kukri/arch/tma_pixels.h>
 #include <kukri/core/math.h>
 
 #include <algorithm>
@@ -6,7 +7,7 @@
 
 #include "global_memory.h"
 #include "machine.h"
-#include "tensor_map.h"
+#include "pixel_map.h"
 
 namespace kukri::emulator {
 namespace {
@@ -15,40 +16,45 @@ namespace {
 class Transfer {
  public:
   Transfer(const char* instruction, const TensorMap& map, std::array<int, 3> origin, SharedAddress shared)
-      : map_(TiledMap::open(instruction, map)), origin_(origin), shared_(shared) {
+      : Transfer(instruction, TiledMap::open(instruction, map), origin, shared) {}
+
+  /// `lines` are where the box's start in the tensor, or null for those outside it. They have `length` elements.
+  Transfer(const char* instruction, const MapBase& map, std::vector<char*> lines, s64 length, int position,
+           SharedAddress shared)
+      : map_(map), lines_(std::move(lines)), length_(length), position_(position), shared_(shared) {
     require_arch(instruction, 90);
     this_thread().block->shared.check(instruction, shared, bytes(), 128);
-    if (s64{origin[0]} * map_.element_bytes % 16 != 0) {
+    if (s64{position} * map_.element_bytes % 16 != 0) {
       fail("illegal instruction: {} starts at element {} of a line, which is not a multiple of 16 bytes", instruction,
-           origin[0]);
+           position);
     }
   }
 
   bool rounds_to_tf32() const { return map_.rounds_to_tf32; }
-  int bytes() const { return map_.box_bytes(); }
+  int bytes() const { return map_.line_bytes() * static_cast<int>(lines_.size()); }
 
   /// Calls `visit(shared, global, bytes)` for each 16 bytes of the box, of which the first `bytes` are in the tensor.
   template <class Visit>
   void for_each_unit(Visit visit) const {
-    const s64 line_end = map_.extents[0] * map_.element_bytes;
+    const s64 line_end = length_ * map_.element_bytes;
     SharedAddress plain = shared_;
-    for (s64 batch = origin_[2]; batch < s64{origin_[2]} + map_.box[2]; ++batch) {
-      for (s64 line = origin_[1]; line < s64{origin_[1]} + map_.box[1]; ++line) {
-        const bool line_inside = batch >= 0 && batch < map_.extents[2] && line >= 0 && line < map_.extents[1];
-        for (int along = 0; along < map_.line_bytes(); along += 16, plain += 16) {
-          const s64 byte = s64{origin_[0]} * map_.element_bytes + along;
-          const int inside = line_inside && byte >= 0 ? static_cast<int>(std::clamp<s64>(line_end - byte, 0, 16)) : 0;
-          char* const global =
-              inside > 0 ? map_.base + (batch * map_.strides[1] + line * map_.strides[0] + byte) : nullptr;
-          visit(swizzled(plain, map_.swizzle_bytes), global, inside);
-        }
+    for (char* const line : lines_) {
+      for (int along = 0; along < map_.line_bytes(); along += 16, plain += 16) {
+        const s64 byte = position_ * map_.element_bytes + along;
+        const int inside = line != nullptr && byte >= 0 ? static_cast<int>(std::clamp<s64>(line_end - byte, 0, 16)) : 0;
+        visit(swizzled(plain, map_.swizzle_bytes), inside > 0 ? line + byte : nullptr, inside);
       }
     }
   }
 
  private:
-  TiledMap map_;
-  std::array<int, 3> origin_;
+  Transfer(const char* instruction, const TiledMap& map, std::array<int, 3> origin, SharedAddress shared)
+      : Transfer(instruction, map, map.find_lines(origin[1], origin[2]), map.extents[0], origin[0], shared) {}
+
+  MapBase map_;
+  std::vector<char*> lines_;
+  s64 length_;
+  s64 position_;
   SharedAddress shared_;
 };
 
@@ -71,7 +77,24 @@ void load_into(int rank, const Transfer& transfer, SharedAddress barrier) {
   });
 }
 
+/// With `ranks` of 0, into the thread's own block.
+void load(const Transfer& transfer, SharedAddress barrier, u16 ranks = 0) {
+  if (ranks == 0) load_into(this_thread().block->index % this_cluster().launch().cluster_size, transfer, barrier);
+  for (int rank = 0; rank < 16; ++rank) {
+    if ((ranks >> rank & 1) != 0) load_into(rank, transfer, barrier);
+  }
+}
+
 }  // namespace
+
+void tma_load_pixels(SharedAddress destination, const TensorMap& map, int dimensions, const int* first,
+                     const u16* offsets, SharedAddress barrier, u16 ranks) {
+  const PixelMap opened = PixelMap::open("tma_load_pixels", map);
+  const std::size_t count = dimensions;
+  load({"tma_load_pixels", opened, opened.find_pixels({first + 1, count + 1}, offsets), opened.extents[0], first[0],
+        destination},
+       barrier, ranks);
+}
 
 void tma_store_wait(int pending) {
   require_arch("tma_store_wait", 90);
@@ -84,20 +107,22 @@ namespace kukri::arch {
 
 using namespace emulator;
 
-void prefetch_tensor_map(const TensorMap& map) { TiledMap::open("prefetch_tensor_map", map); }
+void prefetch_tensor_map(const TensorMap& map) {
+  if (PixelMap::is_one(map)) {
+    PixelMap::open("prefetch_tensor_map", map);
+  } else {
+    TiledMap::open("prefetch_tensor_map", map);
+  }
+}
 
 void tma_load(SharedAddress destination, const TensorMap& map, int position, int line, int batch, SharedAddress barrier,
               bool /*last_use*/) {
-  const int rank = this_thread().block->index % this_cluster().launch().cluster_size;
-  load_into(rank, Transfer("tma_load", map, {position, line, batch}, destination), barrier);
+  load({"tma_load", map, {position, line, batch}, destination}, barrier);
 }
 
 void tma_multicast(SharedAddress destination, const TensorMap& map, int position, int line, int batch,
                    SharedAddress barrier, u16 ranks) {
-  const Transfer transfer("tma_multicast", map, {position, line, batch}, destination);
-  for (int rank = 0; rank < 16; ++rank) {
-    if ((ranks >> rank & 1) != 0) load_into(rank, transfer, barrier);
-  }
+  if (ranks != 0) load({"tma_multicast", map, {position, line, batch}, destination}, barrier, ranks);
 }
 
 void fence_async_proxy() {

@@ -168,6 +168,38 @@ typedef struct kukri_reduction {
   kukri_indices columns;  ///< For `KUKRI_PICK`.
 } kukri_reduction;
 
+/// Which tensor of a convolution `d` is, and with it what `a` and `b` are.
+typedef enum kukri_conv_pass {
+  KUKRI_NO_CONVOLUTION = 0,
+  KUKRI_FORWARD = 1,         ///< `a` is the input and `b` the filters. `d` has a row for each pixel of the output.
+  KUKRI_DATA_GRADIENT = 2,   ///< `a` is the output's gradient and `b` the filters. `d` has a row for each input pixel.
+  KUKRI_WEIGHT_GRADIENT = 3  ///< `a` is the output's gradient and `b` the input. `d` has a row for each filter.
+} kukri_conv_pass;
+
+/// One spatial axis of a convolution; see `kukri::ConvGeometry`.
+typedef struct kukri_conv_axis {
+  int64_t input;
+  int64_t filter;
+  int64_t stride;
+  int64_t dilation;
+  int64_t padding;
+  int64_t padding_after;
+} kukri_conv_axis;
+
+/// A convolution of channels-last tensors. All zeros means that there is none.
+typedef struct kukri_convolution {
+  int32_t pass;        ///< A `kukri_conv_pass`.
+  int32_t dimensions;  ///< From 1 to 3.
+  int64_t images;
+  int64_t channels;  ///< Of the input.
+  int64_t filters;
+  int64_t groups;
+  kukri_conv_axis axes[3];  ///< The first `dimensions` of them, from the slowest on.
+} kukri_convolution;
+
+/// The output's extent along an axis, or 0 if the filter does not fit or the axis makes no sense.
+KUKRI_API int64_t kukri_conv_output(const kukri_conv_axis* axis);
+
 /// The arguments of `kukri_gemm()`. Start from `kukri_gemm_defaults()`, and set at least the extents, `a`, `b` and `d`.
 /// Later releases add fields at the end, whose default is zero.
 typedef struct kukri_gemm_args {
@@ -252,6 +284,9 @@ typedef struct kukri_gemm_args {
   kukri_tensor d_block_scales;
 
   int64_t no_early_start;  ///< Unless it is 0, `kukri::Options::early_start` is off.
+
+  /// If it is set, `m`, `n` and `k` follow from it. `a` and `b` are row-major, with a row for each pixel or tap.
+  kukri_convolution convolution;
 } kukri_gemm_args;
 
 /// One product, with no limits and no epilogue.

@@ -2,6 +2,7 @@
 /// Leads from the form of an operand to the classes of its wrappers.
 #pragma once
 
+#include <kukri/conv/plan.h>
 #include <kukri/operand/any_operand.h>
 
 namespace kukri::detail {
@@ -9,6 +10,7 @@ namespace kukri::detail {
 /// What the wrappers of a form ask for, from the innermost on.
 constexpr OperandNeeds needs_of(const OperandForm& form) {
   OperandNeeds needs = form.weights.type != WeightType::None ? Quantization::of(form.weights) : OperandNeeds{};
+  if (form.pass != ConvPass::None) needs = Convolving::of(form.pass, form.dimensions);
   if (form.gather == Gather::Lines || form.gather == Gather::AlongK)
     needs = Gathering::around(needs, form.gather == Gather::AlongK);
   if (form.transform.kind != TransformForm::Kind::None) needs = Transforming::around(needs, form.transform.source);
@@ -23,6 +25,7 @@ constexpr OperandNeeds needs_of(const OperandForm& form) {
 template <SameAs<AnyOperand> T>
 KUKRI_HIDDEN void describe(const T& operand, Place place, Call& call) {
   const OperandForm& form = operand.form;
+  if (form.pass != ConvPass::None) return ConvPlanner::describe(operand.view, operand.convolution, place, call);
   const auto add = [&](AnyView view, const AnyView& scales, Place own) {
     const TransformForm& transform = form.transform;
     if (transform.kind != TransformForm::Kind::None) view.type.element = transform.source;

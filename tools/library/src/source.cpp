@@ -27,7 +27,11 @@ std::string format_text(const WeightFormat& format) {
                      format.zero_points);
 }
 
-std::string operand_type(const MatrixType& type, const OperandForm& form) {
+std::string operand_type(const MatrixType& type, const OperandForm& form, Operand operand) {
+  if (form.pass != ConvPass::None) {
+    return fmt::format("detail::ConvOperand<const kukri::{}, {}, ConvPass({}), Operand({})>", name_of(type.element),
+                       form.dimensions, fmt::underlying(form.pass), fmt::underlying(operand));
+  }
   const bool transformed = form.transform.kind != TransformForm::Kind::None;
   std::string text =
       form.weights.type != WeightType::None
@@ -72,7 +76,7 @@ std::string port_type(const OperationKind& kind, int number) {
       port.block);
 }
 
-constexpr const char* kGemmSource = R"(#include <kukri/gemm.h>
+constexpr const char* kGemmSource = R"(#include <kukri/{entry}.h>
 #include <kukri/kernel/combine.h>
 #include <kukri/kernel/components.h>
 using namespace kukri;
@@ -94,12 +98,13 @@ Source gemm_source(const OperationKind& kind, const Config& config) {
   for (int port = 0; port < signature.port_count; ++port)
     (signature.ports[port].is_output() ? outputs : inputs).push_back(port_type(kind, port));
   using fmt::arg;
-  return {fmt::format(kGemmSource, arg("code", kind.functor.code), arg("functor", kind.functor.type),
-                      arg("bytes", kind.functor_bytes), arg("columns", signature.functor_columns),
-                      arg("inputs", fmt::join(inputs, ", ")), arg("outputs", fmt::join(outputs, ", ")),
-                      arg("a", operand_type(signature.a, kind.a)), arg("b", operand_type(signature.b, kind.b)),
-                      arg("config", to_string(config))),
-          "kukri::detail::gemm_kernel<kukri::KernelFor<KukriTraits>>"};
+  return {
+      fmt::format(kGemmSource, arg("entry", kind.a.pass != ConvPass::None ? "conv" : "gemm"),
+                  arg("code", kind.functor.code), arg("functor", kind.functor.type), arg("bytes", kind.functor_bytes),
+                  arg("columns", signature.functor_columns), arg("inputs", fmt::join(inputs, ", ")),
+                  arg("outputs", fmt::join(outputs, ", ")), arg("a", operand_type(signature.a, kind.a, Operand::A)),
+                  arg("b", operand_type(signature.b, kind.b, Operand::B)), arg("config", to_string(config))),
+      "kukri::detail::gemm_kernel<kukri::KernelFor<KukriTraits>>"};
 }
 
 Source pass_source(const Source& gemm, const char* kernel) {

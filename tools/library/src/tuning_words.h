@@ -21,6 +21,7 @@ inline constexpr std::array kKinds{"per_matrix", "per_row", "per_column", "per_e
                                    "seed",       "store",   "per_block",  "lookup"};
 inline constexpr std::array kReductions{"",         "sum_",     "max_",         "abs_max_", "min_",
                                         "arg_max_", "arg_min_", "log_sum_exp_", "pick_",    "own_"};
+inline constexpr std::array kPasses{"", "fprop", "dgrad", "wgrad"};
 inline constexpr std::array kGathers{"", " gathered", " gathered", " gathered_along_k"};
 
 inline std::string matrix_words(const MatrixType& type) {
@@ -40,6 +41,8 @@ inline std::string operand_words(const OperationKind& kind, Operand operand) {
   words += kGathers.at(static_cast<int>(form.gather));
   if (form.transform.kind != TransformForm::Kind::None)
     words += fmt::format(" from:{}", name_of(form.transform.source));
+  if (form.pass != ConvPass::None)
+    words += fmt::format(" conv{}d:{}", form.dimensions, kPasses.at(static_cast<int>(form.pass)));
   return words;
 }
 
@@ -67,9 +70,11 @@ inline std::array<std::regex, 4> type_patterns() {
   const std::string element = fmt::format("({})", fmt::join(std::array{KUKRI_DATA_TYPES(KUKRI_X)}, "|"));
 #undef KUKRI_X
   const std::string matrix = element + ":(row|column)( conjugate)?";
-  const std::regex operand(fmt::format(
-      "{0}({1})( gated)?( scaled:{3})?( weights:({2}):(0|{3})(:zeros)?)?( gathered(_along_k)?)?( from:{4})?", matrix,
-      fmt::join(kGroupings, "|"), fmt::join(std::span(kWeights).subspan(1), "|"), "[1-9][0-9]*", element));
+  const std::regex operand(
+      fmt::format("{0}({1})( gated)?( scaled:{3})?( weights:({2}):(0|{3})(:zeros)?)?( gathered(_along_k)?)?( from:{4})?"
+                  "( conv[123]d:({5}))?",
+                  matrix, fmt::join(kGroupings, "|"), fmt::join(std::span(kWeights).subspan(1), "|"), "[1-9][0-9]*",
+                  element, fmt::join(std::span(kPasses).subspan(1), "|")));
   const std::string port =
       fmt::format("((({})per_(matrix|row|column)|per_block|lookup):{}|(per_element|seed|store):{})",
                   fmt::join(kReductions, "|"), element, matrix);

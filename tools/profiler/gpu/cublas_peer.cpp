@@ -7,7 +7,7 @@
 #include <map>
 #include <memory>
 
-#include "platform.h"
+#include "gpu/peers.h"
 
 namespace kukri::profiler {
 namespace {
@@ -172,7 +172,7 @@ class LightPlan {
 
 }  // namespace
 
-std::vector<Contender> peer_contenders(const Operands& operands) {
+std::vector<Contender> cublas_contenders(const Operands& operands) {
   const Problem& problem = operands.problem();
   if (problem.k == 0 || problem.grouped() || (problem.beta != 0 && problem.c.layout != problem.d.layout)) return {};
   // cuBLAS conjugates only what it transposes.

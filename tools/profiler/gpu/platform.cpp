@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "gpu/peers.h"
+
 namespace kukri::profiler {
 
 const char* missing_gpu() {
@@ -28,6 +30,10 @@ Machine open_machine(int device) {
                   .bytes_per_second = 2 * hertz(cudaDevAttrMemoryClockRate) * properties.memoryBusWidth / 8};
   std::memcpy(machine.name, properties.name, sizeof machine.name);
   return machine;
+}
+
+std::vector<Contender> peer_contenders(const Operands& operands) {
+  return (operands.problem().convolution ? cudnn_contenders : cublas_contenders)(operands);
 }
 
 }  // namespace kukri::profiler

@@ -5,6 +5,7 @@
 
 #include <set>
 
+#include "input/conv_text.h"
 #include "input/words.h"
 #include "input/workloads.h"
 #include "kernel_names.h"
@@ -101,10 +102,14 @@ class CaseLister {
     const NameFilter own_names = has_own ? NameFilter{{own->second}, selection_.names.ignored} : NameFilter{};
     const NameFilter& names = has_own ? own_names : selection_.names;
     const auto is_ours = [](const std::string& pattern) { return pattern.starts_with("kukri"); };
-    if (names.wanted.empty() || std::ranges::any_of(names.wanted, is_ours))
-      add({number_, make_problem(settings, prefix), {}, !names.wanted.empty(), names}, {Request{}});
+    const bool is_gemm = selection_.operation == OperationKind::Gemm;
+    if (names.wanted.empty() || std::ranges::any_of(names.wanted, is_ours)) {
+      const Problem problem =
+          is_gemm ? make_problem(settings, prefix) : make_conv_problem(selection_.operation, settings, prefix);
+      add({number_, problem, {}, !names.wanted.empty(), names}, {Request{}});
+    }
 
-    if (names.wanted.empty()) return;
+    if (names.wanted.empty() || !is_gemm) return;
     const auto [named, is_new] = named_.try_emplace(has_own ? own->second : "");
     auto& by_types = named->second;
     for (const NamedKernel& kernel : is_new ? select_2x_kernels(names) : std::vector<NamedKernel>{})
@@ -146,7 +151,7 @@ class CaseLister {
 };
 
 void add_table(const Selection& selection, CaseLister& lister, std::vector<std::string>& warnings) {
-  read_workloads(selection.table, selection.rows, warnings, [&](const Settings& row) {
+  read_workloads(selection.table, selection.operation, selection.rows, warnings, [&](const Settings& row) {
     Axes open;
     std::ranges::copy_if(selection.problem, std::back_inserter(open),
                          [&](const auto& axis) { return !row.contains(axis.first); });

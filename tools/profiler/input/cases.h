@@ -17,6 +17,7 @@ struct Selection {
   std::string table;              ///< Its columns take precedence over `problem`.
   std::vector<std::string> rows;  ///< Names and suites of the table's rows.
   std::shared_ptr<const UserFunctor> functor;
+  OperationKind operation = OperationKind::Gemm;
 };
 
 /// Adds to `warnings` what it passes over in a table. Throws `UsageError`.

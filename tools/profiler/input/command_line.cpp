@@ -2,6 +2,8 @@
 
 #include <kukri/library/config_text.h>
 
+#include <set>
+
 #include "input/cases.h"
 #include "input/named_files.h"
 #include "input/words.h"
@@ -42,13 +44,13 @@ void read_patterns(const std::string& path, Names& patterns) {
 
 class FlagReader {
  public:
-  explicit FlagReader(const Flags& flags) : flags_(flags) {}
+  FlagReader(const Flags& flags, Names& warnings) : flags_(flags), warnings_(warnings) {}
 
   Selection selection(std::string& description) const {
     Selection selection{
         .names = {words("kernels"), words("ignore-kernels")}, .table = text("workloads"), .rows = words("rows")};
-    for (const ProblemField& field : problem_fields())
-      add_axis(selection.problem, field.name, field.value == std::string_view("INT"));
+    selection.operation = operation();
+    add_problem_axes(selection);
     for (const library::ConfigField& field : library::config_fields().subspan(1))
       add_axis(selection.kernel, field.name.c_str(), field.words.empty());
     for (const char* name : {"inst_m", "inst_n", "inst_k"}) add_axis(selection.kernel, name, true);
@@ -68,7 +70,6 @@ class FlagReader {
   }
 
   Method method() const {
-    for (const std::string& operation : words("operation")) parse_word("--operation", operation, Names{"gemm"});
     Method method{
         .mode = static_cast<Mode>(
             parse_word("--mode", text("mode", "profile"), Names{"profile", "dry_run", "enumerate", "trace"})),
@@ -92,7 +93,7 @@ class FlagReader {
       for (const std::string& provider : words("providers"))
         asked[parse_word("--providers", provider.substr(0, provider.find('_')), providers)] = true;
       method.runs_kukri = asked[0] || asked[1];
-      method.runs_peer = asked[2];
+      method.runs_peer = asked[operation() == OperationKind::Gemm ? 2 : 3];
     }
     if (method.search && (!method.times || !method.runs_kukri))
       throw UsageError("a search times the run-time library's kernels, which the other flags rule out");
@@ -101,15 +102,16 @@ class FlagReader {
 
   Outputs outputs() const {
     const bool brief = is_on("brief", flags_.get("workloads") || search() || lower_case(text("mode")) == "enumerate");
-    Outputs outputs{.verbosity = !is_on("verbose", true) ? Verbosity::Silent
+    Outputs outputs{.operation = operation(),
+                    .verbosity = !is_on("verbose", true) ? Verbosity::Silent
                                  : brief                 ? Verbosity::Brief
                                                          : Verbosity::Full,
-                    .csv = file_for("output", ".csv", ".gemm.csv"),
+                    .csv = file_for("output", ".csv", ".csv"),
                     .appends = is_on("append"),
                     .sorts = is_on("sort-results-flops-per-sec"),
                     .json = text("json"),
                     .html = text("report"),
-                    .junit = file_for("junit-output", ".xml", ".gemm.junit.xml")};
+                    .junit = file_for("junit-output", ".xml", ".junit.xml")};
     for (const std::string& tag : words("tags")) {
       const std::size_t colon = tag.find(':');
       if (colon == 0 || colon == std::string::npos) throw UsageError("--tags: \"{}\" is not column:value", tag);
@@ -119,6 +121,26 @@ class FlagReader {
   }
 
  private:
+  OperationKind operation() const {
+    std::set<int> kinds;
+    for (const std::string& word : words("operation")) kinds.insert(parse_word("--operation", word, kOperationNames));
+    if (kinds.size() > 1) throw UsageError("--operation: one run profiles one of them");
+    return static_cast<OperationKind>(kinds.empty() ? 0 : *kinds.begin());
+  }
+
+  void add_problem_axes(Selection& selection) const {
+    const bool is_gemm = selection.operation == OperationKind::Gemm;
+    const auto own = problem_fields(selection.operation);
+    if (!is_gemm && !flags_.get("conv_kind")) selection.problem.push_back({"conv_kind", {"fprop", "dgrad", "wgrad"}});
+    for (const ProblemField& field : own)
+      add_axis(selection.problem, field.name, field.value == std::string_view("INT"));
+    for (const ProblemField& field : problem_fields(is_gemm ? OperationKind::Conv2d : OperationKind::Gemm)) {
+      if (flags_.get(field.name) && std::ranges::count(own, std::string_view(field.name), &ProblemField::name) == 0)
+        warnings_.push_back(
+            fmt::format("--{} is ignored; it needs --operation={}", field.name, is_gemm ? "conv2d" : "gemm"));
+    }
+  }
+
   bool is_on(const char* name, bool unset = false) const { return flags_.is_on(name, unset); }
 
   std::string text(const char* name, const char* unset = "") const { return flags_.get(name).value_or(unset); }
@@ -147,7 +169,8 @@ class FlagReader {
   std::string file_for(const char* name, const char* extension, const char* ending) const {
     const std::string path = text(name);
     const std::size_t cut = path.rfind(extension);
-    return path.empty() ? path : path.substr(0, path.find('/', cut) == std::string::npos ? cut : path.size()) + ending;
+    const std::string stem = path.substr(0, path.find('/', cut) == std::string::npos ? cut : path.size());
+    return path.empty() ? path : fmt::format("{}.{}{}", stem, word_for(operation()), ending);
   }
 
   void add_axis(Axes& axes, const char* name, bool takes_ranges) const {
@@ -174,12 +197,13 @@ class FlagReader {
   }
 
   const Flags& flags_;
+  Names& warnings_;
 };
 
 }  // namespace
 
 Job make_job(const Flags& flags, std::vector<std::string>& warnings) {
-  const FlagReader reader(flags);
+  const FlagReader reader(flags, warnings);
   Job job{.method = reader.method(), .outputs = reader.outputs(), .describes_device = flags.is_on("device-info")};
   if (job.describes_device) return job;
   check_outputs(flags, job);

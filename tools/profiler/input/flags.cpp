@@ -4,7 +4,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "input/problem_text.h"
+#include "input/conv_text.h"
 #include "input/words.h"
 
 namespace kukri::profiler {
@@ -18,6 +18,7 @@ constexpr const char* kIntroduction = R"(Examples:
   cutlass_profiler --cta_m=128 --cta_n=128,256 --mode=dry_run                 registers and spills, with no GPU
   cutlass_profiler --kernels='cutlass_tensorop_h16816gemm_256x128_32x3_*'     CUTLASS 2.x kernels by name
   cutlass_profiler --workloads=table.csv --output=results                     a table of problems
+  cutlass_profiler --operation=conv2d --n=128 --h=28 --w=28 --c=128 --k=128   a convolution, beside cuDNN
 
 Compiles Kukri's kernels, verifies them and times them beside cuBLAS. Problem and kernel flags take comma lists, and
 all combinations run. An INT may be a range, start:end[:step]. A TYPE is type[:layout], with row or column and one of
@@ -48,6 +49,17 @@ Section problem_section() {
                         {"inputs", "KIND[:TYPE],...", "Its inputs: scalar, row, column, element or index"},
                         {"workloads", "FILE", "A CSV table of problems, with these flags as its columns"},
                         {"rows", "NAME,...", "Only these rows or suites of it"}});
+  return section;
+}
+
+/// Its other fields are flags of a GEMM too.
+Section conv_section() {
+  Section section{"Convolutions, in which n counts the images and k the filters",
+                  {{"operation", "gemm|conv2d|conv3d", "What is profiled (gemm)"}}};
+  for (const auto& [name, value, help] : conv_fields()) {
+    if (std::ranges::count(problem_fields(), std::string_view(name), &ProblemField::name) == 0)
+      section.flags.push_back({name, value, help});
+  }
   return section;
 }
 
@@ -84,7 +96,7 @@ Section method_section() {
   return {"Method",
           {{"mode", "profile|dry_run|enumerate|trace",
             "dry_run only compiles; enumerate, every candidate; trace runs once"},
-           {"providers", "cutlass,cublas", "Who is timed; cutlass stands for Kukri"},
+           {"providers", "cutlass,cublas,cudnn", "Who is timed; cutlass stands for Kukri"},
            {"verification-enabled", "", "Compares with a float64 reference (true)"},
            {"profiling-enabled", "", "Times the kernels (true)"},
            {"warmup-iterations", "INT", "Calls before the timing"},
@@ -98,7 +110,7 @@ Section method_section() {
 
 Section output_section() {
   return {"Output",
-          {{"output", "NAME", "Writes NAME.gemm.csv"},
+          {{"output", "NAME", "Writes NAME.gemm.csv, or the same with conv2d or conv3d"},
            {"append", "", "Adds to that file"},
            {"report", "FILE.html", "Writes a self-contained page"},
            {"json", "FILE", "Writes every row, the skipped ones too"},
@@ -114,8 +126,7 @@ Section output_section() {
 
 Section rare_section() {
   return {"Rarely needed",
-          {{"operation", "gemm", "The only one"},
-           {"inst_m", "INT", "Keeps kernels whose instruction has these rows: 1, 16 or 64"},
+          {{"inst_m", "INT", "Keeps kernels whose instruction has these rows: 1, 16 or 64"},
            {"inst_n", "INT", "Its columns"},
            {"inst_k", "INT", "Its depth"},
            {"profiling-duration", "MILLISECONDS", "The least time for which a kernel is timed"},
@@ -128,9 +139,10 @@ Section rare_section() {
 
 Section idle_section() {
   Section section{"Accepted for CUTLASS's scripts, with no effect", {}, false};
-  for (const char* name : {"gemm_kind", "split_k_mode", "warps_k", "min_cc", "max_cc", "cluster_m_fallback",
-                           "cluster_n_fallback", "cluster_k_fallback", "runtime_input_datatype_a",
-                           "runtime_input_datatype_b", "verification-providers", "save-workspace"})
+  for (const char* name :
+       {"gemm_kind", "iterator_algorithm", "eq_gemm_provider", "split_k_mode", "warps_k", "min_cc", "max_cc",
+        "cluster_m_fallback", "cluster_n_fallback", "cluster_k_fallback", "runtime_input_datatype_a",
+        "runtime_input_datatype_b", "verification-providers", "save-workspace"})
     section.flags.push_back({name, "TEXT"});
   for (const char* name : {"use_pdl", "enable_sm90_mixed_dtype_shuffle_test", "use-cuda-graphs", "error-on-no-match",
                            "error-if-nothing-is-profiled", "verification-required"})
@@ -139,8 +151,8 @@ Section idle_section() {
 }
 
 const std::vector<Section>& sections() {
-  static const std::vector<Section> kSections{problem_section(), kernel_section(), search_section(), method_section(),
-                                              output_section(),  rare_section(),   idle_section()};
+  static const std::vector<Section> kSections{problem_section(), conv_section(),   kernel_section(), search_section(),
+                                              method_section(),  output_section(), rare_section(),   idle_section()};
   return kSections;
 }
 
@@ -173,9 +185,11 @@ const std::map<std::string, const Flag*>& spellings() {
                                             {"threadblock-stages", "stages"},
                                             {"device", "devices"},
                                             {"testlist-file", "workloads"},
-                                            {"h", "help"},
+                                            {"iterator_algo", "iterator_algorithm"},
+                                            {"eq-gemm-provider", "eq_gemm_provider"},
                                             {"enable-best-kernel-for-fixed-shape", "autotune"}})
       all[alias] = all[name];
+    for (const auto& [alias, name] : conv_aliases()) all[alias] = all[name];
     return all;
   }();
   return kSpellings;
@@ -209,7 +223,8 @@ Flags::Flags(int count, const char* const* arguments) {
 std::vector<std::string> Flags::normalize(std::vector<std::string> words) {
   std::vector<std::string> known;
   for (auto word = words.begin(); word != words.end(); ++word) {
-    if (*word == "-h") *word = "--help";
+    const bool has_value = word + 1 != words.end() && !word[1].starts_with("-");
+    if (*word == "-h" || (*word == "--h" && !has_value)) *word = "--help";
     const std::size_t equals = word->find('=');
     const std::string head = word->substr(0, equals);
     const auto start = std::ranges::find_if(head, [](unsigned char letter) { return std::isalnum(letter); });
@@ -255,6 +270,7 @@ std::string help_text(bool in_full) {
     text += fmt::format("\n{}:\n", section.title);
     for (const Flag& flag : section.flags) {
       const bool has_line = in_full && !flag.help.empty();
+      if (has_line && text.back() != '\n') text += '\n';
       if (text.back() != '\n' && text.size() - text.rfind('\n') + flag.usage().size() >= kWidth) text += '\n';
       text += has_line ? fmt::format("  {:<30}  {}\n", flag.usage(), flag.help) : "  " + flag.usage();
     }

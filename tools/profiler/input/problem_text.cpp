@@ -3,8 +3,9 @@
 #include <kukri/core/arithmetic.h>
 #include <kukri/library/config_text.h>
 
+#include "input/conv_text.h"
+#include "input/settings_reader.h"
 #include "input/steps_text.h"
-#include "input/words.h"
 
 namespace kukri::profiler {
 namespace {
@@ -26,9 +27,9 @@ std::string print_type(const std::string& element, const MatrixType& type) {
                      type.conjugate ? (by_rows ? "h" : "c") : (by_rows ? "row" : "column"));
 }
 
-class SettingsReader {
+class GemmReader : SettingsReader {
  public:
-  SettingsReader(const Settings& settings, const std::string& prefix) : settings_(settings), prefix_(prefix) {}
+  using SettingsReader::SettingsReader;
 
   Problem read() const {
     Problem problem{.suite = text("suite"), .name = text("name")};
@@ -52,16 +53,6 @@ class SettingsReader {
   }
 
  private:
-  std::string text(const char* name, const char* unset = "") const {
-    const auto found = settings_.find(name);
-    return found == settings_.end() || found->second.empty() ? unset : found->second;
-  }
-  s64 integer(const char* name, s64 unset, s64 least) const {
-    return text(name).empty() ? unset : parse_integer(prefix_ + name, text(name), least);
-  }
-  int word(const char* name, const Words& words) const {
-    return parse_word(prefix_ + name, text(name, words[0].c_str()), words);
-  }
   TypeName type(const char* name) const {
     TypeName named(prefix_ + name, text(name));
     if (!named.element && named.weights != WeightType::None && name != std::string_view("B"))
@@ -118,14 +109,12 @@ class SettingsReader {
                        name_of(problem.accumulator()), name_of(*accumulator));
     }
   }
-
-  const Settings& settings_;
-  const std::string& prefix_;
 };
 
 }  // namespace
 
-std::span<const ProblemField> problem_fields() {
+std::span<const ProblemField> problem_fields(OperationKind kind) {
+  if (kind != OperationKind::Gemm) return conv_fields();
   static constexpr ProblemField kFields[] = {
       {"m", "INT", "Rows of D (1024)"},
       {"n", "INT", "Columns of D (1024)"},
@@ -152,7 +141,7 @@ std::span<const ProblemField> problem_fields() {
 }
 
 Problem make_problem(const Settings& settings, const std::string& prefix) {
-  return SettingsReader(settings, prefix).read();
+  return GemmReader(settings, prefix).read();
 }
 
 std::string print_field(const Problem& p, std::string_view name) {

@@ -16,7 +16,7 @@ struct ProblemField {
 };
 
 /// In a sweep, the first varies fastest.
-std::span<const ProblemField> problem_fields();
+std::span<const ProblemField> problem_fields(OperationKind kind = OperationKind::Gemm);
 
 /// Texts by the names of fields. One that is missing or empty is derived from the others.
 using Settings = std::map<std::string, std::string>;

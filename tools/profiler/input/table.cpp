@@ -77,9 +77,10 @@ class RowReader {
   std::string fault_;
 };
 
-bool is_header(const TableRow& row) {
-  return std::ranges::all_of(std::array{"m", "n", "k"},
-                             [&](const char* name) { return std::ranges::count(row.cells, name, lower_case) > 0; });
+bool is_header(const TableRow& row, const ColumnNamer& name_of, const std::vector<std::string>& required) {
+  const auto key_of = [&](const std::string& cell) { return name_of(plain_heading(cell)); };
+  return std::ranges::all_of(required,
+                             [&](const std::string& key) { return std::ranges::count(row.cells, key, key_of) > 0; });
 }
 
 bool is_utf8(std::string text) {
@@ -96,8 +97,9 @@ bool is_utf8(std::string text) {
 
 }  // namespace
 
-Table::Table(const std::string& path, const ColumnNamer& name_of) : path_(path), text_(read_text(path)) {
-  find_header();
+Table::Table(const std::string& path, const ColumnNamer& name_of, std::vector<std::string> required)
+    : path_(path), text_(read_text(path)), required_(std::move(required)) {
+  find_header(name_of);
   std::set<std::string> taken;
   for (std::size_t i = 0; i < header_.cells.size(); ++i) {
     if (header_.cells[i].empty()) continue;
@@ -113,13 +115,14 @@ Table::Table(const std::string& path, const ColumnNamer& name_of) : path_(path),
   }
 }
 
-void Table::find_header() {
-  std::string fault = fmt::format("{}: no line has the headings m, n and k, between commas, semicolons or tabs", path_);
+void Table::find_header(const ColumnNamer& name_of) {
+  std::string fault = fmt::format("{}: no line has the headings {} and {}, between commas, semicolons or tabs", path_,
+                                  fmt::join(required_.begin(), required_.end() - 1, ", "), required_.back());
   if (text_.size() > kMostRowBytes) fault += ", within the limit of the first 1 MiB";
   for (const char separator : {',', ';', '\t'}) {
     RowReader reader(text_, separator);
     while (text_.size() - reader.bytes_left() < kMostRowBytes && reader.next()) {
-      if (!is_header(reader.row())) continue;
+      if (!is_header(reader.row(), name_of, required_)) continue;
       separator_ = separator;
       header_ = reader.row();
       return;
@@ -151,7 +154,7 @@ Settings Table::settings_of(const TableRow& row) const {
     if (index >= row.cells.size()) throw UsageError("it ends before the column {}", key);
     const std::string& cell = row.cells[index];
     if (!is_utf8(cell)) throw UsageError("its {} is not UTF-8; save the table as UTF-8", key);
-    if (cell.empty() && (key == "m" || key == "n" || key == "k")) throw UsageError("its {} is empty", key);
+    if (cell.empty() && std::ranges::count(required_, key) > 0) throw UsageError("its {} is empty", key);
     // Data frames write whole numbers so. Three zeros might be thousands.
     settings[key] = cell.substr(0, cell.size() - (key != "name" && key != "suite" && cell.ends_with(".0") ? 2 : 0));
   }

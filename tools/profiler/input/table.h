@@ -16,11 +16,11 @@ struct TableRow {
 /// The key of a heading, or nothing if its column is not used. The heading is a `plain_heading()`.
 using ColumnNamer = std::function<std::string(const std::string&)>;
 
-/// A file with commas, semicolons or tabs. Its header is the first row that has the columns m, n and k. Failures are
+/// A file with commas, semicolons or tabs. Its header is the first row that has the keys `required`. Failures are
 /// thrown as `UsageError`.
 class Table {
  public:
-  Table(const std::string& path, const ColumnNamer& name_of);
+  Table(const std::string& path, const ColumnNamer& name_of, std::vector<std::string> required = {"m", "n", "k"});
 
   const TableRow& header() const { return header_; }
 
@@ -35,10 +35,11 @@ class Table {
   Settings settings_of(const TableRow& row) const;
 
  private:
-  void find_header();
+  void find_header(const ColumnNamer& name_of);
 
   std::string path_;
   std::string text_;
+  std::vector<std::string> required_;
   char separator_ = ',';
   TableRow header_;
   std::map<std::size_t, std::string> keys_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "input/conv_text.h"
 #include "input/table.h"
 #include "input/words.h"
 
@@ -43,6 +44,12 @@ std::string nearest_column(const std::string& heading) {
   return kMeanings.at(nearest(plain_heading(heading), spellings));
 }
 
+std::string nearest_conv_column(const std::string& heading) {
+  std::vector<std::string> names;
+  for (const ProblemField& field : conv_fields()) names.emplace_back(field.name);
+  return nearest(plain_heading(heading), names);
+}
+
 bool is_count(const std::string& text) {
   return !text.empty() && text.find_first_not_of("0123456789") == std::string::npos;
 }
@@ -62,8 +69,11 @@ bool is_summary(const std::string& label, bool follows_summary) {
 /// Goes through a table once before any problem is made of it, so that one that is too long is refused at once.
 class WorkloadTable {
  public:
-  WorkloadTable(const std::string& path, const std::vector<std::string>& wanted)
-      : path_(path), table_(path, workload_column), wanted_(wanted.begin(), wanted.end()) {}
+  WorkloadTable(const std::string& path, OperationKind kind, const std::vector<std::string>& wanted)
+      : path_(path),
+        kind_(kind),
+        table_(kind == OperationKind::Gemm ? Table(path, workload_column) : Table(path, conv_column, {"c", "k"})),
+        wanted_(wanted.begin(), wanted.end()) {}
 
   void survey(std::vector<std::string>& warnings) {
     const std::vector<std::string>& headings = table_.header().cells;
@@ -140,13 +150,15 @@ class WorkloadTable {
       if (heading.empty() && is_filled[i]) {
         warnings.push_back(fmt::format("{}: column {} has no heading and is not used", path_, i + 1));
       } else if (!heading.empty() && !table_.keys().contains(i)) {
-        warnings.push_back(fmt::format("{}: the column \"{}\" is not used; the nearest known one is {}", path_,
-                                       excerpt(heading), nearest_column(heading)));
+        warnings.push_back(
+            fmt::format("{}: the column \"{}\" is not used; the nearest known one is {}", path_, excerpt(heading),
+                        kind_ == OperationKind::Gemm ? nearest_column(heading) : nearest_conv_column(heading)));
       }
     }
   }
 
   std::string path_;
+  OperationKind kind_;
   Table table_;
   std::set<std::string> wanted_;
   std::vector<int> lines_;  ///< Of the rows to run.
@@ -155,9 +167,9 @@ class WorkloadTable {
 
 }  // namespace
 
-void read_workloads(const std::string& path, const std::vector<std::string>& wanted, std::vector<std::string>& warnings,
-                    const std::function<void(const Settings&)>& visit) {
-  WorkloadTable table(path, wanted);
+void read_workloads(const std::string& path, OperationKind kind, const std::vector<std::string>& wanted,
+                    std::vector<std::string>& warnings, const std::function<void(const Settings&)>& visit) {
+  WorkloadTable table(path, kind, wanted);
   table.survey(warnings);
   table.for_each_problem(visit);
 }

@@ -12,7 +12,7 @@ namespace kukri::profiler {
 /// the rows and suites that have them count. `warnings` gets the columns and rows that are passed over.
 ///
 /// Throws `UsageError`, and adds the file and the line to those that `visit` throws.
-void read_workloads(const std::string& path, const std::vector<std::string>& wanted, std::vector<std::string>& warnings,
-                    const std::function<void(const Settings&)>& visit);
+void read_workloads(const std::string& path, OperationKind kind, const std::vector<std::string>& wanted,
+                    std::vector<std::string>& warnings, const std::function<void(const Settings&)>& visit);
 
 }  // namespace kukri::profiler

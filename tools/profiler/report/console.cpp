@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "input/conv_text.h"
 #include "input/words.h"
 
 namespace kukri::profiler {
@@ -24,12 +25,16 @@ std::string resources_of(const Row& row, const Machine& machine) {
 
 std::string title_of(const Problem& problem, const Record& record) {
   std::string title = problem.name.empty() ? "" : printable(problem.name) + ": ";
-  title += fmt::format("{} x {} x {} ", problem.m, problem.n, problem.k);
-  for (const char* name : {"A", "B", "D"}) title += fmt::format(" {}={}", name, to_text(record[name]));
+  title +=
+      (problem.convolution ? conv_title(problem) : fmt::format("{} x {} x {}", problem.m, problem.n, problem.k)) + " ";
+  for (const char* name : {"A", "B", "D", "Activation", "Filter", "Output"}) {
+    if (record.contains(name)) title += fmt::format(" {}={}", name, to_text(record[name]));
+  }
   static const Record kPlain = make_record({}, {}, {});
   for (const char* name : {"alpha", "beta", "batch_count", "math", "batching", "scaling", "prologue", "epilogue",
                            "index_range", "functor"}) {
-    if (record[name] != kPlain[name]) title += fmt::format(" {}={}", name, printable(to_text(record[name])));
+    if (record.contains(name) && record[name] != kPlain[name])
+      title += fmt::format(" {}={}", name, printable(to_text(record[name])));
   }
   return title;
 }
@@ -49,11 +54,12 @@ Console::Console(const Job& job, const Machine& machine) : job_(job), machine_(m
   } else if (machine.is_emulated()) {
     fmt::print("No GPU was found. Kernels are compiled for sm_90a, then run on the emulator. Nothing is timed.\n");
   } else {
-    fmt::print("{}, {} SMs. The cache is {}. A ratio is the time of cuBLAS's fastest plain product over ours.\n",
+    fmt::print("{}, {} SMs. The cache is {}. A ratio is the time of {}'s fastest plain product over ours.\n",
                machine.name, machine.sm_count,
                method.pace.operand_sets == 0   ? "cold"
                : method.pace.operand_sets == 1 ? "warm"
-                                               : "as the operand sets leave it");
+                                               : "as the operand sets leave it",
+               peer_name(job.outputs.operation));
   }
 }
 
@@ -103,7 +109,7 @@ void Console::print_block(const Row& row, const Record& record) const {
   line("cuBLAS", "Not run");
   line("cuDNN", "Not run");
   fmt::print("\n");
-  line("Arguments", arguments_of(record));
+  line("Arguments", arguments_of(job_.outputs.operation, record));
   line("Config", config_of(row));
   line("Plan", row.planned() ? row.plan.explanation : "");
   line("Resources", row.resources.registers > 0 ? resources_of(row, machine_) : "");
@@ -117,13 +123,13 @@ void Console::print_block(const Row& row, const Record& record) const {
   field("Memory", "GB/s", " GiB/s");
   fmt::print("\n");
   field("Math", "GFLOPs", " GFLOP/s");
-  line("Ratio", row.ratio() > 0 ? fmt::format("{:.3f}", row.ratio()) : "", "x cuBLAS");
+  line("Ratio", row.ratio() > 0 ? fmt::format("{:.3f}x {}", row.ratio(), peer_name(job_.outputs.operation)) : "");
 }
 
 void Console::print_line(const Row& row, const Record& record) {
   const Problem& problem = job_.cases[row.case_index].problem;
   if (std::exchange(last_case_, row.case_index) != row.case_index) fmt::print("\n{}\n", title_of(problem, record));
-  const char* const labels[] = {"", "cuBLAS", "", "default", ""};
+  const char* const labels[] = {"", peer_name(problem.operation), "", "default", ""};
   std::string text =
       fmt::format("  {:<8}", row.wins && row.role != Role::Choice ? "best" : labels[static_cast<int>(row.role)]);
   if (row.microseconds > 0) {

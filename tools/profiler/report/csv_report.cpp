@@ -19,7 +19,7 @@ std::string text_cell(std::string_view text) {
 }  // namespace
 
 CsvReport::CsvReport(const Outputs& outputs) : outputs_(outputs) {
-  const Record blank = make_record({}, {}, {});
+  const Record blank = make_record({.problem = {.operation = outputs.operation}}, {}, {});
   std::vector<std::string> cells;
   cells.reserve(outputs.tags.size() + blank.size());
   for (const auto& [column, value] : outputs.tags) cells.push_back(text_cell(column));

@@ -2,6 +2,7 @@
 
 #include <kukri/util/files.h>
 
+#include "input/conv_text.h"
 #include "input/words.h"
 
 namespace kukri::profiler {
@@ -38,14 +39,14 @@ std::string html_of(const Record& results) {
   return page.replace(page.find(kMark), kMark.size(), replace_all(dump(results, -1), {{'<', "\\u003c"}}));
 }
 
-std::string junit_of(const Record& rows) {
+std::string junit_of(const std::string& kind, const Record& rows) {
   const auto attribute = [](const Record& value) {
     return replace_all(printable(to_text(value)), {{'<', "&lt;"}, {'&', "&amp;"}, {'"', "&quot;"}});
   };
-  std::string xml = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n<testsuite name=\"gemm\">\n";
+  std::string xml = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n<testsuite name=\"" + kind + "\">\n";
   for (const Record& row : rows) {
     if (row["Provider"] != "CUTLASS") continue;
-    xml += fmt::format(R"(<testcase classname="gemm" name="{}_{}">)", attribute(row["Operation"]),
+    xml += fmt::format(R"(<testcase classname="{}" name="{}_{}">)", kind, attribute(row["Operation"]),
                        to_text(row["Problem"]));
     const char* const element = row["Disposition"] == "incorrect" ? "failure"
                                 : row["Disposition"] == "failed"  ? "error"
@@ -80,6 +81,8 @@ void Documents::add(const Row& row, Record record) {
                  {"Config", row.planned() ? Record(library::to_string(row.plan.config)) : Record()},
                  {"Reason", row.reason.ok() ? Record() : Record(row.reason.message())},
                  {"Peak_GFLOPs", peak_gflops(job_.cases[row.case_index].problem, machine_)}});
+  if (const Problem& problem = job_.cases[row.case_index].problem; problem.convolution)
+    record["Shape"] = conv_title(problem);
   results_["rows"].push_back(std::move(record));
   if (std::chrono::steady_clock::now() >= next_save_) save();
 }
@@ -90,7 +93,8 @@ void Documents::save() {
   const Outputs& outputs = job_.outputs;
   if (!outputs.json.empty()) util::replace_file(outputs.json, dump(results_, 1) + "\n");
   if (!outputs.html.empty()) util::replace_file(outputs.html, html_of(results_));
-  if (!outputs.junit.empty()) util::replace_file(outputs.junit, junit_of(results_["rows"]));
+  if (!outputs.junit.empty())
+    util::replace_file(outputs.junit, junit_of(word_for(outputs.operation), results_["rows"]));
   // However long the documents grow, saving takes a small share of the time.
   const auto end = std::chrono::steady_clock::now();
   next_save_ = end + std::chrono::seconds(2) + 50 * (end - start);

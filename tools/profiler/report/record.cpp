@@ -2,32 +2,54 @@
 
 #include <kukri/core/blueprint.h>
 
+#include "input/conv_text.h"
 #include "input/words.h"
 #include "kernel_names.h"
 
 namespace kukri::profiler {
 namespace {
 
-/// CUTLASS's columns, with ours before the last six.
-constexpr const char* kColumns =
-    "Problem,Provider,OperationKind,Operation,Disposition,Status,gemm_kind,m,n,k,A,B,C,D,alpha,beta,split_k_mode,"
-    "split_k_slices,batch_count,raster_order,runtime_input_datatype_a,runtime_input_datatype_b,use_pdl,"
-    "enable_sm90_mixed_dtype_shuffle_test,swizzle_size,op_class,accum,cta_m,cta_n,cta_k,cluster_m,cluster_n,cluster_k,"
-    "cluster_m_fallback,cluster_n_fallback,cluster_k_fallback,stages,warps_m,warps_n,warps_k,inst_m,inst_n,inst_k,"
-    "min_cc,max_cc,"
-    "Suite,Name,math,batching,scaling,weight_group,zero_points,prologue,epilogue,index_range,functor,mainloop,"
-    "instruction,copy,thread_m,"
-    "thread_n,unroll,teams,swap,transpose,blocks_per_sm,partition,swizzle,early_start,width_step,width,"
-    "launch_cluster_m,launch_cluster_n,launch_cluster_k,launch_stages,spread,registers,spilled_bytes,"
-    "shared_bytes,occupancy,resident_clusters,workspace_bytes,operand_sets,Screened_Runtime,cuBLAS_Runtime,Ratio,"
-    "Bytes,Flops,Flops/Byte,Runtime,GB/s,GFLOPs";
+/// CUTLASS's columns for an operation, with ours before the last six.
+std::vector<std::string> columns_of(OperationKind kind) {
+  constexpr const char* kConvTail =
+      "Activation,Filter,Output,conv_mode,iterator_algorithm,alpha,beta,split_k_mode,split_k_slices,eq_gemm_provider";
+  const std::string problem[] = {
+      "gemm_kind,m,n,k,A,B,C,D,alpha,beta,split_k_mode,split_k_slices,batch_count,raster_order,"
+      "runtime_input_datatype_a,runtime_input_datatype_b,use_pdl,enable_sm90_mixed_dtype_shuffle_test,swizzle_size",
+      fmt::format("conv_kind,n,h,w,c,k,r,s,p,q,g,pad_h,pad_w,stride_h,stride_w,dilation_h,dilation_w,{}", kConvTail),
+      fmt::format("conv_kind,n,d,h,w,c,k,t,r,s,z,p,q,pad_d,pad_h,pad_w,stride_d,stride_h,stride_w,dilation_d,"
+                  "dilation_h,dilation_w,{}",
+                  kConvTail)};
+  constexpr const char* kOurs[] = {"batching,scaling,weight_group,zero_points,prologue,epilogue,index_range",
+                                   "d,t,z,pad_d,stride_d,dilation_d,epilogue,raster_order,use_pdl,swizzle_size",
+                                   "g,epilogue,raster_order,use_pdl,swizzle_size"};
+  return split(
+      fmt::format(
+          "Problem,Provider,OperationKind,Operation,Disposition,Status,{},op_class,accum,cta_m,cta_n,cta_k,cluster_m,"
+          "cluster_n,cluster_k,cluster_m_fallback,cluster_n_fallback,cluster_k_fallback,stages,warps_m,warps_n,warps_k,"
+          "inst_m,inst_n,inst_k,min_cc,max_cc,"
+          "Suite,Name,math,{},functor,mainloop,instruction,copy,thread_m,thread_n,unroll,teams,swap,transpose,"
+          "blocks_per_sm,partition,swizzle,early_start,width_step,width,launch_cluster_m,launch_cluster_n,"
+          "launch_cluster_k,launch_stages,spread,registers,spilled_bytes,shared_bytes,occupancy,resident_clusters,"
+          "workspace_bytes,operand_sets,Screened_Runtime,{}_Runtime,Ratio,"
+          "Bytes,Flops,Flops/Byte,Runtime,GB/s,GFLOPs",
+          problem[static_cast<int>(kind)], kOurs[static_cast<int>(kind)], peer_name(kind)),
+      ',');
+}
 
 Record measured(double value) { return value > 0 && std::isfinite(value) ? Record(value) : Record(); }
 Record whole(double value) { return value < 0x1p63 ? Record(std::llround(value)) : Record(value); }
 
 void add_problem(const Problem& problem, Record& record) {
-  for (const ProblemField& field : problem_fields()) {
-    const std::string text = print_field(problem, field.name);
+  const bool is_gemm = problem.operation == OperationKind::Gemm;
+  record.update(is_gemm ? Record{{"gemm_kind", "universal"},
+                                 {"runtime_input_datatype_a", "invalid"},
+                                 {"runtime_input_datatype_b", "invalid"},
+                                 {"enable_sm90_mixed_dtype_shuffle_test", "false"}}
+                        : Record{{"iterator_algorithm", "optimized"}, {"eq_gemm_provider", "none"}});
+  Settings texts = problem.convolution ? print_conv(problem) : Settings{};
+  for (const ProblemField& field : problem_fields(problem.operation)) {
+    const std::string text = is_gemm ? print_field(problem, field.name) : texts[field.name];
     const bool is_number = field.value == std::string_view("INT") || field.value == std::string_view("REAL");
     if (!text.empty()) record.at(field.name) = is_number ? Record::parse(text) : Record(text);
   }
@@ -69,7 +91,9 @@ void add_kernel(const Problem& problem, const Row& row, const Machine& machine, 
 }
 
 std::string operation_name(const Case& entry, const Row& row) {
-  if (row.role == Role::Peer) return entry.problem.is_plain() ? "cublas_best" : "cublas_best_plain_product";
+  if (row.role == Role::Peer)
+    return lower_case(peer_name(entry.problem.operation)) +
+           (entry.problem.is_plain() ? "_best" : "_best_plain_product");
   if (row.request_index >= 0 && !entry.requests[row.request_index].name.empty())
     return entry.requests[row.request_index].name;
   return row.planned() ? kernel_name(entry.problem, row.plan.config) : "kukri";
@@ -82,22 +106,18 @@ Record make_record(const Case& entry, const Row& row, const Machine& machine) {
   const Problem& problem = entry.problem;
   const bool refused = row.disposition == Disposition::NotSupported;
   Record record;
-  for (const std::string& column : split(kColumns, ',')) record[column] = nullptr;
+  for (const std::string& column : columns_of(problem.operation)) record[column] = nullptr;
   record.update({{"Problem", entry.number},
-                 {"Provider", row.role == Role::Peer ? "cuBLAS" : "CUTLASS"},
-                 {"OperationKind", "gemm"},
+                 {"Provider", row.role == Role::Peer ? peer_name(problem.operation) : "CUTLASS"},
+                 {"OperationKind", word_for(problem.operation)},
                  {"Operation", operation_name(entry, row)},
                  {"Disposition", kDispositions[static_cast<int>(row.disposition)]},
                  {"Status", refused                                  ? "not_supported"
                             : row.disposition == Disposition::Failed ? "internal"
                                                                      : "success"},
-                 {"gemm_kind", "universal"},
-                 {"runtime_input_datatype_a", "invalid"},
-                 {"runtime_input_datatype_b", "invalid"},
-                 {"enable_sm90_mixed_dtype_shuffle_test", "false"},
                  {"operand_sets", row.operand_sets > 0 ? Record(row.operand_sets) : Record()},
                  {"Screened_Runtime", measured(row.screened_microseconds / 1000)},
-                 {"cuBLAS_Runtime", measured(row.peer_microseconds / 1000)},
+                 {fmt::format("{}_Runtime", peer_name(problem.operation)), measured(row.peer_microseconds / 1000)},
                  {"Ratio", measured(row.ratio())},
                  {"Runtime", measured(row.microseconds / 1000)}});
   add_problem(problem, record);
@@ -109,12 +129,14 @@ Record make_record(const Case& entry, const Row& row, const Machine& machine) {
   return record;
 }
 
-std::string arguments_of(const Record& record) {
+std::string arguments_of(OperationKind kind, const Record& record) {
   std::vector<std::string> flags;
+  if (kind != OperationKind::Gemm) flags.push_back("--operation=" + word_for(kind));
   const auto add = [&](const std::string& name) {
-    if (!record[name].is_null()) flags.push_back(fmt::format("--{}={}", name, to_text(record[name])));
+    if (record.contains(name) && !record[name].is_null())
+      flags.push_back(fmt::format("--{}={}", name, to_text(record[name])));
   };
-  for (const ProblemField& field : problem_fields()) add(field.name);
+  for (const ProblemField& field : problem_fields(kind)) add(field.name);
   for (const library::ConfigField& field : library::config_fields().subspan(1)) {
     if (record[field.name] != 0) add(field.name);
   }

@@ -16,7 +16,7 @@ using Record = nlohmann::ordered_json;
 Record make_record(const Case& entry, const Row& row, const Machine& machine);
 
 /// The flags that repeat a record's run.
-std::string arguments_of(const Record& record);
+std::string arguments_of(OperationKind kind, const Record& record);
 
 /// A number or a text as it is, and nothing for null.
 std::string to_text(const Record& value);

@@ -31,8 +31,10 @@ const keyOf = (names) => (row) => JSON.stringify(names.map((name) => row[name]))
 const least = (values) => values.reduce((x, y) => Math.min(x, y));
 const most = (values) => values.reduce((x, y) => Math.max(x, y));
 const short = (value) => String(Number(value.toPrecision(3)));
-const shape = (row) => `${row.m}×${row.n}×${row.k}` + (row.batch_count > 1 ? ` ×${row.batch_count}` : "");
-const types = (row) => [row.A, row.B, row.prologue, row.epilogue].filter((word) => word && word !== "none").join(" ");
+const isGemm = results.rows.every((row) => !row.Shape);
+const PEER = isGemm ? "cuBLAS" : "cuDNN";
+const shape = (row) => row.Shape ?? `${row.m}×${row.n}×${row.k}` + (row.batch_count > 1 ? ` ×${row.batch_count}` : "");
+const types = (row) => [row.A, row.B, row.Activation, row.prologue, row.epilogue].filter((word) => word && word !== "none").join(" ");
 const label = (row) => row.Name || `${shape(row)} ${types(row)}`;
 const details = (row) => `${label(row)}\n${short(row.GFLOPs / 1000)} TFLOP/s\n${row.Operation}`;
 
@@ -54,7 +56,7 @@ function drawRatios() {
   if (!rows.length) return;
   const logs = rows.map((row) => Math.log(row.Ratio));
   const mean = Math.exp(logs.reduce((x, y) => x + y) / logs.length);
-  const node = section("Beside cuBLAS", `cuBLAS's time over that of the fastest Kukri kernel, on a logarithmic scale. The geometric mean is ${mean.toFixed(3)}×.`);
+  const node = section(`Beside ${PEER}`, `${PEER}'s time over that of the fastest Kukri kernel, on a logarithmic scale. The geometric mean is ${mean.toFixed(3)}×.`);
   const [low, high] = [Math.min(least(logs), -0.1), Math.max(most(logs), 0.1)];
   const x = (log) => 440 + ((log - low) / (high - low)) * (WIDTH - 500);
   const svg = add(node, "svg", { viewBox: `0 0 ${WIDTH} ${20 * rows.length}`, role: "img" });
@@ -123,7 +125,7 @@ function drawSweep(title, extents, rows) {
   const points = series.flat();
   const cut = all.length > series.length ? ` These are the longest ${series.length} of ${all.length} series.` : "";
   const sizes = points.map(size);
-  const plot = drawPlot(section(`Speed by ${title}`, "Solid lines are Kukri, and dashed ones cuBLAS." + cut),
+  const plot = drawPlot(section(`Speed by ${title}`, `Solid lines are Kukri, and dashed ones ${PEER}.` + cut),
     [title, sizes, least(sizes) > 0 && most(sizes) >= 20 * least(sizes)],
     ["TFLOP/s", [...points.map((row) => row.GFLOPs / 1000), ...points.filter((row) => row.Ratio).map(peer)], false]);
   series.forEach((group, i) => {
@@ -150,7 +152,7 @@ function drawRoofline() {
     if (peak) plot.line([[start, start * bandwidth], [peak / bandwidth, peak]], "var(--soft)");
     if (peak) plot.line([[peak / bandwidth, peak], [plot.xRange[1], peak]], colour);
     for (const row of rows) plot.dot(point(row), colour, details(row));
-    plot.name(colour, [...new Set(rows.map((row) => (row.math === "tf32" ? "tf32" : row.A.split(":")[0])))].join(", "));
+    plot.name(colour, [...new Set(rows.map((row) => (row.math === "tf32" ? "tf32" : (row.A ?? row.Activation).split(":")[0])))].join(", "));
   });
 }
 
@@ -158,9 +160,9 @@ function drawTable() {
   const scaled = (column, factor) => (row) => (row[column] === null ? null : row[column] * factor);
   const plain = (column) => (row) => row[column];
   const columns = [
-    ["#", plain("Problem"), 0], ["Suite", plain("Suite")], ["Name", plain("Name")],
-    ...["m", "n", "k"].map((name) => [name, plain(name), 0]), ["Batch", plain("batch_count"), 0],
-    ...["A", "B", "D"].map((name) => [name, plain(name)]), ["Result", plain("Disposition")],
+    ["#", plain("Problem"), 0], ["Suite", plain("Suite")], ["Name", plain("Name")], ["Shape", plain("Shape")],
+    ...(isGemm ? ["m", "n", "k"] : []).map((name) => [name, plain(name), 0]), ["Batch", plain("batch_count"), 0],
+    ...["A", "B", "D", "Activation", "Filter", "Output"].map((name) => [name, plain(name)]), ["Result", plain("Disposition")],
     ["µs", scaled("Runtime", 1000), 2], ["TFLOP/s", scaled("GFLOPs", 0.001), 1], ["Ratio", plain("Ratio"), 3],
     ["Screened µs", scaled("Screened_Runtime", 1000), 2], ["Registers", plain("registers"), 0],
     ["Spilled", plain("spilled_bytes"), 0], ["Kernel", plain("Operation")], ["Reason", plain("Reason")], ["Config", plain("Config")],
@@ -190,7 +192,7 @@ function drawTable() {
 
 drawHeading();
 drawRatios();
-drawSweep("m = n = k", ["m", "n", "k"], best.filter((row) => row.m === row.n && row.n === row.k));
-for (const extent of ["m", "n", "k", "batch_count"]) drawSweep(extent, [extent], best);
+if (isGemm) drawSweep("m = n = k", ["m", "n", "k"], best.filter((row) => row.m === row.n && row.n === row.k));
+for (const extent of isGemm ? ["m", "n", "k", "batch_count"] : []) drawSweep(extent, [extent], best);
 drawRoofline();
 drawTable();

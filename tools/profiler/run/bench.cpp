@@ -120,7 +120,7 @@ void Bench::screen(Row& row) {
 
 std::vector<Screened> Bench::screen_peers() const {
   constexpr std::size_t kFinalists = 3;
-  const NamedRange range("screen cuBLAS");
+  const NamedRange range(std::string("screen ") + peer_name(operands_.problem().operation));
   std::vector<Screened> peers;
   for (const Contender& peer : method_.runs_peer ? peer_contenders(operands_) : std::vector<Contender>{}) {
     if (peer(0, nullptr).ok() && cudaDeviceSynchronize() == cudaSuccess) peers.push_back(profiler::screen(peer));

@@ -2,6 +2,7 @@
 /// The reference's work for an `Ending`. Each job takes expected values that are numbered by batch, row and column.
 #pragma once
 
+#include "run/conv_reference.h"
 #include "run/element_jobs.h"
 
 namespace kukri::profiler {
@@ -160,6 +161,7 @@ struct ReduceValues {
 
 #define KUKRI_ELEMENT_JOBS(X) \
   X(Fill)                     \
-  X(Dequantize) X(MakeOperand) X(AddTerms) X(TakeSide) X(Envelop) X(Turn) X(AddRows) X(DivideByScales) X(ReduceValues)
+  X(Dequantize)               \
+  X(MakeOperand) X(AddTerms) X(TakeSide) X(Envelop) X(Turn) X(AddRows) X(DivideByScales) X(ReduceValues) X(Convolve)
 
 }  // namespace kukri::profiler

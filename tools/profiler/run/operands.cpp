@@ -38,8 +38,12 @@ Operands::Operands(const Problem& problem, int sets, const Distribution& distrib
     : problem_(problem), sets_(sets), next_seed_(distribution.seed << 8) {
   const Problem& p = problem;
   const s64 count = p.count_of_d();
-  a_ = make(p.a, p.m, p.k, p.count_of_a(), distribution);
-  b_ = make(p.b, p.k, p.n * p.parts(), p.count_of_b(), distribution);
+  const auto make_operand = [&](Operand operand, MatrixType type, s64 matrices) {
+    const auto [rows, columns] = p.stored_shape(operand);
+    return make(p.convolution ? MatrixType{type.element} : type, rows, columns, matrices, distribution);
+  };
+  a_ = make_operand(Operand::A, p.a, p.count_of_a());
+  b_ = make_operand(Operand::B, p.b, p.count_of_b());
   const MakeTensor maker = std::bind_front(&Operands::make, this);
   d_ = {p.d, p.result_shape().m, p.result_shape().n, count, sets};
   if (p.beta != 0) c_ = make(p.c, p.m, p.n, count, distribution);
@@ -198,7 +202,13 @@ library::Operation Operands::operation(int set) const {
   prologues_[0].apply(a, set);
   prologues_[1].apply(b, set);
   ending_.apply(recipe, set);
-  return checked_operation(a, b, recipe);
+  if (!problem_.convolution) return checked_operation(a, b, recipe);
+  Convolution convolution = *problem_.convolution;
+  for (const auto& [operand, view] : {std::pair{Operand::A, a.view}, {Operand::B, b.view}}) {
+    convolution.of(operand).element = view.type.element;
+    convolution.of(operand).data = view.data;
+  }
+  return checked_operation({convolution, Operand::A}, {convolution, Operand::B}, recipe);
 }
 
 library::Operation Operands::later_steps(const std::array<AnyView, 2>& values, const AnyView& target) const {

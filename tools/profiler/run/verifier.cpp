@@ -28,7 +28,11 @@ Verifier::Expectations Verifier::expect_part(int part) const {
   Expectations expected(count_);
   const Problem& p = problem_;
   const Factors all = operands_.factors(part);
-  if (!p.grouped()) compute_sums(p, all, model_.of_peak, expected.data());
+  if (p.convolution) {
+    for_each_index(count_, Convolve(*p.convolution, all, model_.of_peak, expected.data()));
+  } else if (!p.grouped()) {
+    compute_sums(p, all, model_.of_peak, expected.data());
+  }
   s64 begin = 0;
   for (s64 group = 0; const s64 end : operands_.group_ends()) {
     const s64 size = end - begin;

@@ -6,14 +6,14 @@ namespace kukri::profiler {
 namespace {
 
 /// Says why the job cannot be done, if it cannot.
-Status prepare_method(Method& method, const Machine& machine) {
+Status prepare_method(Method& method, const Machine& machine, const char* peer) {
   if (!method.tuning_file.empty())
     KUKRI_TRY((method.stores_tuning() ? library::check_tuning_file : library::use_tuning_file)(method.tuning_file));
   if (!machine.is_emulated()) return {};
   method.times = false;
   if (!method.search && method.runs_kukri) return {};
   return {StatusCode::NotSupported, "%s needs a GPU; --mode=enumerate lists kernels without one",
-          method.search ? "a search" : "cuBLAS"};
+          method.search ? "a search" : peer};
 }
 
 }  // namespace
@@ -22,7 +22,8 @@ void work(const Job& job, const Progress& progress, const Send& send) {
   if (const char* const reason = missing_gpu()) return send(NoGpu{{StatusCode::CudaError, "%s", reason}});
   const Machine machine = open_machine(job.method.device);
   Method method = job.method;
-  if (const Status status = prepare_method(method, machine); !status.ok()) return send(Fatal{status, true});
+  if (const Status status = prepare_method(method, machine, peer_name(job.outputs.operation)); !status.ok())
+    return send(Fatal{status, true});
   send(machine);
 
   const auto check = [&](std::size_t index) {

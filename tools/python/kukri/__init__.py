@@ -1,9 +1,10 @@
-"""Kukri's GEMMs for PyTorch. docs/python.md is their manual."""
+"""Kukri's GEMMs and convolutions for PyTorch. docs/python.md is their manual."""
 
 import torch
 
 from . import checkpoints
 from ._c_api import library as _library
+from ._conv import conv1d, conv2d, conv3d, conv_transpose1d, conv_transpose2d, conv_transpose3d
 from ._copies import quantize
 from ._cross_entropy import linear_cross_entropy
 from ._experts import moe
@@ -34,6 +35,12 @@ __all__ = [
     "ScaledWeight",
     "accelerate",
     "checkpoints",
+    "conv1d",
+    "conv2d",
+    "conv3d",
+    "conv_transpose1d",
+    "conv_transpose2d",
+    "conv_transpose3d",
     "fused_mm",
     "grouped_mm",
     "linear",

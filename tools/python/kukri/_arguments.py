@@ -51,6 +51,9 @@ def check_devices(tensors: Tensors) -> None:
 def _describe(name: str, tensor: torch.Tensor, settings: Settings) -> c.Tensor | None:
     if name in ("b", "up") and "weights" in dict(settings):
         return c.Tensor(tensor.data_ptr(), 0, c.COLUMN_MAJOR)
+    if name in ("a", "b") and "convolution" in dict(settings):
+        ld = tensor.stride(0) if min(tensor.shape) > 0 and len(tensor) > 1 else 0
+        return c.Tensor(tensor.data_ptr(), describe.type_of(name, tensor.dtype), c.ROW_MAJOR, ld)
     # A residual of one row needs no other kernel than one of many, and may be the output too.
     is_whole = name == "residual" and 0 not in tensor.stride()[-2:]
     broadcasts = (name in _EPILOGUE_INPUTS and not is_whole) or name.startswith("input ")

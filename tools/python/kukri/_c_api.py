@@ -58,6 +58,18 @@ def _each(kind: type, names: str) -> list[tuple[str, type]]:
     return [(name, kind) for name in names.split()]
 
 
+class ConvAxis(Structure):
+    _fields_ = tuple(_each(c_int64, "input filter stride dilation padding padding_after"))
+
+
+class Convolution(Structure):
+    _fields_ = (
+        *_each(c_int32, "kind dimensions"),
+        *_each(c_int64, "images channels filters groups"),
+        ("axes", ConvAxis * 3),
+    )
+
+
 class GemmArgs(Structure):
     _fields_ = (
         ("size", c_size_t),
@@ -92,6 +104,7 @@ class GemmArgs(Structure):
         ("reductions", POINTER(Reduction)),
         ("d_block_scales", Tensor),
         ("no_early_start", c_int64),
+        ("convolution", Convolution),
     )
 
 

@@ -7,6 +7,8 @@ from typing import Any
 import torch
 from torch.utils.flop_counter import register_flop_formula
 
+from ._conv_passes import FORWARD, WEIGHT_GRADIENT
+
 Shape = Sequence[int]
 _ops = torch.ops.kukri
 
@@ -44,9 +46,16 @@ def _logits(x: Shape, weight: Shape, *more: Any, out_shape: Any) -> int:
     return 2 * math.prod(x) * weight[0] * (1 + int(gradients))
 
 
+def _convolution(a: Shape, b: Shape, kind: int, *_: object, out_shape: Any) -> int:
+    """Each element of the output of the forward pass meets one filter."""
+    output, filters = _first(out_shape) if kind == FORWARD else a, _first(out_shape) if kind == WEIGHT_GRADIENT else b
+    return 2 * math.prod(output) * math.prod(filters[1:])
+
+
 for _formula, _targets in (
     (_product, [_ops.matmul, _ops.scaled_mm, _ops.fused_mm]),
     (_layer, [_ops.linear, _ops.linear_keeping, _ops.quantized_linear, _ops.scaled_linear]),
+    (_convolution, [_ops.convolution]),
     (_groups, [_ops.grouped_mm, _ops.grouped_scattering]),
     (_grouped_layer, [_ops.grouped_layer]),
     (_quantized_experts, [_ops.quantized_experts]),

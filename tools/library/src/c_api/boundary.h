@@ -72,6 +72,9 @@ inline Status check_enum(const char* name, s64 value, s64 least, s64 most) {
 /// For a `kukri_type` other than `KUKRI_ABSENT`.
 inline DataType element_of(s64 type) { return static_cast<DataType>(type - KUKRI_F16); }
 
+inline bool given(const kukri_tensor& tensor) { return tensor.type != KUKRI_ABSENT || tensor.data != nullptr; }
+inline bool given(const kukri_indices& indices) { return indices.bytes != 0 || indices.data != nullptr; }
+
 struct Extents {
   s64 rows;
   s64 columns;

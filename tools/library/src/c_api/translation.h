@@ -4,7 +4,7 @@
 
 #include <kukri/library/gemm.h>
 
-#include "c_api/boundary.h"
+#include "c_api/convolution.h"
 
 namespace kukri::library::c_api {
 
@@ -36,8 +36,12 @@ class Translation {
     AnyOperand a;
     AnyOperand b;
     Recipe recipe;
-    KUKRI_TRY(read_a(a));
-    KUKRI_TRY(read_b(b));
+    if (args_.convolution.pass != KUKRI_NO_CONVOLUTION) {
+      KUKRI_TRY(read_convolution(args_, a, b));
+    } else {
+      KUKRI_TRY(read_a(a));
+      KUKRI_TRY(read_b(b));
+    }
     KUKRI_TRY(read_inputs(recipe));
     KUKRI_TRY(read_outputs(recipe));
     return make_operation(a, b, recipe, operation);
@@ -47,13 +51,9 @@ class Translation {
   const kukri_gemm_args& args() const { return args_; }
 
  private:
-  static bool given(const kukri_tensor& tensor) { return tensor.type != KUKRI_ABSENT || tensor.data != nullptr; }
-
   s64 count_unless(int grouping) const { return args_.grouping == grouping ? 1 : args_.batch_count; }
   Extents of_output() const { return {args_.m, args_.n, count_unless(KUKRI_GROUPS_ALONG_M)}; }
   s64 scale_depth() const { return detail::ceil_div<s64>(args_.k, detail::BlockScaling::kDepth); }
-
-  static bool given(const kukri_indices& indices) { return indices.bytes != 0 || indices.data != nullptr; }
 
   static Status read_indices(const char* name, const kukri_indices& indices, s64 count, IndexList& list) {
     if (indices.bytes != 4 && indices.bytes != 8)

@@ -1,0 +1,156 @@
+"""The three passes of a convolution on channels-last tensors as one op, whose gradients are the other two."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from torch import Tensor
+
+from ._arguments import present
+from ._dispatch import Gradient, Result, define_op
+from ._launch import Launched, launch
+from ._layer import inner_gradients
+from ._types import precision, result_type
+
+FORWARD, DATA_GRADIENT, WEIGHT_GRADIENT = 1, 2, 3
+"""The operands of each are (x, f), (y, f) and (y, x)."""
+
+
+class Pass(NamedTuple):
+    """The arguments of the op."""
+
+    a: Tensor
+    b: Tensor
+    kind: int
+    extent: list[int]
+    """Of the result."""
+    steps: list[int]
+    """For each axis: the stride, the dilation, and the padding before and after."""
+    groups: int
+    bias: Tensor | None = None
+    shortcut: Tensor | None = None
+    residual: Tensor | None = None
+    activation: int = 0
+    keeps: bool = False
+    """Whether the second result has the values before the activation, or is empty."""
+
+    def shape(self) -> tuple[int, ...]:
+        a, b = self.a.shape, self.b.shape
+        if self.kind == WEIGHT_GRADIENT:
+            return a[-1], *self.extent, b[-1] // self.groups
+        return a[0], *self.extent, b[0] if self.kind == FORWARD else b[-1] * self.groups
+
+    def tensors(self) -> tuple[tuple[int, ...], ...]:
+        """The shapes of x, f and y."""
+        a, b, d = tuple(self.a.shape), tuple(self.b.shape), self.shape()
+        return (a, b, d) if self.kind == FORWARD else (d, b, a) if self.kind == DATA_GRADIENT else (b, d, a)
+
+
+def output_extent(pixels: int, taps: int, stride: int, dilation: int, before: int, after: int) -> int:
+    slack = pixels + before + after - dilation * (taps - 1) - 1
+    if taps < 1 or slack < 0:
+        raise ValueError(
+            f"kukri: a filter of {taps} taps, {dilation} apart, does not fit {pixels + before + after} padded pixels"
+        )
+    return slack // stride + 1
+
+
+def _axes(call: Pass) -> list[tuple[int, ...]]:
+    x, f, _ = call.tensors()
+    return [(x[1 + i], f[1 + i], *call.steps[4 * i : 4 * i + 4]) for i in range(len(call.extent))]
+
+
+def _results(*arguments: Any) -> list[Result]:
+    call = Pass(*arguments)
+    (x, f, y), shape = call.tensors(), call.shape()
+    if x[-1] != f[-1] * call.groups or f[0] % call.groups or y[-1] != f[0]:
+        raise ValueError(
+            f"kukri: {f[0]} filters of {f[-1]} channels in {call.groups} group(s) cannot take {x[-1]} to {y[-1]}"
+        )
+    if y[:-1] != (x[0], *(output_extent(*axis) for axis in _axes(call))):
+        raise ValueError(f"kukri: the geometry does not lead from an input of {x[:-1]} to an output of {y[:-1]}")
+    if call.bias is not None and call.bias.shape != shape[-1:]:
+        raise ValueError(f"kukri: the bias has shape {tuple(call.bias.shape)}; it must be {shape[-1:]}")
+    for name, added in present(shortcut=call.shortcut, residual=call.residual).items():
+        if added.shape != shape:
+            raise ValueError(f"kukri: with its channels last, the {name} is {tuple(added.shape)}; it must be {shape}")
+    if call.a.is_complex():
+        raise TypeError(f"kukri: the input is {call.a.dtype}; a convolution takes real types")
+    dtype = result_type(call.a, call.b, None)
+    return [(shape, dtype), (shape if call.keeps else (0,), dtype)]
+
+
+def _by_pixel(tensor: Tensor, is_dense: bool = False) -> Tensor:
+    """A row for each pixel. It is a copy unless the channels are adjacent and the pixels evenly spaced."""
+    rows = tensor.reshape(math.prod(tensor.shape[:-1]), tensor.shape[-1])
+    return rows if not is_dense and rows.stride(1) == 1 and rows.stride(0) >= rows.shape[1] else rows.contiguous()
+
+
+def _fill(d: Tensor, kept: Tensor, *arguments: Any) -> Launched | None:
+    call = Pass(*arguments)
+    x, f, _ = call.tensors()
+    by_pixel = present(
+        a=call.a, c=call.shortcut, residual=call.residual, before_activation=kept if call.keeps else None
+    )
+    tensors = {name: _by_pixel(tensor) for name, tensor in by_pixel.items()} | present(bias=call.bias)
+    tensors["b"] = _by_pixel(call.b, is_dense=call.kind != WEIGHT_GRADIENT)
+    tensors["d"] = d.flatten(1) if call.kind == WEIGHT_GRADIENT else d.flatten(0, -2)
+    convolution = call.kind, len(call.extent), x[0], x[-1], f[0], call.groups, tuple(_axes(call))
+    settings = ("convolution", convolution), ("activation", call.activation), ("beta", (call.shortcut is not None, 0))
+    return launch(tensors, (*settings, *precision(call.a.dtype)))
+
+
+def _save(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, Tensor]) -> None:
+    call = Pass(*inputs)
+    ctx.rest = call.kind, call.extent, call.steps, call.groups, call.activation, call.keeps
+    ctx.set_materialize_grads(False)
+    recomputes = call.activation and not call.keeps
+    ctx.save_for_backward(call.a, call.b, *((call.bias, call.shortcut) if recomputes else (None, None)), output[1])
+
+
+def _backward(ctx: Any, grad: Tensor | None, higher: Tensor | None) -> tuple[Tensor | None, ...]:
+    a, b, bias, shortcut, kept = ctx.saved_tensors
+    kind, extent, steps, groups, activation, keeps = ctx.rest
+    if not a.is_floating_point() or a.element_size() == 1:
+        raise NotImplementedError(f"kukri: a convolution of {a.dtype} has no gradient")
+    g = a.new_zeros(Pass(a, b, kind, extent, steps, groups).shape()) if grad is None else grad
+    if activation:
+        # If the call was traced with no gradient in mind, it has kept nothing.
+        before = kept if keeps else convolve(Pass(a, b, kind, extent, steps, groups, bias, shortcut))
+        (g,) = inner_gradients(activation, g, before, None)
+    if keeps and higher is not None:
+        g = g + higher
+
+    def towards(target: Tensor, kind: int, first: Tensor, second: Tensor) -> Tensor:
+        return convolve(Pass(first, second, kind, list(target.shape[1:-1]), steps, groups))
+
+    of_a, of_b = {
+        FORWARD: ((DATA_GRADIENT, g, b), (WEIGHT_GRADIENT, g, a)),
+        DATA_GRADIENT: ((FORWARD, g, b), (WEIGHT_GRADIENT, a, g)),
+        WEIGHT_GRADIENT: ((FORWARD, b, g), (DATA_GRADIENT, a, g)),
+    }[kind]
+    needs = Pass(*ctx.needs_input_grad)
+    return (
+        towards(a, *of_a) if needs.a else None,
+        towards(b, *of_b) if needs.b else None,
+        *[None] * 4,
+        g.sum(list(range(g.dim() - 1))) if needs.bias else None,
+        g if needs.shortcut else None,
+        grad if needs.residual else None,
+        None,
+        None,
+    )
+
+
+_op: Callable[..., tuple[Tensor, Tensor]] = define_op(
+    "convolution",
+    "(Tensor a, Tensor b, int kind, SymInt[] extent, SymInt[] steps, int groups, Tensor? bias, Tensor? shortcut, "
+    "Tensor? residual, int activation, bool keeps) -> (Tensor, Tensor)",
+    _results,
+    _fill,
+    Gradient(_save, _backward),
+)
+
+
+def convolve(call: Pass) -> Tensor:
+    return _op(*call)[0]
