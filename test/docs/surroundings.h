@@ -3,8 +3,8 @@
 #pragma once
 
 #include <kukri/block.h>
-#include <kukri/gemm.h>
 #include <kukri/conv.h>
+#include <kukri/gemm.h>
 #include <kukri/library/gemm.h>
 
 using namespace kukri;

@@ -166,10 +166,13 @@ TEST_P(ShortList, EveryKernelIsRight) {
   const ConvTensors tensors(c);
   const Matrix d = result_of(tensors, GetParam());
   std::vector<Config> launches;
-  ASSERT_TRUE(succeeded(library::rank(operation_of(tensors.of(GetParam()), d.view()), {}, {}, launches, library::Breadth::ShortList)));
+  ASSERT_TRUE(succeeded(
+      library::rank(operation_of(tensors.of(GetParam()), d.view()), {}, {}, launches, library::Breadth::ShortList)));
   std::set<std::tuple<int, int, Loop>> seen;
   for (const Config& config : launches) {
-    if (seen.emplace(config.tile.m, config.tile.n, config.mainloop).second) { EXPECT_TRUE(computes(c, GetParam(), config)); }
+    if (seen.emplace(config.tile.m, config.tile.n, config.mainloop).second) {
+      EXPECT_TRUE(computes(c, GetParam(), config));
+    }
   }
   EXPECT_GE(seen.size(), 8);
 }

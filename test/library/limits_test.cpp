@@ -1,5 +1,4 @@
 // Offsets past 32 bits, and more tiles than a grid's second or third dimension holds.
-#include <kukri/conv.h>
 #include <kukri/library/gemm.h>
 
 #include "support/gemm_check.h"
@@ -59,8 +58,12 @@ std::vector<s32> convolve_huge_image(s64 stride, const Config& config) {
   const s64 rows = 4096 / stride + 1;
   const s64 columns = kWidth / stride;
   const DeviceBuffer<s32> y(rows * columns);
-  const auto [a, b] = forward_operands(ImageView<s8, 2>{x.data(), 1, {4097, kWidth}, 64},
-                                       ImageView<s8, 2>{f.data(), 1, 1, 64}, {.stride = stride});
+  const ImageView<s8, 2> image{x.data(), 1, {4097, kWidth}, 64};
+  const ImageView<s8, 2> filter{f.data(), 1, 1, 64};
+  const ImageView<s8, 2> output{nullptr, 1, output_extent(image, filter, {.stride = stride}), 1};
+  const Convolution forward{ConvPass::Forward, image, filter, output, {.stride = stride}};
+  const AnyOperand a(forward, Operand::A);
+  const AnyOperand b(forward, Operand::B);
   throw_if_failed(library::gemm(library::make_operation(a, b, Rows<s32>{y.data(), rows * columns, 1}), {}, config));
   const std::vector<s32> all = y.to_host();
   return {all[0], all[(rows - 1) * columns - 1], all[(rows - 1) * columns], all.back()};

@@ -22,6 +22,7 @@ struct Effect {
 
 #define KUKRI_JOB(...) [](const Job& job) -> bool { return __VA_ARGS__; }
 #define KUKRI_PROBLEM(...) KUKRI_JOB(job.cases[0].problem.__VA_ARGS__)
+#define KUKRI_CONV(...) KUKRI_PROBLEM(convolution->__VA_ARGS__)
 #define KUKRI_CONFIG(...) KUKRI_JOB(job.cases[0].requests[0].config.__VA_ARGS__)
 
 const Effect kEffects[] = {
@@ -50,6 +51,42 @@ const Effect kEffects[] = {
     {"--functor=f.h:F --inputs=row,scalar", KUKRI_PROBLEM(functor->inputs.size() == 2)},
     {"--workloads=t.csv", KUKRI_JOB(job.cases.size() == 2)},
     {"--workloads=t.csv --rows=second", KUKRI_PROBLEM(m == 4)},
+
+    {"--operation=SparseGemm", KUKRI_PROBLEM(operation == OperationKind::Sparse)},
+    {"--operation=symm --side_mode=right", KUKRI_PROBLEM(structure.side == Operand::B)},
+    {"--operation=Rank2K --fill_mode=upper", KUKRI_PROBLEM(structure.uplo == Uplo::Upper)},
+    {"--operation=trmm --diag_type=unit", KUKRI_PROBLEM(structure.diag == Diag::Unit)},
+    {"--operation=rank_k --blas_mode=hermitian", KUKRI_PROBLEM(b.conjugate)},
+    {"--operation=rank_k --mirror", KUKRI_PROBLEM(structure.mirrored)},
+
+    {"--operation=conv2d --conv_kind=wgrad", KUKRI_JOB(job.cases.size() == 1)},
+    {"--operation=conv3d --d=3", KUKRI_CONV(x.extent[0] == 3)},
+    {"--operation=conv3d --h=3", KUKRI_CONV(x.extent[1] == 3)},
+    {"--operation=conv3d --w=3", KUKRI_CONV(x.extent[2] == 3)},
+    {"--operation=conv3d --c=3", KUKRI_CONV(x.channels == 3)},
+    {"--operation=conv3d --t=2", KUKRI_CONV(f.extent[0] == 2)},
+    {"--operation=conv3d --r=2", KUKRI_CONV(f.extent[1] == 2)},
+    {"--operation=conv3d --s=2", KUKRI_CONV(f.extent[2] == 2)},
+    {"--operation=conv3d --z=20", KUKRI_CONV(y.extent[0] == 20)},
+    {"--operation=conv3d --p=20", KUKRI_CONV(y.extent[1] == 20)},
+    {"--operation=conv3d --q=20", KUKRI_CONV(y.extent[2] == 20)},
+    {"--operation=conv3d --g=2", KUKRI_CONV(geometry.groups == 2)},
+    {"--operation=conv3d --pad_d=2", KUKRI_CONV(geometry.padding[0] == 2)},
+    {"--operation=conv3d --pad_h=2", KUKRI_CONV(geometry.padding[1] == 2)},
+    {"--operation=conv3d --pad_w=2", KUKRI_CONV(geometry.padding[2] == 2)},
+    {"--operation=conv3d --stride_d=2", KUKRI_CONV(geometry.stride[0] == 2)},
+    {"--operation=conv3d --stride_h=2", KUKRI_CONV(geometry.stride[1] == 2)},
+    {"--operation=conv3d --stride_w=2", KUKRI_CONV(geometry.stride[2] == 2)},
+    {"--operation=conv3d --dilation_d=2", KUKRI_CONV(geometry.dilation[0] == 2)},
+    {"--operation=conv3d --dilation_h=2", KUKRI_CONV(geometry.dilation[1] == 2)},
+    {"--operation=conv3d --dilation_w=2", KUKRI_CONV(geometry.dilation[2] == 2)},
+    {"--operation=conv2d --filter_size=2", KUKRI_CONV(f.area() == 4)},
+    {"--operation=conv2d --padding=2", KUKRI_CONV(geometry.padding[1] == 2)},
+    {"--operation=conv2d --stride=2", KUKRI_CONV(geometry.stride[1] == 2)},
+    {"--operation=conv2d --dilation=2", KUKRI_CONV(geometry.dilation[1] == 2)},
+    {"--operation=conv2d --Activation=f16:nhwc", KUKRI_PROBLEM(a.element == DataType::F16)},
+    {"--operation=conv2d --Activation=e4m3 --Filter=e5m2", KUKRI_PROBLEM(b.element == DataType::E5M2)},
+    {"--operation=conv2d --Activation=f16 --Output=f32", KUKRI_PROBLEM(d.element == DataType::F32)},
 
     {"--kernels=dgemm", KUKRI_PROBLEM(a.element == DataType::F64)},
     {"--kernels=simt_sgemm,dgemm --ignore-kernels=sgemm", KUKRI_PROBLEM(a.element == DataType::F64)},
@@ -93,6 +130,8 @@ const Effect kEffects[] = {
     {"--instruction=fma,mma_sync --inst_n=8", KUKRI_CONFIG(instruction == Instruction::MmaSync)},
     {"--instruction=fma,mma_sync --inst_k=16", KUKRI_CONFIG(instruction == Instruction::MmaSync)},
 
+    {"--split_k_mode=parallel,serial", KUKRI_JOB(job.cases.size() == 2 && job.cases[1].split_k_mode == "serial")},
+    {"--enable-best-kernel-for-fixed-shape", KUKRI_JOB(job.method.stores_tuning() && !job.outputs.lists_screened)},
     {"--autotune", KUKRI_JOB(job.method.stores_tuning())},
     {"--autotune --budget=2.5", KUKRI_JOB(job.method.search->seconds == 2.5)},
     {"--tuning-file=t.json", KUKRI_JOB(job.method.tuning_file == "t.json")},
@@ -107,6 +146,7 @@ const Effect kEffects[] = {
     {"--mode=trace", KUKRI_JOB(job.method.mode == Mode::Trace)},
     {"--mode=Enumerate", KUKRI_JOB(job.outputs.verbosity == Verbosity::Brief)},
     {"--providers=cublas", KUKRI_JOB(job.method.runs_peer && !job.method.runs_kukri)},
+    {"--providers=cutlass,cublas", KUKRI_JOB(job.outputs.lists_peer)},
     {"--verification-enabled=no", KUKRI_JOB(!job.method.verifies)},
     {"--profiling-enabled=off", KUKRI_JOB(!job.method.times)},
     {"--warmup-iterations=3", KUKRI_JOB(job.method.pace.warmups == 3)},
@@ -132,19 +172,22 @@ const Effect kEffects[] = {
     {"--device-info", KUKRI_JOB(job.describes_device)}};
 
 #undef KUKRI_CONFIG
+#undef KUKRI_CONV
 #undef KUKRI_PROBLEM
 #undef KUKRI_JOB
 
 /// They change nothing.
 constexpr const char* kAccepted =
-    "--operation=Gemm --gemm_kind=universal --split_k_mode=serial --warps_k=1 --min_cc=80 --max_cc=90 "
+    "--operation=Gemm --gemm_kind=universal --rank_k_kind=universal --trmm_kind=universal --symm_kind=universal "
+    "--E=u16 "
+    "--iterator_algorithm=optimized --eq_gemm_provider=none --split_k_mode=serial --warps_k=1 --min_cc=80 --max_cc=90 "
     "--cluster_m_fallback=1 --cluster_n_fallback=1 --cluster_k_fallback=1 --runtime_input_datatype_a=invalid "
     "--runtime_input_datatype_b=invalid --verification-providers=cublas --save-workspace=never --use_pdl "
     "--enable_sm90_mixed_dtype_shuffle_test --use-cuda-graphs --error-on-no-match --error-if-nothing-is-profiled "
     "--verification-required";
 
-/// They make no job, and test_command.py reads what they print.
-constexpr const char* kPrinting = "--help --help-all --version";
+/// They make no job, or none but with their default. test_command.py and test_convolutions.py read what they print.
+constexpr const char* kPrinting = "--help --help-all --version --conv_mode";
 
 std::set<std::string> flags_in(const std::string& text) {
   const std::regex flag(R"(--[\w-]+)");

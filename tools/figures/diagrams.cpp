@@ -161,7 +161,10 @@ Drawing convolution() {
   Drawing drawing(920, 295);
   draw_tap(drawing, 20, {0, 0});
   draw_tap(drawing, 480, {1, 2});
-  drawing.label(460, 282, "A tile's rows are successive places of the filter, here with a stride of 2. Each tap shifts them all alike.", 12);
+  drawing.label(
+      460, 282,
+      "A tile's rows are successive places of the filter, here with a stride of 2. Each tap shifts them all alike.",
+      12);
   return drawing;
 }
 

@@ -29,6 +29,8 @@ add_library(
   src/c_api/copies.cpp
   src/c_api/gemm_args.cpp
   src/c_api/plan.cpp
+  src/c_api/sparse.cpp
+  src/c_api/structured_blas.cpp
   src/c_api/weights.cpp
   src/candidates.cpp
   src/compiler.cpp

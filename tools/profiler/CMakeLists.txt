@@ -7,11 +7,11 @@ file(READ report/report.html page)
 string(REPLACE "@script@" "${script}" page "${page}")
 configure_file(report/template.cpp.in template.cpp @ONLY)
 
-set(reading kernel_names.cpp problem.cpp input/cases.cpp input/command_line.cpp input/conv_text.cpp input/flags.cpp
-            input/named_files.cpp input/problem_text.cpp input/steps_text.cpp input/table.cpp
+set(reading foreign_names.cpp kernel_names.cpp problem.cpp input/cases.cpp input/command_line.cpp input/conv_text.cpp input/flags.cpp
+            input/named_files.cpp input/problem_text.cpp input/steps_text.cpp input/structure_text.cpp input/table.cpp
             input/words.cpp input/workloads.cpp)
-set(running run/bench.cpp run/case_runner.cpp run/ending.cpp run/explorer.cpp run/operands.cpp run/prologue.cpp
-            run/reference.cpp run/supervisor.cpp run/tensor.cpp run/verifier.cpp run/worker.cpp)
+set(running run/bench.cpp run/case_runner.cpp run/ending.cpp run/explorer.cpp run/listing.cpp run/operands.cpp run/prologue.cpp
+            run/reference.cpp run/structured.cpp run/supervisor.cpp run/tensor.cpp run/verifier.cpp run/worker.cpp)
 set(reporting report/console.cpp report/csv_report.cpp report/documents.cpp report/record.cpp report/reporter.cpp
               report/summary.cpp ${CMAKE_CURRENT_BINARY_DIR}/template.cpp)
 add_library(kukri_profiler_common STATIC ${reading} ${running} ${reporting})
@@ -27,7 +27,14 @@ target_link_libraries(
   PUBLIC kukri_util fmt::fmt-header-only nlohmann_json::nlohmann_json
   PRIVATE CLI11::CLI11 ${KUKRI_LIBCSV} ${CMAKE_DL_LIBS} Threads::Threads)
 
-add_library(kukri_profiler_gpu OBJECT gpu/check.cu gpu/cublas_peer.cpp gpu/cudnn_peer.cpp gpu/platform.cpp gpu/timing.cpp)
+add_library(kukri_profiler_gpu OBJECT gpu/check.cu gpu/cublas_peer.cpp gpu/cudnn_peer.cpp
+                                      gpu/cusparselt_peer.cpp gpu/level3_peer.cpp gpu/platform.cpp gpu/timing.cpp)
+# PyTorch's wheels bring it.
+file(GLOB wheel_headers ${PROJECT_SOURCE_DIR}/.deps/venv/lib/python3*/site-packages/nvidia/cusparselt/include)
+find_path(KUKRI_CUSPARSELT_INCLUDE_DIR cusparseLt.h HINTS ${CUDAToolkit_INCLUDE_DIRS} ${wheel_headers})
+if(KUKRI_CUSPARSELT_INCLUDE_DIR)
+  target_include_directories(kukri_profiler_gpu SYSTEM PRIVATE ${KUKRI_CUSPARSELT_INCLUDE_DIR})
+endif()
 set_target_properties(kukri_profiler_gpu PROPERTIES UNITY_BUILD ON)
 target_link_libraries(kukri_profiler_gpu PUBLIC kukri_profiler_common kukri_library CUDA::cudart_static CUDA::cublas
                                                 CUDA::cublasLt ${CMAKE_DL_LIBS})

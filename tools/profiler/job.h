@@ -11,10 +11,11 @@
 
 namespace kukri::profiler {
 
-/// A Config, whose unset fields the library chooses, and the 2.x name that it stands for, if any.
+/// A Config, whose unset fields the library chooses, and the name in CUTLASS that it stands for, if any.
 struct Request {
   Config config;
   std::string name;
+  TileShape instruction{};  ///< That the name has, if any. Kukri may use another.
 };
 
 /// Patterns of kernel names. Each is parts between `*`, which a name must hold in order.
@@ -33,6 +34,7 @@ struct Case {
   std::vector<Request> requests;
   bool lists_candidates = false;  ///< Whether a request stands for all of the library's kernels that agree with it.
   NameFilter names;
+  std::string split_k_mode;  ///< If it was asked for.
 };
 
 enum class Mode {
@@ -98,6 +100,8 @@ enum class Verbosity { Silent, Brief, Full };
 /// Where results go. An empty path means no file.
 struct Outputs {
   OperationKind operation = OperationKind::Gemm;  ///< Of every case. It sets the columns.
+  bool lists_peer = false;  ///< Whether the CSV and the full report have the peer's rows. Scripts take them for ours.
+  bool lists_screened = true;  ///< Whether the CSV has the rows of a search that were not timed in full.
   Verbosity verbosity = Verbosity::Full;
   std::string csv;
   bool appends = false;

@@ -13,14 +13,30 @@
 
 namespace kukri::profiler {
 
-enum class OperationKind { Gemm, Conv2d, Conv3d };
+enum class OperationKind { Gemm, Conv2d, Conv3d, Sparse, RankK, Rank2K, Trmm, Symm };
 
-inline const std::vector<std::string> kOperationNames{"gemm", "conv2d", "conv3d"};
+inline const std::vector<std::string> kOperationNames{"gemm",   "conv2d",  "conv3d", "spgemm",
+                                                      "rank_k", "rank_2k", "trmm",   "symm"};
 
 inline const std::string& word_for(OperationKind kind) { return kOperationNames[static_cast<int>(kind)]; }
-inline const char* peer_name(OperationKind kind) { return kind == OperationKind::Gemm ? "cuBLAS" : "cuDNN"; }
+inline bool convolves(OperationKind kind) { return kind == OperationKind::Conv2d || kind == OperationKind::Conv3d; }
+inline bool is_structured(OperationKind kind) { return kind >= OperationKind::Sparse; }
+inline bool is_rank_update(OperationKind kind) { return kind == OperationKind::RankK || kind == OperationKind::Rank2K; }
 
-enum class Batching { Strided, Array, GroupsAlongM, GroupsAlongK };
+inline const char* peer_name(OperationKind kind) {
+  return convolves(kind) ? "cuDNN" : kind == OperationKind::Sparse ? "cuSPARSELt" : "cuBLAS";
+}
+
+/// What an operation that `is_structured()` has besides the fields of a GEMM.
+struct Structuring {
+  Operand side = Operand::A;  ///< That is sparse, triangular or symmetric.
+  Uplo uplo = Uplo::Lower;
+  Diag diag = Diag::NonUnit;
+  bool hermitian = false;
+  bool mirrored = false;
+};
+
+enum class Batching { Strided, Array, List, GroupsAlongM, GroupsAlongK };
 
 enum class Scaling {
   None,
@@ -91,10 +107,12 @@ struct Problem {
   std::shared_ptr<const UserFunctor> functor;
   OperationKind operation = OperationKind::Gemm;
   std::optional<Convolution> convolution;  ///< With no data.
+  Structuring structure{};
 
   int parts() const { return steps.gated ? 2 : 1; }
   bool grouped() const { return batching >= Batching::GroupsAlongM; }
   bool quantized() const { return weights.type != WeightType::None; }
+  bool is_indirect() const { return batching == Batching::Array || batching == Batching::List; }
   s64 count_of_a() const { return grouped() ? 1 : batch_count; }
   s64 count_of_b() const { return batching == Batching::GroupsAlongK ? 1 : batch_count; }
   s64 count_of_d() const { return batching == Batching::GroupsAlongM ? 1 : batch_count; }
@@ -121,7 +139,11 @@ struct Problem {
 
   DataType accumulator() const;
 
-  /// Two for each multiply-add and for each element of D, and four times that if they are complex.
+  /// M, N and K of each problem of a list. They are drawn from 64 up to the extents of the matrices that hold them.
+  std::vector<int> listed_sizes() const;
+
+  /// Two for each multiply-add and for each element of D, and four times that if they are complex. What a triangle
+  /// lacks does not count, and what a sparse matrix lacks does.
   double flops() const;
 
   /// Of every matrix that is read or written, once.

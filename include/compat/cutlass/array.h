@@ -2,7 +2,7 @@
 /// The fragments that output operators take and return.
 #pragma once
 
-#include <cutlass/numeric_types.h>
+#include <cutlass/detail/nibbles.h>
 
 namespace cutlass {
 
@@ -12,26 +12,49 @@ struct Array {
   using value_type = T;
   static constexpr int kElements = kCount;
 
-  T storage[kCount];
+  T storage[detail::storage_for<T>(kCount)];
 
-  KUKRI_HOST_DEVICE T& operator[](std::size_t i) { return storage[i]; }
-  KUKRI_HOST_DEVICE const T& operator[](std::size_t i) const { return storage[i]; }
-  KUKRI_HOST_DEVICE T& at(std::size_t i) { return storage[i]; }
-  KUKRI_HOST_DEVICE const T& at(std::size_t i) const { return storage[i]; }
+  KUKRI_HOST_DEVICE decltype(auto) operator[](std::size_t i) { return detail::element_at(data(), i); }
+  KUKRI_HOST_DEVICE decltype(auto) operator[](std::size_t i) const { return detail::element_at(data(), i); }
+  KUKRI_HOST_DEVICE decltype(auto) at(std::size_t i) { return (*this)[i]; }
+  KUKRI_HOST_DEVICE decltype(auto) at(std::size_t i) const { return (*this)[i]; }
+  KUKRI_HOST_DEVICE decltype(auto) front() { return (*this)[0]; }
+  KUKRI_HOST_DEVICE decltype(auto) front() const { return (*this)[0]; }
+  KUKRI_HOST_DEVICE decltype(auto) back() { return (*this)[kCount - 1]; }
+  KUKRI_HOST_DEVICE decltype(auto) back() const { return (*this)[kCount - 1]; }
   KUKRI_HOST_DEVICE T* data() { return storage; }
   KUKRI_HOST_DEVICE const T* data() const { return storage; }
-  KUKRI_HOST_DEVICE T* begin() { return storage; }
-  KUKRI_HOST_DEVICE const T* begin() const { return storage; }
-  KUKRI_HOST_DEVICE T* end() { return storage + kCount; }
-  KUKRI_HOST_DEVICE const T* end() const { return storage + kCount; }
+  KUKRI_HOST_DEVICE T* begin()
+    requires(!detail::kIsNibble<T>)
+  {
+    return storage;
+  }
+  KUKRI_HOST_DEVICE const T* begin() const
+    requires(!detail::kIsNibble<T>)
+  {
+    return storage;
+  }
+  KUKRI_HOST_DEVICE T* end()
+    requires(!detail::kIsNibble<T>)
+  {
+    return storage + kCount;
+  }
+  KUKRI_HOST_DEVICE const T* end() const
+    requires(!detail::kIsNibble<T>)
+  {
+    return storage + kCount;
+  }
   KUKRI_HOST_DEVICE static constexpr std::size_t size() { return kCount; }
   KUKRI_HOST_DEVICE void clear() { fill(T{}); }
 
   KUKRI_HOST_DEVICE void fill(const T& value) {
     KUKRI_UNROLL
-    for (int i = 0; i < kCount; ++i) storage[i] = value;
+    for (int i = 0; i < kCount; ++i) (*this)[i] = value;
   }
 };
+
+template <class T, int kCount, int kAlignment = (kCount * sizeof_bits<T>::value + 7) / 8>
+struct alignas(kAlignment) AlignedArray : Array<T, kCount> {};
 
 template <class T, int kCount>
 struct sizeof_bits<Array<T, kCount>> {

@@ -14,6 +14,17 @@ struct Coord {
 
   Index idx[kRank]{};
 
+  Coord() = default;
+
+  /// The same along every dimension.
+  KUKRI_HOST_DEVICE explicit Coord(Index value) {
+    for (Index& index : idx) index = value;
+  }
+
+  KUKRI_HOST_DEVICE Coord(const Index (&values)[kRank]) {
+    for (int i = 0; i < kRank; ++i) idx[i] = values[i];
+  }
+
   KUKRI_HOST_DEVICE Index& operator[](int i) { return idx[i]; }
   KUKRI_HOST_DEVICE const Index& operator[](int i) const { return idx[i]; }
   KUKRI_HOST_DEVICE Index& at(int i) { return idx[i]; }
@@ -30,14 +41,14 @@ struct Coord {
 
 template <class Index, class... Rest>
 KUKRI_HOST_DEVICE Coord<1 + sizeof...(Rest), Index> make_Coord(Index first, Rest... rest) {
-  return {{first, static_cast<Index>(rest)...}};
+  const Index values[] = {first, static_cast<Index>(rest)...};
+  return values;
 }
 
 struct MatrixCoord : Coord<2> {
   MatrixCoord() = default;
   KUKRI_HOST_DEVICE MatrixCoord(const Coord<2>& coord) : Coord(coord) {}
-  KUKRI_HOST_DEVICE MatrixCoord(LongIndex row, LongIndex column)
-      : Coord{{static_cast<Index>(row), static_cast<Index>(column)}} {}
+  KUKRI_HOST_DEVICE MatrixCoord(LongIndex row, LongIndex column) : Coord(make_Coord(static_cast<Index>(row), column)) {}
 
   KUKRI_HOST_DEVICE Index& row() { return idx[0]; }
   KUKRI_HOST_DEVICE const Index& row() const { return idx[0]; }

@@ -13,8 +13,33 @@ KUKRI_ELEMENTWISE(divides, x / y);
 KUKRI_ELEMENTWISE(negate, -x);
 KUKRI_ELEMENTWISE(square, (x * x));
 KUKRI_ELEMENTWISE(multiply_add, (x * y + z));
-KUKRI_ELEMENTWISE(maximum, x < y ? y : x);
-KUKRI_ELEMENTWISE(minimum, y < x ? y : x);
+
+namespace detail {
+
+/// The larger or the smaller. Unless `kKeepsNan`, a NaN gives way to the other value.
+template <bool kLarger, bool kKeepsNan>
+struct Extreme {
+  template <class T>
+  KUKRI_HOST_DEVICE T operator()(T x, T y = {}) const {
+    if (x != x) return kKeepsNan ? x : y;  // NOLINT(misc-redundant-expression)
+    if constexpr (kKeepsNan) return (kLarger ? x >= y : x <= y) ? x : y;
+    return (kLarger ? x < y : y < x) ? y : x;
+  }
+};
+
+}  // namespace detail
+
+template <class T, bool kKeepsNan = false>
+struct maximum : detail::Elementwise<detail::Extreme<true, kKeepsNan>, T> {};
+
+template <class T, bool kKeepsNan = false>
+struct minimum : detail::Elementwise<detail::Extreme<false, kKeepsNan>, T> {};
+
+template <class T>
+using maximum_with_nan_propagation = maximum<T, true>;
+
+template <class T>
+using minimum_with_nan_propagation = minimum<T, true>;
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define KUKRI_X(op, Functor)                                                                   \

@@ -14,7 +14,15 @@ namespace platform {
 using std::conditional, std::enable_if, std::is_same, std::numeric_limits, std::remove_const;
 }
 
+template <class T>
+class complex;
+
 namespace detail {
+
+template <class T>
+inline constexpr bool kIsComplex = false;
+template <class T>
+inline constexpr bool kIsComplex<complex<T>> = true;
 
 /// A floating-point number that is stored as Kukri's `T` and computed with as a float. `Narrow<float>` is tf32.
 template <class T, class Bits>
@@ -99,13 +107,19 @@ struct NativeOf<Nibble<kSigned>> {
   using Type = std::conditional_t<kSigned, kukri::s8, kukri::u8>;
 };
 
+template <class T>
+struct NativeOf<complex<T>> {
+  static_assert(std::is_floating_point_v<T>, "kukri: the CUTLASS 2.x layer does not cover complex numbers of 16 bits");
+  using Type = std::conditional_t<sizeof(T) == 8, kukri::cf64, kukri::cf32>;
+};
+
 /// The element type of Kukri that holds a `T`.
 template <class T>
 using Native = typename NativeOf<std::remove_const_t<T>>::Type;
 
 /// The type in which arithmetic on a `T` is done.
 template <class T>
-using Wide = kukri::Widened<Native<T>>;
+using Wide = std::conditional_t<kIsComplex<std::remove_const_t<T>>, std::remove_const_t<T>, kukri::Widened<Native<T>>>;
 
 template <class T>
 KUKRI_HOST_DEVICE Wide<T> wide(T value) {
@@ -114,6 +128,12 @@ KUKRI_HOST_DEVICE Wide<T> wide(T value) {
   } else {
     return value;
   }
+}
+
+/// The same in Kukri's type.
+template <class T>
+KUKRI_HOST_DEVICE kukri::Widened<Native<T>> native(T value) {
+  return wide(value);
 }
 
 }  // namespace detail
@@ -136,20 +156,4 @@ struct sizeof_bits {
 inline cutlass::half_t operator""_hf(long double value) { return cutlass::half_t(static_cast<double>(value)); }
 inline cutlass::half_t operator""_hf(unsigned long long value) { return cutlass::half_t(static_cast<double>(value)); }
 
-/// For the two 16-bit types.
-template <class T>
-struct std::numeric_limits<cutlass::detail::Narrow<T, std::uint16_t>> {
-  using Number = cutlass::detail::Narrow<T, std::uint16_t>;
-  static constexpr bool is_specialized = true;
-  static constexpr bool is_signed = true;
-  static constexpr bool is_integer = false;
-  static constexpr bool has_infinity = true;
-  static constexpr int digits = std::is_same_v<T, kukri::f16> ? 11 : 8;
-
-  KUKRI_HOST_DEVICE static Number infinity() { return Number::bitcast(0x8000 - (1 << (digits - 1))); }
-  KUKRI_HOST_DEVICE static Number quiet_NaN() { return Number::bitcast(0x7FFF); }
-  KUKRI_HOST_DEVICE static Number max() { return Number::bitcast(infinity().raw() - 1); }
-  KUKRI_HOST_DEVICE static Number min() { return Number::bitcast(1 << (digits - 1)); }
-  KUKRI_HOST_DEVICE static Number lowest() { return -max(); }
-  KUKRI_HOST_DEVICE static Number epsilon() { return Number(1.0F / (1 << (digits - 1))); }
-};
+#include <cutlass/detail/limits.h>

@@ -2,50 +2,11 @@
 /// A pointer with a layout, and the same with extents.
 #pragma once
 
+#include <cutlass/detail/nibbles.h>
 #include <cutlass/layout/matrix.h>
-#include <cutlass/numeric_types.h>
+#include <cutlass/layout/tensor.h>
 
 namespace cutlass {
-namespace detail {
-
-/// Stands for `T&` where `T` is half of a byte.
-template <class T>
-struct NibbleReference {
-  using Value = std::remove_const_t<T>;
-
-  T* byte;
-  int shift;
-
-  KUKRI_HOST_DEVICE Value get() const { return byte->storage >> shift; }
-  KUKRI_HOST_DEVICE operator Value() const { return get(); }
-  KUKRI_HOST_DEVICE explicit operator int() const { return get(); }
-  KUKRI_HOST_DEVICE explicit operator float() const { return static_cast<float>(get()); }
-
-  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment)
-  KUKRI_HOST_DEVICE NibbleReference& operator=(const NibbleReference& other) { return *this = other.get(); }
-
-  KUKRI_HOST_DEVICE NibbleReference& operator=(Value value) {
-    byte->storage = (byte->storage & (0xF0 >> shift)) | value.storage << shift;
-    return *this;
-  }
-};
-
-template <class T>
-KUKRI_HOST_DEVICE decltype(auto) element_at(T* data, std::int64_t offset) {
-  if constexpr (kIsNibble<T>) {
-    return NibbleReference<T>{data + offset / 2, static_cast<int>(offset % 2) * 4};
-  } else {
-    return data[offset];
-  }
-}
-
-/// The objects of type `T` that hold `count` elements.
-template <class T>
-KUKRI_HOST_DEVICE constexpr std::int64_t storage_for(std::int64_t count) {
-  return kIsNibble<T> ? (count + 1) / 2 : count;
-}
-
-}  // namespace detail
 
 template <class ElementType, class LayoutType>
 class TensorRef {
@@ -54,11 +15,11 @@ class TensorRef {
   using Layout = LayoutType;
   using Index = int;
   using LongIndex = std::int64_t;
-  using TensorCoord = MatrixCoord;
+  using TensorCoord = typename Layout::TensorCoord;
   using Stride = typename Layout::Stride;
   using ConstTensorRef = TensorRef<const Element, Layout>;
   using NonConstTensorRef = TensorRef<std::remove_const_t<Element>, Layout>;
-  static constexpr int kRank = 2;
+  static constexpr int kRank = Layout::kRank;
 
   TensorRef() = default;
   KUKRI_HOST_DEVICE TensorRef(Element* data, const Layout& layout) : data_(data), layout_(layout) {}
@@ -100,11 +61,12 @@ template <class Element, class Layout>
 class TensorView : public TensorRef<Element, Layout> {
  public:
   using Base = TensorRef<Element, Layout>;
+  using TensorCoord = typename Layout::TensorCoord;
   using ConstTensorView = TensorView<const Element, Layout>;
 
   TensorView() = default;
-  KUKRI_HOST_DEVICE TensorView(const Base& ref, const MatrixCoord& extent) : Base(ref), extent_(extent) {}
-  KUKRI_HOST_DEVICE TensorView(Element* data, const Layout& layout, const MatrixCoord& extent)
+  KUKRI_HOST_DEVICE TensorView(const Base& ref, const TensorCoord& extent) : Base(ref), extent_(extent) {}
+  KUKRI_HOST_DEVICE TensorView(Element* data, const Layout& layout, const TensorCoord& extent)
       : Base(data, layout), extent_(extent) {}
 
   template <class Mutable>
@@ -113,17 +75,17 @@ class TensorView : public TensorRef<Element, Layout> {
 
   KUKRI_HOST_DEVICE Base ref() const { return *this; }
   KUKRI_HOST_DEVICE ConstTensorView const_view() const { return *this; }
-  KUKRI_HOST_DEVICE const MatrixCoord& extent() const { return extent_; }
+  KUKRI_HOST_DEVICE const TensorCoord& extent() const { return extent_; }
   KUKRI_HOST_DEVICE int extent(int i) const { return extent_[i]; }
   KUKRI_HOST_DEVICE std::int64_t size() const { return extent_.product(); }
   KUKRI_HOST_DEVICE std::int64_t capacity() const { return this->layout().capacity(extent_); }
 
-  KUKRI_HOST_DEVICE TensorView subview(const MatrixCoord& extent, const MatrixCoord& corner = {}) const {
+  KUKRI_HOST_DEVICE TensorView subview(const TensorCoord& extent, const TensorCoord& corner = {}) const {
     return {ref().add_coord_offset(corner), extent};
   }
 
  private:
-  MatrixCoord extent_;
+  TensorCoord extent_;
 };
 
 template <class Element, class Layout>
@@ -133,16 +95,19 @@ KUKRI_HOST_DEVICE TensorRef<Element, Layout> make_TensorRef(Element* data, const
 
 namespace detail {
 
-/// Calls `visit(position)` for each element, row by row.
-template <class Visit>
-void for_each_position(const MatrixCoord& extent, Visit visit) {
-  for (int row = 0; row < extent.row(); ++row) {
-    for (int column = 0; column < extent.column(); ++column) visit(MatrixCoord{row, column});
+/// Calls `visit(position)` for each element, with the last coordinate running fastest.
+template <class Position, class Visit>
+void for_each_position(const Position& extent, Visit visit) {
+  Position at = extent;
+  for (auto& index : at.idx) index = 0;
+  for (std::int64_t left = extent.product(); left > 0; --left) {
+    visit(Position(at));
+    for (int i = Position::kRank - 1; i >= 0 && ++at[i] == extent[i]; --i) at[i] = 0;
   }
 }
 
 template <class Element, class Layout>
-Wide<Element> value_at(const TensorRef<Element, Layout>& ref, const MatrixCoord& at) {
+Wide<Element> value_at(const TensorRef<Element, Layout>& ref, const typename Layout::TensorCoord& at) {
   const std::remove_const_t<Element> element = ref.at(at);
   return wide(element);
 }

@@ -20,10 +20,22 @@ struct MmaName {
 }  // namespace detail
 
 /// D += A B for operands of up to 32 bits. `d` points to four accumulators, or to two pairs of f16. fp8 needs sm_89.
+/// A sparse A has five registers, and its B four.
 template <MmaOperation kOp>
 KUKRI_DEVICE void mma(u32* d, const u32* a, const u32* b) {
   using Name = detail::Literal<detail::MmaName<kOp>>;
-  if constexpr (kOp.accumulator == DataType::F16) {
+  if constexpr (kOp.sparse && kOp.accumulator == DataType::F16) {
+    asm("mma.sp::ordered_metadata.sync.aligned.%11 {%0, %1}, {%2, %3, %4, %5}, {%6, %7, %8, %9}, {%0, %1}, %10, 0;"
+        : "+r"(d[0]), "+r"(d[1])
+        : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]), "r"(a[4]),
+          "C"(Name::kValue));
+  } else if constexpr (kOp.sparse) {
+    asm("mma.sp::ordered_metadata.sync.aligned.%13 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, "
+        "{%0, %1, %2, %3}, %12, 0;"
+        : "+r"(d[0]), "+r"(d[1]), "+r"(d[2]), "+r"(d[3])
+        : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "r"(b[2]), "r"(b[3]), "r"(a[4]),
+          "C"(Name::kValue));
+  } else if constexpr (kOp.accumulator == DataType::F16) {
     asm("mma.sync.aligned.%8 {%0, %1}, {%2, %3, %4, %5}, {%6, %7}, {%0, %1};"
         : "+r"(d[0]), "+r"(d[1])
         : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]), "C"(Name::kValue));

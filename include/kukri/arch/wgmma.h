@@ -9,9 +9,14 @@
 namespace kukri::arch {
 namespace detail {
 
+constexpr Text wgmma_name(const MmaOperation& operation, int width) {
+  return Text{} + "wgmma.mma_async" + (operation.sparse ? ".sp" : "") + ".sync.aligned.m64n" + width + "k" +
+         operation.k() + type_suffixes(operation);
+}
+
 template <MmaOperation kOp>
 struct WgmmaName {
-  static constexpr Text kText = Text{} + "m64n" + kOp.n + "k" + kOp.k() + type_suffixes(kOp);
+  static constexpr Text kText = wgmma_name(kOp, kOp.n);
 };
 
 /// Floating types take the signs of A and B, and 16-bit types then whether each shared operand is transposed.
@@ -22,9 +27,11 @@ constexpr Text wgmma_immediates(const MmaOperation& operation, bool a_in_registe
   return text + ", " + int{!operation.b_k_major};
 }
 
+/// What follows B in a single instruction.
 template <MmaOperation kOp, bool kInRegisters>
-struct WgmmaImmediates {
-  static constexpr Text kText = wgmma_immediates(kOp, kInRegisters);
+struct WgmmaTail {
+  static constexpr Text kText =
+      Text{} + (kOp.sparse ? ", places, 0, keep" : ", keep") + wgmma_immediates(kOp, kInRegisters);
 };
 
 }  // namespace detail
@@ -54,14 +61,13 @@ KUKRI_DEVICE void keep_in_register(u32& value) { asm volatile("" : "+r"(value));
 // The registers that are only read are declared as written too. That puts them before the accumulators, where their
 // operand numbers are the same for every width.
 // clang-format off
-#define KUKRI_WGMMA(count, name, immediates, a_operand)                                                 \
+#define KUKRI_WGMMA(count, name, tail, opening, a_operand)                                              \
   if constexpr (kOp.n * size_of(kOp.accumulator) == 8 * count) {                                        \
-    asm volatile("{ .reg .pred keep; setp.ne.u32 keep, %2, 0; wgmma.mma_async.sync.aligned.%" #name     \
-                 KUKRI_ACCUMULATOR_NAMES(count) a_operand                                               \
-                 ", %1, keep%" #immediates "; }"                                                        \
+    asm volatile("{ .reg .pred keep; setp.ne.u32 keep, %2, 0; " opening "%" #name                       \
+                 KUKRI_ACCUMULATOR_NAMES(count) a_operand ", %1%" #tail "; }"                           \
                  : "+l"(a), "+l"(b), "+r"(keep), "+r"(r[0]), "+r"(r[1]), "+r"(r[2]), "+r"(r[3])         \
                    KUKRI_WGMMA_##count(KUKRI_ACCUMULATORS, KUKRI_ACCUMULATORS)                          \
-                 : "C"(Name::kValue), "C"(Immediates::kValue));                                         \
+                 : "C"(Name::kValue), "C"(Tail::kValue));                                               \
   }
 // clang-format on
 
@@ -72,22 +78,23 @@ template <MmaOperation kOp>
 KUKRI_DEVICE void wgmma(u32* d, u64 a, u64 b, bool accumulate) {
 #ifdef __CUDA_ARCH__  // The host's pass is spared the longest text of the library.
   using Name = detail::Literal<detail::WgmmaName<kOp>>;
-  using Immediates = detail::Literal<detail::WgmmaImmediates<kOp, false>>;
+  using Tail = detail::Literal<detail::WgmmaTail<kOp, false>>;
   u32 keep = accumulate;
   Array<u32, 4> r{};
-  KUKRI_WGMMA_COUNTS(KUKRI_WGMMA, "%0")
+  KUKRI_WGMMA_COUNTS(KUKRI_WGMMA, "", "%0")
 #endif
 }
 
 /// The same with each warp's 16 rows of A in registers, laid out as for `mma()`.
 template <MmaOperation kOp>
-KUKRI_DEVICE void wgmma(u32* d, Array<u32, 4> r, u64 b, bool accumulate) {
+KUKRI_DEVICE void wgmma(u32* d, Array<u32, kOp.sparse ? 5 : 4> r, u64 b, bool accumulate) {
 #ifdef __CUDA_ARCH__
   using Name = detail::Literal<detail::WgmmaName<kOp>>;
-  using Immediates = detail::Literal<detail::WgmmaImmediates<kOp, true>>;
+  using Tail = detail::Literal<detail::WgmmaTail<kOp, true>>;
   u32 keep = accumulate;
   u64 a = 0;
-  KUKRI_WGMMA_COUNTS(KUKRI_WGMMA, "{%3, %4, %5, %6}")
+  if constexpr (kOp.sparse) a = r[4];
+  KUKRI_WGMMA_COUNTS(KUKRI_WGMMA, ".reg .b32 places; cvt.u32.u64 places, %0; ", "{%3, %4, %5, %6}")
 #endif
 }
 

@@ -15,9 +15,18 @@ struct Line {
 
 template <MmaOperation kOp, int kStep, int kWidth>
 struct BurstName {
-  static constexpr Text kText = kWidth <= kOp.n && kWidth % kStep == 0 ? Text{} + "wgmma.mma_async.sync.aligned.m64n" +
-                                                                             kWidth + "k" + kOp.k() + type_suffixes(kOp)
-                                                                       : Line<false>::kText;
+  static constexpr Text kText = kWidth <= kOp.n && kWidth % kStep == 0 ? wgmma_name(kOp, kWidth) : Line<false>::kText;
+};
+
+template <MmaOperation kOp, bool kInRegisters>
+struct BurstImmediates {
+  static constexpr Text kText = wgmma_immediates(kOp, kInRegisters);
+};
+
+/// What a sparse instruction has after B.
+template <bool kSparse, int kLine>
+struct BurstPlaces {
+  static constexpr Text kText = kSparse ? Text{} + " places" + kLine + ", 0," : Text{} + " ";
 };
 
 template <int kMost, int kStep>
@@ -33,26 +42,30 @@ struct BurstLabels {
 
 // The jump and all its targets are one statement. As a `switch` in C++ they take ten times as long to compile.
 // clang-format off
-#define KUKRI_LINE(count, name, line, a, b, keep) \
-  "%" #line "%" #name KUKRI_ACCUMULATOR_NAMES(count) a ", %" #b ", " #keep "%160;\n"
-#define KUKRI_CASE(count, name, a0, a1, a2, a3)                                   \
-  "w" #count ": wgmma.fence.sync.aligned;\n"                                      \
-  KUKRI_LINE(count, name, 155, a0, 0, keep) KUKRI_LINE(count, name, 156, a1, 1, 1) \
-  KUKRI_LINE(count, name, 157, a2, 2, 1) KUKRI_LINE(count, name, 158, a3, 3, 1)    \
+#define KUKRI_LINE(count, name, line, a, b, places, keep) \
+  "%" #line "%" #name KUKRI_ACCUMULATOR_NAMES(count) a ", %" #b ",%" #places " " #keep "%160;\n"
+#define KUKRI_CASE(count, name, a0, a1, a2, a3)                                              \
+  "w" #count ": wgmma.fence.sync.aligned;\n"                                                 \
+  KUKRI_LINE(count, name, 155, a0, 0, 193, keep) KUKRI_LINE(count, name, 156, a1, 1, 194, 1) \
+  KUKRI_LINE(count, name, 157, a2, 2, 195, 1) KUKRI_LINE(count, name, 158, a3, 3, 196, 1)    \
   "wgmma.commit_group.sync.aligned; bra.uni done;\n"
 #define KUKRI_NAME(count, name, ...) , KUKRI_LITERAL(BurstName<kOp, kStep, 2 * count>)
 #define KUKRI_LITERAL(...) "C"(detail::Literal<detail::__VA_ARGS__>::kValue)
 #define KUKRI_FOUR(kind, values) kind(values[0]), kind(values[1]), kind(values[2]), kind(values[3])
 #define KUKRI_BURST(...)                                                                                     \
   asm volatile("{ .reg .pred keep; setp.ge.s32 keep, %5, %4; widths: .branchtargets %159;\n"                  \
+               "%197.reg .b32 places<4>; cvt.u32.u64 places0, %135; cvt.u32.u64 places1, %136; "              \
+               "cvt.u32.u64 places2, %137; cvt.u32.u64 places3, %138;\n"                                      \
                "brx.idx.uni %5, widths;\n" KUKRI_WGMMA_CASES(KUKRI_CASE, __VA_ARGS__) "done: }"              \
                : KUKRI_FOUR("+l", second), "+r"(kept_from), "+r"(index), "+r"(unused)                             \
                  KUKRI_WGMMA_128(KUKRI_ACCUMULATORS, KUKRI_ACCUMULATORS)                                     \
                : KUKRI_FOUR("l", first), KUKRI_FOUR("r", r[0]), KUKRI_FOUR("r", r[1]), KUKRI_FOUR("r", r[2]), \
                  KUKRI_FOUR("r", r[3]), KUKRI_LITERAL(Line<true>), KUKRI_LITERAL(Line<(kCount > 1)>),        \
                  KUKRI_LITERAL(Line<(kCount > 2)>), KUKRI_LITERAL(Line<(kCount > 3)>),                       \
-                 KUKRI_LITERAL(BurstLabels<kOp.n, kStep>), KUKRI_LITERAL(WgmmaImmediates<kOp, kInRegisters>) \
-                 KUKRI_WGMMA_CASES(KUKRI_NAME)                                                               \
+                 KUKRI_LITERAL(BurstLabels<kOp.n, kStep>), KUKRI_LITERAL(BurstImmediates<kOp, kInRegisters>) \
+                 KUKRI_WGMMA_CASES(KUKRI_NAME), KUKRI_LITERAL(BurstPlaces<kOp.sparse, 0>),                   \
+                 KUKRI_LITERAL(BurstPlaces<kOp.sparse, 1>), KUKRI_LITERAL(BurstPlaces<kOp.sparse, 2>),       \
+                 KUKRI_LITERAL(BurstPlaces<kOp.sparse, 3>), KUKRI_LITERAL(Line<kOp.sparse>)                  \
                : "memory")
 // clang-format on
 
@@ -74,7 +87,8 @@ KUKRI_DEVICE void wgmma_burst(u32 index, u32* sums, const Array<First, kCount>& 
   for (int i = 0; i < kOp.n / 2; ++i) d[i] = sums[i];
   KUKRI_UNROLL
   for (int i = 0; i < kCount; ++i) {
-    if constexpr (kInRegisters) r[i] = a[i];
+    if constexpr (kInRegisters) r[i] = {{a[i][0], a[i][1], a[i][2], a[i][3]}};
+    if constexpr (kOp.sparse) first[i] = a[i][4];
     if constexpr (!kInRegisters) first[i] = a[i];
     second[i] = b[i];
   }

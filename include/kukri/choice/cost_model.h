@@ -96,7 +96,7 @@ class Estimator {
   double math_cycles() const {
     const int warpgroups = blueprint_.multiplies_ahead ? larger(2, blueprint_.team_warps / kWarpgroupWarps) : 2;
     double cycles = larger(step_.math_cycles, step_.shared_cycles) + warpgroups * gpu_.step_cycles;
-    if (blueprint_.decodes) {
+    if (blueprint_.signature.b_needs.decoded()) {
       const double effort = blueprint_.signature.b_needs.encoding.effort / 100.0;
       cycles += gpu_.decode_cycles * effort * config_.tile.n * config_.tile.k / 128;
     }

@@ -24,7 +24,7 @@ inline double peak_rate(const Blueprint& blueprint) {
   const DataType type = blueprint.signature.a.element;
   const double rate =
       ask_mma(blueprint.config.instruction, [&](auto mma) { return mma.rate(type, blueprint.arithmetic); });
-  return is_complex(type) ? rate / 4 : rate;
+  return is_complex(type) ? rate / 4 : blueprint.sparse() ? 2 * rate : rate;
 }
 
 struct OperandLoad {
@@ -76,10 +76,13 @@ struct StepLoad {
     const int element_bytes = size_of(blueprint.signature.a.element);
     const double depth_bytes = 1.0 * config.tile.k * element_bytes;
     const double strip_reads = config.instruction == Instruction::Wgmma ? fragment.atoms.m / 4.0 : 1;
-    const double b_share = blueprint.b.layout.bytes() / (config.tile.n * depth_bytes);  // Below 1 if B is encoded.
-    const double lines = fragment.atoms.m * fragment.atom_rows() * b_share + fragment.strip_columns() * strip_reads;
+    // Below 1 for an operand that is encoded, which is the instruction's first.
+    const double a_share = blueprint.a.layout.bytes() / (config.tile.m * depth_bytes);
+    const double b_share = blueprint.b.layout.bytes() / (config.tile.n * depth_bytes);
+    const double lines =
+        fragment.atoms.m * fragment.atom_rows() * a_share * b_share + fragment.strip_columns() * strip_reads;
     const double conflicts = config.instruction == Instruction::Fma ? 2 : 1;
-    a = {smaller(config.tile.m, problem.m) * depth_bytes, ceil(1.0 * problem.n / config.tile.n)};
+    a = {smaller(config.tile.m, problem.m) * depth_bytes * a_share, ceil(1.0 * problem.n / config.tile.n)};
     b = {smaller(config.tile.n, problem.n) * depth_bytes * b_share, ceil(1.0 * problem.m / config.tile.m)};
     // Factors from lines along K meet in the same register banks, which holds up about one FMA in eight.
     const int stalls = config.instruction == Instruction::Fma ? int{blueprint.a.k_major} + int{blueprint.b.k_major} : 0;

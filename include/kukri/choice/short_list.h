@@ -57,15 +57,17 @@ class ShortList {
       : request_(request), signature_(signature), swaps_(prefers_swap(request, signature)) {
     if (request.tile.m == 0 && request.tile.n == 0) {
       const Instruction best = default_instruction({.math = request.math}, signature);
-      if (signature.row_block() > 1) {
+      if (signature.a_needs.unknown_extents && signature.row_block() == 1) {
+        add_for_threads(Partition::Whole);
+      } else if (signature.row_block() > 1) {
         add_for_row_blocks(best);
       } else {
-        if (signature.b_needs.encoded()) {
-          add_for_encoded();
+        if (signature.b_needs.decoded()) {
+          add_for_decoded();
         } else {
           best == Instruction::Wgmma ? add_for_wgmma() : add_for_registers(best);
         }
-        signature.a_needs.filler == Filler::Derived ? add_for_threads() : add_portable();
+        signature.a_needs.filler == Filler::Derived ? add_for_threads(Partition::SplitK) : add_portable();
       }
     }
     if (size_ == 0) configs_[size_++] = complete(request, signature);
@@ -94,6 +96,7 @@ class ShortList {
   /// Whether the tokens are A's rows. They are in an operand whose lines run along K, or else make D's lines.
   constexpr bool narrows_m() const {
     const bool a = signature_.k_major(Operand::A);
+    if (signature_.a_needs.encoded()) return false;
     if (signature_.b_needs.encoded() || signature_.sums() > 1 || signature_.divided() == Axis::M) return true;
     return a != signature_.k_major(Operand::B) ? a : signature_.d().layout == RowMajor;
   }
@@ -111,9 +114,11 @@ class ShortList {
     return otherwise > 0 && default_instruction(request_, signature_) == Instruction::Wgmma && add_turned();
   }
 
-  /// Reading a matrix in the epilogue takes registers from the sums, and so does turning an operand of 32 bits.
+  /// Reading a matrix in the epilogue takes registers from the sums, and so does turning an operand of 32 bits, or
+  /// reducing beside a producer that needs many.
   constexpr int two_teams_width() const {
-    const bool reads = signature_.find(PortKind::PerElement) >= 0;
+    const bool is_pressed = signature_.reduces() && signature_.a_needs.producer_registers > kRoomyRegisters;
+    const bool reads = signature_.find(PortKind::PerElement) >= 0 || is_pressed;
     const bool along_k = signature_.k_major(Operand::A) && signature_.k_major(Operand::B);
     const bool turns = size_of(signature_.a.element) == 4 && !along_k;
     return 192 - (reads ? 32 : 0) - (turns ? 32 : 0);
@@ -151,7 +156,7 @@ class ShortList {
   }
 
   /// Each element of B is decoded once for all rows of a tile, so tiles are as high as the problem.
-  constexpr void add_for_encoded() {
+  constexpr void add_for_decoded() {
     constexpr Partition kSplit = Partition::SplitK;
     add_elastic({.tile = {128, 256}, .cluster = {2, 1}, .partition = kSplit, .width_step = 16}, true, 256);
     add_elastic({.tile = {128, 64}, .cluster = {1, 1, 4}, .blocks_per_sm = 2, .partition = kSplit}, true, 32);
@@ -200,7 +205,7 @@ class ShortList {
     const int bytes = size_of(signature_.a.element);
     const bool crowded = size_ >= 6;
     const bool has_extras = signature_.a_needs.tensors > 1;
-    const bool busy = signature_.b_needs.encoded() || has_extras;
+    const bool busy = signature_.a_needs.encoded() || signature_.b_needs.encoded() || has_extras;
     if (bytes <= 2 && !busy && signature_.sums() == 1) add_oriented({.mainloop = Loop::Multistage, .tile = {128, 256}});
     add({.mainloop = Loop::Multistage,
          .tile = {busy ? 64 : 0, has_extras ? 64 : 0},
@@ -218,9 +223,14 @@ class ShortList {
   }
 
   /// For operands that cannot be repacked, these also serve sm_90a, wherever TMA cannot read them.
-  constexpr void add_for_threads() {
+  constexpr void add_for_threads(Partition partition) {
     const auto add_tile = [&](TileShape tile, GridShape warps, int blocks) {
-      add({.copy = Copy::Registers, .tile = tile, .stages = 3, .warps = warps, .blocks_per_sm = blocks, .partition = Partition::SplitK});
+      add({.copy = Copy::Registers,
+           .tile = tile,
+           .stages = 3,
+           .warps = warps,
+           .blocks_per_sm = blocks,
+           .partition = partition});
     };
     add_tile({128, 128}, {4, 2}, size_of(signature_.a.element) <= 2 ? 2 : 1);
     add_tile({64, 64}, {}, 2);

@@ -70,8 +70,12 @@ constexpr void divide_registers(Blueprint& blueprint) {
 constexpr void trim_tiles(Blueprint& blueprint) {
   const Signature& signature = blueprint.signature;
   const bool can = blueprint.specialized() && !blueprint.lean_producer && signature.divided() == Axis::None;
-  blueprint.a.trimmed = can && blueprint.a.k_major && signature.a_needs.filler == Filler::Library;
-  blueprint.b.trimmed = can && blueprint.b.k_major && signature.b_needs.filler == Filler::Library;
+  // The sparse instruction is not defined for whatever a stage held before.
+  const auto suits = [](const OperandNeeds& needs) {
+    return needs.filler == Filler::Library && !needs.encoding.sparse;
+  };
+  blueprint.a.trimmed = can && blueprint.a.k_major && suits(signature.a_needs);
+  blueprint.b.trimmed = can && blueprint.b.k_major && suits(signature.b_needs);
 }
 
 /// What the layers of a cluster send to a block.

@@ -37,7 +37,7 @@ constexpr bool is_cut_both_ways(Operand operand, const Signature& signature) {
 
 constexpr Toggle default_swap(const Config& config, const Signature& signature) {
   const bool swaps = signature.b_needs.encoded() ||
-                     (signature.row_block() == 1 &&
+                     (!signature.a_needs.encoded() && signature.row_block() == 1 &&
                       ask_mma(config.instruction, [&](auto mma) { return mma.swaps(config, signature); }));
   return swaps ? Toggle::On : Toggle::Off;
 }
@@ -45,8 +45,8 @@ constexpr Toggle default_swap(const Config& config, const Signature& signature) 
 constexpr TileShape default_tile(const Config& config, const Signature& signature) {
   const TileShape tile = ask_mma(config.instruction, [&](auto mma) { return mma.tile(config, signature); });
   const auto [m, n] = oriented(tile, config.swap);
-  return {m, larger(n, signature.row_block() * signature.sums()),
-          signature.b_needs.encoded() ? signature.b_needs.encoding.depth : tile.k};
+  const int record = larger(signature.a_needs.encoding.depth, signature.b_needs.encoding.depth);
+  return {m, larger(n, signature.row_block() * signature.sums()), record > 0 ? record : tile.k};
 }
 
 /// Whether an operand must be read the other way, or is read much faster so.
@@ -109,7 +109,8 @@ constexpr int default_stages(Config config, const Signature& signature) {
 constexpr Config complete(Config config, const Signature& signature) {
   using namespace detail;
   if (config.mainloop == Loop::Direct) return DirectRules::complete(config, signature);
-  if (is_cut_both_ways(Operand::A, signature) || is_cut_both_ways(Operand::B, signature))
+  if (is_cut_both_ways(Operand::A, signature) || is_cut_both_ways(Operand::B, signature) ||
+      signature.a_needs.unknown_extents)
     set_default(config.copy, Copy::Registers);
   set_default(config.instruction, default_instruction(config, signature));
   set_default(config.mainloop, default_mainloop(config));

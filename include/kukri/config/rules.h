@@ -135,8 +135,9 @@ constexpr Verdict check_resources(const Config& config, const Signature& signatu
     if (!blueprint.specialized() || signature.needs(static_cast<Operand>(i)).by_threads()) continue;
     const int lines = tile.box_lines();
     if (blueprint.elastic() && tile.part_lines() > 256) return {Rule::Multicast, tile.part_lines()};
-    if (lines == 0 || lines % (packed ? 4 : 8) != 0 || tile.part_lines() % (lines * tile.sharers) != 0 || lines > 256 ||
-        (tile.k_major && tile.run % lines != 0) || tile.layout.panel_length() * tile.layout.map_words() > 256) {
+    if (lines == 0 || (packed ? lines * tile.layout.panel_bytes % 128 : lines % 8) != 0 ||
+        tile.part_lines() % (lines * tile.sharers) != 0 || lines > 256 || (tile.k_major && tile.run % lines != 0) ||
+        tile.layout.panel_length() * tile.layout.map_words() > 256) {
       return {Rule::Multicast, tile.lines_per_sharer()};
     }
   }

@@ -123,6 +123,9 @@ struct Blueprint {
 
   detail::Spread spread{};
 
+  KUKRI_HOST_DEVICE constexpr bool sparse() const {
+    return signature.a_needs.encoding.sparse || signature.b_needs.encoding.sparse;
+  }
   KUKRI_HOST_DEVICE constexpr bool direct() const { return config.mainloop == Loop::Direct; }
   KUKRI_HOST_DEVICE constexpr bool elastic() const { return config.width_step > 0; }
 

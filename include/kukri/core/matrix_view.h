@@ -64,6 +64,12 @@ struct AnyView {
   KUKRI_HOST_DEVICE constexpr s64 offset(s64 row, s64 column, s64 batch = 0) const {
     return batch * batch_stride + (type.layout == RowMajor ? row * ld + column : column * ld + row);
   }
+
+  /// The same memory, read as the transpose.
+  KUKRI_HOST_DEVICE constexpr AnyView transposed() const {
+    const Layout other = type.layout == RowMajor ? ColumnMajor : RowMajor;
+    return {{type.element, other, type.conjugate}, data, columns, rows, ld, batch_count, batch_stride, indirect};
+  }
 };
 
 /// A matrix, or a batch of equally spaced ones. Strides count elements.

@@ -16,9 +16,14 @@ struct MmaOperation {
   int n = 8;
   bool a_k_major = true;  ///< For operands in shared memory.
   bool b_k_major = true;
+  /// Whether A has only two of every four elements along K. A fifth register then holds their places, two bits each.
+  /// With g = lane / 4 and t = lane % 4, a register of 16-bit elements has 16 places along K of row g, and then the
+  /// same of row g + 8, from k = 16 t on for t < 2. One of 8-bit elements has 32 of row g + 8 (t % 2), from k = 32 (t /
+  /// 2) on.
+  bool sparse = false;
 
-  /// 32 bytes, or eight f64.
-  KUKRI_HOST_DEVICE constexpr int k() const { return detail::larger(8, 32 / size_of(a)); }
+  /// 32 bytes, or eight f64. It is twice that if A is sparse.
+  KUKRI_HOST_DEVICE constexpr int k() const { return detail::larger(8, (sparse ? 64 : 32) / size_of(a)); }
 };
 
 /// The `wgmma` descriptor of an operand that starts `address` bytes into shared memory, before swizzling.

@@ -67,6 +67,7 @@ struct Encoding {
   int bytes = 0;
   int header_bytes = 0;  ///< Before the first record.
   int effort = 0;        ///< Of decoding an element, in percent of the least.
+  bool sparse = false;   ///< Whether the instruction's sparse form takes it as it is.
 
   bool operator==(const Encoding&) const = default;
 };
@@ -85,11 +86,14 @@ struct OperandNeeds {
   int shares_extras = 0;   // A bit for each `Operand` as which several rows or columns have the same extras.
   detail::Picked picked{};
   bool whole_steps = false;  // Whether each step must start on a multiple of tile.k, wherever its problem does.
+  // Whether only the device knows each problem's extents. The slot of each matrix then points to leading dimensions.
+  bool unknown_extents = false;
   detail::Encoding encoding{};
   int aspect_count = 0;
   detail::Aspect aspects[6]{};
 
   constexpr bool encoded() const { return encoding.extent > 0; }
+  constexpr bool decoded() const { return encoding.effort > 0; }
 
   // Whether the planner may copy it into another layout.
   constexpr bool repackable() const {

@@ -31,6 +31,13 @@ struct Slot {
     return indirect ? *reinterpret_cast<char* const*>(entry) : entry;
   }
 
+  /// What the tensor's part keeps in `value`.
+  /// @private
+  template <class T>
+  KUKRI_HOST_DEVICE T own() const {
+    return detail::leading_bits<T>(value);
+  }
+
   /// What the tensor's part keeps in the place of a map, if it has none.
   /// @private
   template <class T>

@@ -123,8 +123,8 @@ KUKRI_HOST_DEVICE constexpr int floor_power_of_two(int a) {
 }
 
 template <class To, class From>
-KUKRI_HOST_DEVICE To reinterpret_bits(const From& from) {
-  static_assert(sizeof(To) == sizeof(From));
+KUKRI_HOST_DEVICE To leading_bits(const From& from) {
+  static_assert(sizeof(To) <= sizeof(From));
   To to;
 #ifdef __CUDACC__
   memcpy(static_cast<void*>(&to), &from, sizeof(To));
@@ -132,6 +132,12 @@ KUKRI_HOST_DEVICE To reinterpret_bits(const From& from) {
   __builtin_memcpy(static_cast<void*>(&to), &from, sizeof(To));
 #endif
   return to;
+}
+
+template <class To, class From>
+KUKRI_HOST_DEVICE To reinterpret_bits(const From& from) {
+  static_assert(sizeof(To) == sizeof(From));
+  return leading_bits<To>(from);
 }
 
 }  // namespace detail

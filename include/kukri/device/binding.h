@@ -31,7 +31,7 @@ struct Pass {
   KernelHandle* kernel = nullptr;
   Phase phase = Phase::Last;
   Status (*enqueue)(const Binding& binding, const Pass& pass) = nullptr;
-  int port = 0;  ///< That asked for it.
+  int port = 0;  ///< That asked for it, or the `Operand` that did.
 };
 
 /// The bodies of job kernels, in the order in which they run.
@@ -52,7 +52,7 @@ struct CompiledKernel {
   Blueprint blueprint;
   KernelHandle* gemm = nullptr;
   int pass_count = 0;
-  Pass passes[2 * kMaxPorts + 3]{};  ///< Repacking comes first.
+  Pass passes[2 * kMaxPorts + 5]{};  ///< Repacking comes first.
 
   template <class Job>
   void add(KernelHandle& kernel, int port = 0) {

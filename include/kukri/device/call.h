@@ -24,6 +24,8 @@ struct TensorPlanner {
   int (*instructions)(const Blueprint& blueprint, int port) = nullptr;
   bool only_checked = false;     ///< Whether it has no slot, since the kernel finds it in another way.
   bool has_own_extents = false;  ///< Whether they are not the product's, and have been checked in another way.
+  /// Whether only `Copy::Registers` reads it as it is stored, and a pass of its own makes the copy for other kernels.
+  bool packs_itself = false;
 };
 
 /// The same for a problem set.
@@ -37,6 +39,7 @@ struct ProblemPlanner {
   void (*arrange)(Call& call) = nullptr;
   /// Tells a kernel's K and parameters, or why that kernel cannot take the call.
   Status (*fit)(const Call& call, const Blueprint& blueprint, ProblemShape& problem, ProblemParams& params) = nullptr;
+  bool needs_whole_matrices = false;  ///< Whether the product may be cut into pieces only along the batch.
 };
 
 inline constexpr ProblemPlanner kBatchPlanner{BatchSet::count_units};
@@ -48,13 +51,21 @@ struct Tensor {
   AnyView view{};          ///< A vector or a scalar is one row, for each problem.
   Axis down = Axis::None;  ///< What its rows stand for.
   Axis across = Axis::None;
-  GridShape block{1, 1};  ///< How many of them one element serves.
-  bool touched = true;    ///< If false, it counts as zero.
+  GridShape block{1, 1};     ///< How many of them one element serves.
+  bool touched = true;       ///< If false, it counts as zero.
+  bool overwritten = false;  ///< Whether it is an operand that is also an output. The kernel then reads a copy.
   Array<u64, 2> value{};
   const void* owner = nullptr;  ///< An operand of the user's own, whose view has only extents.
   s64 picked_among = -1;        ///< Unless negative, its extent in memory along the dimension that is picked.
 
   bool spans(Axis axis) const { return axis != Axis::None && (down == axis || across == axis); }
+
+  /// Sets what `Slot::own()` gives.
+  template <class T>
+  void keep(const T& own) {
+    static_assert(sizeof own <= sizeof value);
+    memcpy(&value, &own, sizeof own);
+  }
 };
 
 /// One of the matrices of A and B.
@@ -65,18 +76,19 @@ struct Place {
   constexpr Operand operand() const { return index == 0 ? Operand::A : Operand::B; }
 };
 
-/// The records of an encoded B as a matrix of words, with a column for each line.
+/// The records of an encoded operand as a matrix of words, with a line for each of theirs.
 inline AnyView records_of(const AnyView& view, const Encoding& record) {
-  const s64 words = ceil_div<s64>(view.rows, record.depth) * (record.bytes / Encoding::kWordBytes);
-  const s64 lines = ceil_div<s64>(view.columns, record.extent);
+  const s64 words = ceil_div<s64>(view.line_length(), record.depth) * (record.bytes / Encoding::kWordBytes);
+  const s64 lines = ceil_div<s64>(view.lines(), record.extent);
   const char* const start = static_cast<const char*>(view.data);
-  return {{DataType::F64, ColumnMajor},
-          start != nullptr ? start + record.header_bytes : nullptr,
-          words,
-          lines,
-          words,
-          view.batch_count,
-          words * lines};
+  const AnyView rows{{DataType::F64, RowMajor},
+                     start != nullptr ? start + record.header_bytes : nullptr,
+                     lines,
+                     words,
+                     words,
+                     view.batch_count,
+                     words * lines};
+  return view.type.layout == RowMajor ? rows : rows.transposed();
 }
 
 struct Call {

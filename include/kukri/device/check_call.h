@@ -123,9 +123,10 @@ inline Status check_sharing(const Call& call, int output) {
   for (int index = 0; index < output; ++index) {
     const Tensor& other = call.tensors[index];
     if (other.planner == nullptr || !other.touched || other.owner != nullptr) continue;
-    const bool may_coincide = index >= Call::kFirstPort &&
-                              !call.signature->ports[index - Call::kFirstPort].is_output() &&
-                              other.down != Axis::None && written.down != Axis::None && written.block == other.block;
+    const bool is_read_first =
+        index >= Call::kFirstPort ? !call.signature->ports[index - Call::kFirstPort].is_output() : other.overwritten;
+    const bool may_coincide =
+        is_read_first && other.down != Axis::None && written.down != Axis::None && written.block == other.block;
     if ((may_coincide && coincide(written.view, other.view)) || !share_elements(written.view, call.stored(index)))
       continue;
     return {StatusCode::InvalidArgument, "%s shares elements with %s%s", TensorName(call, output).text,

@@ -69,6 +69,10 @@ KUKRI_HIDDEN CompiledKernel instantiate(Indices<kOutputs...> /*outputs*/) {
   CompiledKernel kernel{kBlueprint, &handle};
   kernel.add<RepackParams>(
       job_handle<RepackKernel<size_of(kBlueprint.signature.a.element), kBlueprint.arithmetic.split>>());
+  if constexpr (!kBlueprint.direct()) {
+    add_pass_of<PartsOf<Traits, Operand::A>>(kernel, 0);
+    add_pass_of<PartsOf<Traits, Operand::B>>(kernel, 1);
+  }
   if constexpr (kBlueprint.config.partition != Partition::Whole) add_combine_pass<Kernel>(kernel);
   (add_output_passes<Traits, kOutputs>(kernel), ...);
   add_pass_of<typename Kernel::Scheduler::ProblemSet>(kernel);

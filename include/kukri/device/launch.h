@@ -154,9 +154,10 @@ struct Launch {
     const MainloopParams<NoParams, NoParams> no_params;
 
     KUKRI_TRY(kernel.run_passes(Phase::BeforePiece, binding));
-    KUKRI_TRY(binding.launch(*kernel.gemm, s64{planned.clusters} * blueprint.cluster_size, blueprint.cluster_size,
-                             &binding.operands, call.mainloop != nullptr ? call.mainloop : &no_params,
-                             &planned.schedule, binding.swizzle, &binding.ports[0], call.functor));
+    KUKRI_TRY(binding.launch(*kernel.gemm, s64{planned.schedule.clusters} * blueprint.cluster_size,
+                             blueprint.cluster_size, &binding.operands,
+                             call.mainloop != nullptr ? call.mainloop : &no_params, &planned.schedule, binding.swizzle,
+                             &binding.ports[0], call.functor));
     return kernel.run_passes(Phase::AfterPiece, binding);
   }
 };

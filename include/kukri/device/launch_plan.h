@@ -25,7 +25,6 @@ struct LaunchPlan {
   Schedule schedule{};
   ExpectedWork expected{};
   int resident = 0;  ///< The clusters that run at once.
-  int clusters = 0;  ///< That are launched.
   s64 partial_bytes = 0;
   s64 port_bytes = 0;
 
@@ -49,7 +48,9 @@ inline OperandPlan plan_operand(int matrix, const Blueprint& blueprint, const Ca
   // Every piece does as the whole, so that the first takes the most memory.
   const AnyView whole = call.whole != nullptr ? call.whole->stored(matrix) : view;
   const bool by_tma = config.copy == Copy::Tma && !blueprint.signature.needs(operand).by_threads();
-  const bool readable = config.copy == Copy::Registers || (by_tma ? tma_can_reach(whole) : async_can_reach(whole));
+  const Tensor& tensor = call.tensors[matrix];
+  const bool in_reach = !tensor.planner->packs_itself && (by_tma ? tma_can_reach(whole) : async_can_reach(whole));
+  const bool readable = !tensor.overwritten && (config.copy == Copy::Registers || in_reach);
   const bool transposes = includes(config.transpose, operand);
   if (call.shape().k == 0 || (readable && !transposes && !blueprint.arithmetic.split)) return {view};
 
@@ -98,7 +99,7 @@ inline double count_units(Schedule schedule, const Blueprint& blueprint, const C
 /// Whether a plan may have its blueprint's stages. A part of the user's might give a block more work than is planned,
 /// or use the epilogue's buffers early.
 inline Status check_stages(const Blueprint& blueprint, const LaunchPlan& plan, const Call& call) {
-  if (!blueprint.borrows() || (plan.schedule.items() <= plan.clusters && call.has_known_parts)) return {};
+  if (!blueprint.borrows() || (plan.schedule.items() <= plan.schedule.clusters && call.has_known_parts)) return {};
   return {StatusCode::InvalidArgument, "%d launch_stages fit only if the work is one wave and no part is your own",
           blueprint.config.stages};
 }
@@ -138,10 +139,12 @@ inline Status make_plan(const Blueprint& blueprint, int slices, const Call& call
   // The multistage mainloop gains nothing by staying, so the hardware deals its blocks out.
   const bool persists = config.mainloop != Loop::Multistage || options.max_sms > 0;
   // Where blocks share SMs, fewer of them would load the SMs unevenly.
-  if (streams || blueprint.signature.divided() == Axis::M || (persists && config.blocks_per_sm > 1)) {
-    plan.clusters = smaller(schedule.items(), resident);
+  if (blueprint.signature.a_needs.unknown_extents) {
+    schedule.clusters = resident;
+  } else if (streams || blueprint.signature.divided() == Axis::M || (persists && config.blocks_per_sm > 1)) {
+    schedule.clusters = smaller(schedule.items(), resident);
   } else {
-    plan.clusters = persists ? balanced_clusters(schedule.items(), resident) : schedule.items();
+    schedule.clusters = persists ? balanced_clusters(schedule.items(), resident) : schedule.items();
   }
   return {};
 }

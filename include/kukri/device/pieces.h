@@ -13,7 +13,7 @@ class Pieces {
     for (bool more = halve(call, blueprint); more;) more = halve(piece(0), blueprint);
   }
 
-  /// Whether the repacked operands fit.
+  /// Whether the repacked operands fit, or no kernel could cut them further.
   bool bounded() const { return bounded_; }
 
   s64 count() const { return s64{down()} * across() * ceil_div<s64>(call_.shape().batch_count, size_.batch_count); }
@@ -80,13 +80,15 @@ class Pieces {
     if (bounded_ || !call_.has_known_parts) return false;
 
     const bool cuts_a = a.packed_bytes >= b_bytes;
-    const bool has_header = blueprint.signature.b_needs.encoded() && b.view.batch_count > 1;
+    const bool has_header = (blueprint.signature.a_needs.encoded() && a.view.batch_count > 1) ||
+                            (blueprint.signature.b_needs.encoded() && b.view.batch_count > 1);
     const Axis divided = blueprint.signature.divided();
     if ((cuts_a ? a : b).view.batch_count > 1 && divided == Axis::None && !has_header) {
       size_.batch_count = ceil_div(size_.batch_count, 2);
       return true;
     }
-    if (has_pointer_array() || (cuts_a && divided == Axis::M)) return false;
+    bounded_ = call_.problems->needs_whole_matrices;
+    if (bounded_ || has_pointer_array() || (cuts_a && divided == Axis::M)) return false;
     // Whole tiles, in multiples that every tensor's blocks divide and that keep its alignment.
     constexpr int kGrain = 128;
     const Config config = blueprint.output_config();

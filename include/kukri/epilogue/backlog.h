@@ -2,7 +2,7 @@
 /// Outputs that are stored while the next tile is multiplied. All lanes of a warp call each function.
 #pragma once
 
-#include <kukri/epilogue/store_port.h>
+#include <kukri/epilogue/port_parts.h>
 
 namespace kukri::detail {
 
@@ -14,7 +14,7 @@ class Backlog {
   static constexpr int kSets = Traits::kBlueprint.epilogue.sets;
   static constexpr bool kElastic = Traits::kBlueprint.elastic();
   static constexpr int kFirst = kChunks - kCount;
-  using Port = StorePort<Traits, Traits::Fused::kInputs>;
+  using Port = StoreOf<Traits, Traits::Fused::kInputs>;
   using Converted = typename Port::Converted;
 
   /// Narrower values would get a register each.

@@ -119,7 +119,11 @@ class Window {
         line_(kRowMajor ? chunk.origin.m : chunk.origin.n),
         position_(kRowMajor ? chunk.origin.n : chunk.origin.m),
         lines_(kRowMajor ? chunk.extent.m : chunk.extent.n),
-        length_(kRowMajor ? chunk.extent.n : chunk.extent.m) {}
+        length_(kRowMajor ? chunk.extent.n : chunk.extent.m) {
+    if constexpr (Traits::kBlueprint.signature.a_needs.unknown_extents) {
+      if (slot.data != nullptr) own_stride_ = slot.own<const s64*>()[chunk.batch] * s64{sizeof(Element)};
+    }
+  }
 
   KUKRI_DEVICE int line() const { return line_; }
   KUKRI_DEVICE int position() const { return position_; }
@@ -150,7 +154,7 @@ class Window {
   template <class MoveVector, class MoveElement>
   KUKRI_DEVICE void traverse(MoveVector vector, MoveElement element) const {
     char* const first = start();
-    if (kVectorizable && (reinterpret_cast<u64>(first) | slot_.line_stride) % 16 == 0 && length_ % kVectorLength == 0) {
+    if (kVectorizable && (reinterpret_cast<u64>(first) | line_stride()) % 16 == 0 && length_ % kVectorLength == 0) {
       if constexpr (kVectorizable) traverse_by<kVectorLength>(first, vector);
     } else {
       traverse_by<1>(first, element);
@@ -168,7 +172,7 @@ class Window {
       const auto line = static_cast<int>((first + chunk_.lane) / kSectors);
       const auto position = static_cast<int>((first + chunk_.lane) % kSectors * kSectorLength);
       if (line < lines_ && position < length_)
-        arch::prefetch_global(start() + line * slot_.line_stride + position * sizeof(Element));
+        arch::prefetch_global(start() + line * line_stride() + position * sizeof(Element));
     }
   }
 
@@ -180,12 +184,17 @@ class Window {
   KUKRI_DEVICE bool is_reordered() const { return kMayReorder && slot_.reordered; }
   KUKRI_DEVICE const auto& rows() const { return slot_.spare<typename Traits::KindA::Rows>(); }
 
+  KUKRI_DEVICE s64 line_stride() const {
+    constexpr bool kIsOwn = Traits::kBlueprint.signature.a_needs.unknown_extents;
+    return kIsOwn ? own_stride_ : slot_.line_stride;
+  }
+
   KUKRI_DEVICE char* start() const {
     int matrix = chunk_.batch;
     if constexpr (kMayReorder) {
       if (is_reordered()) matrix = rows().matrix(matrix);
     }
-    return slot_.matrix(matrix) + line_ * slot_.line_stride + position_ * s64{sizeof(Element)};
+    return slot_.matrix(matrix) + line_ * line_stride() + position_ * s64{sizeof(Element)};
   }
 
   static constexpr bool kRowMajor = Traits::kBlueprint.signature.ports[kPort].matrix.layout == RowMajor;
@@ -205,18 +214,18 @@ class Window {
     const int position = chunk_.lane % kLanesPerLine * kLength;
     const int lines = smaller(lines_, layout.lines);
     int line = chunk_.lane / kLanesPerLine;
-    char* global = first + line * slot_.line_stride + position * sizeof(Element);
+    char* global = first + line * line_stride() + position * sizeof(Element);
     // A small tile's moves all start at once. For a large one, that would take too many registers.
     constexpr int kPasses = ceil_div(layout.lines, kLinesAtOnce);
     constexpr bool kAtOnce = Traits::kBlueprint.epilogue.fragment.size() <= (kPasses <= 4 ? 64 : 16);
     KUKRI_UNROLL_BY((kAtOnce ? kPasses : 2))
     for (int pass = 0; kAtOnce ? pass < kPasses : line < lines;
-         ++pass, line += kLinesAtOnce, global += kLinesAtOnce * slot_.line_stride) {
+         ++pass, line += kLinesAtOnce, global += kLinesAtOnce * line_stride()) {
       char* moved = global;
       if constexpr (kMayReorder) {
         const int row = is_reordered() ? rows().row(chunk_.batch, line_ + line) : line_ + line;
         if (row < 0) continue;
-        moved += (row - line_ - line) * slot_.line_stride;
+        moved += (row - line_ - line) * line_stride();
       }
       KUKRI_UNROLL
       for (int along = 0; along < layout.length; along += kLanesPerLine * kLength) {
@@ -232,6 +241,7 @@ class Window {
   int position_;
   int lines_;
   int length_;
+  s64 own_stride_ = 0;
 };
 
 }  // namespace detail

@@ -71,13 +71,13 @@ class ChunkWalk<Traits, Indices<kIn...>, Indices<kOut...>> {
   KUKRI_DEVICE Sums<Traits> seed(const Work& work, const TeamMember& member, bool leads,
                                  const Sums<Traits>& none) const {
     constexpr FragmentLayout fragment = Traits::kBlueprint.epilogue.fragment;
-    const Coord end = fragment.orient(Share{work, problem_.n, member, shared_}.end());
+    const Coord end = fragment.orient(Share{work, columns(work), member, shared_}.end());
     return read_seed<Traits, kInputs - 1>(ports_[kInputs - 1], work, {leads ? end.m : 0, end.n},
                                           32 * member.warp + member.lane, none);
   }
 
   KUKRI_DEVICE void prefetch(const Work& work, const TeamMember& member) const {
-    const Share share{work, problem_.n, member, shared_};
+    const Share share{work, columns(work), member, shared_};
     (prefetch_port<Input<kIn>>(ports_[kIn], share), ...);
     KUKRI_UNROLL_BY(1)
     for (int i = 0; kStagesInputs && i < kSets; ++i) fetch(share, i);
@@ -90,10 +90,16 @@ class ChunkWalk<Traits, Indices<kIn...>, Indices<kOut...>> {
     using Result = decltype(result_of(Matrices{}));
     // `fits()` cannot tell; see `Gives`.
     static_assert(!kSame<Result, void>, "kukri: the epilogue's functor must return a value");
-    if constexpr (!kSame<Result, void>) walk<Result>({work, problem_.n, member, shared_}, sums, backlog);
+    if constexpr (!kSame<Result, void>) walk<Result>({work, columns(work), member, shared_}, sums, backlog);
   }
 
  private:
+  /// Of the matrix, or else as many as end with the tile.
+  KUKRI_DEVICE int columns(const Work& work) const {
+    constexpr bool kIsOwn = Traits::kBlueprint.signature.a_needs.unknown_extents;
+    return kIsOwn ? work.column + work.extent.n : problem_.n;
+  }
+
   /// Only its type is used.
   template <int... kMatrices, class Called = Functor>
   static auto result_of(Indices<kMatrices...> /*matrices*/)

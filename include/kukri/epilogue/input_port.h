@@ -162,6 +162,7 @@ class MatrixInput {
     return widen(reinterpret_bits<Array<Element, 2>>(pair)[half]);
   }
 
+ protected:
   const Slot& slot_;
 };
 
@@ -226,12 +227,5 @@ KUKRI_DEVICE Sums<Traits> read_seed(const Slot& slot, const Work& work, Coord en
   }
   return sums;
 }
-
-template <class Traits, int kPort, PortKind kKind = Traits::kBlueprint.signature.ports[kPort].kind>
-using LibraryInput =
-    Select<kKind == PortKind::PerElement, MatrixInput<Traits, kPort>,
-           Select<kKind == PortKind::PerMatrix, ScalarInput<Traits, kPort>,
-                  Select<kKind == PortKind::Coordinates, CoordinateInput<Traits, kPort>,
-                         Select<kKind == PortKind::Lookup, LookupInput<Traits, kPort>, VectorInput<Traits, kPort>>>>>;
 
 }  // namespace kukri::detail

@@ -2,9 +2,8 @@
 /// Leads from an epilogue's ports to their device classes.
 #pragma once
 
-#include <kukri/epilogue/input_port.h>
 #include <kukri/epilogue/per_block_port.h>
-#include <kukri/epilogue/store_port.h>
+#include <kukri/epilogue/port_parts.h>
 #include <kukri/reduction/port.h>
 
 namespace kukri::detail {
@@ -36,10 +35,10 @@ template <class Traits, int kIndex>
 using OutputAt = typename PortAt<kIndex, decltype(Traits::Fused::outputs)>::Type;
 
 template <class Traits, int kIndex, int kPort = Traits::Fused::kInputs + kIndex, class Port = OutputAt<Traits, kIndex>>
-using OutputDevice = typename DeviceOf<Port, Traits,
-                                       Select<Port::kType.reduces(), ReductionPort<Traits, kPort, Port>,
-                                              Select<Port::kType.kind == PortKind::PerBlock,
-                                                     PerBlockPort<Traits, kPort>, StorePort<Traits, kPort>>>>::Type;
+using OutputDevice = typename DeviceOf<
+    Port, Traits,
+    Select<Port::kType.reduces(), ReductionPort<Traits, kPort, Port>,
+           Select<Port::kType.kind == PortKind::PerBlock, PerBlockPort<Traits, kPort>, StoreOf<Traits, kPort>>>>::Type;
 
 template <class T, class Traits, bool kOutput, bool kLoud = true>
 constexpr bool is_port_device() {

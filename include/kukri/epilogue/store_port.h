@@ -94,6 +94,7 @@ struct StorePort {
     }
   };
 
+ protected:
   const Slot& slot_;
 };
 

@@ -9,8 +9,9 @@
 namespace kukri {
 namespace detail {
 
-/// Deals the 16-byte pieces of a tile out to the copying threads, in the order of memory.
-template <class Traits, Operand kOperand, int kMatrix>
+/// Deals the 16-byte pieces of a tile out to the copying threads, in the order of memory. `Place` has the members
+/// of a `Slot` that say where a matrix is.
+template <class Traits, Operand kOperand, int kMatrix, class Place = const Slot&>
 class PieceWalk {
   static constexpr OperandTile kTile = Traits::kBlueprint.tile(kOperand);
   static constexpr int kThreads = Traits::kBlueprint.copy_threads;
@@ -73,9 +74,17 @@ class PieceWalk {
   KUKRI_DEVICE const char* matrix() const { return matrix_; }
   KUKRI_DEVICE s64 matrix_bytes() const { return slot_.matrix_bytes; }
 
- private:
-  const Slot& slot_;
+  /// Whether the tile's lines may end within a piece.
+  KUKRI_DEVICE bool has_short_pieces() const {
+    constexpr OperandTile tile = kTile;
+    const int left = tile.k_major ? depth_left_ : extent_left_;
+    return left < tile.part_length() && left % kPieceLength != 0;
+  }
+
+  Place slot_;
   int columns_;
+
+ private:
   int thread_;
   const char* matrix_ = nullptr;
   const char* tile_ = nullptr;

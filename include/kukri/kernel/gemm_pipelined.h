@@ -47,9 +47,10 @@ constexpr bool scheduler_fits() {
                              (kSame<ProblemSetFor<Traits>, BatchSet> && !Traits::kBlueprint.signature.defers());
     static_assert(kPartitions,
                   "kukri: the scheduler's K partition is not the Config's; leave it out, as in Scheduler<MySwizzle>");
-    static_assert(kCovers,
-                  "kukri: the scheduler's problem set cannot be replaced if A brings one or the epilogue has a "
-                  "Reduction or a Scatter");
+    static_assert(
+        kCovers,
+        "kukri: the scheduler's problem set cannot be replaced if an operand brings one or the epilogue has a "
+        "Reduction or a Scatter");
     return kPartitions && kCovers;
   }
 }

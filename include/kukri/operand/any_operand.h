@@ -3,12 +3,15 @@
 #pragma once
 
 #include <kukri/conv/operand.h>
+#include <kukri/list/operand.h>
 #include <kukri/operand/gated.h>
 #include <kukri/operand/gathered/gathered.h>
 #include <kukri/operand/grouped.h>
 #include <kukri/operand/quantized/quantized.h>
 #include <kukri/operand/scaled.h>
 #include <kukri/operand/transformed/transformed.h>
+#include <kukri/sparse/operand.h>
+#include <kukri/structured/operands.h>
 
 namespace kukri {
 
@@ -41,6 +44,10 @@ struct OperandForm {
   TransformForm transform{};
   ConvPass pass = ConvPass::None;
   int dimensions = 0;  ///< Of a convolution.
+  Structure structure = Structure::None;
+  bool on_triangle = false;
+  bool sparse = false;
+  bool listed = false;
 
   bool operator==(const OperandForm&) const = default;
 };
@@ -56,6 +63,9 @@ struct AnyOperand {
   IndexList indices{};
   detail::OperandState functor_state{};  ///< The members of a transform's functor.
   detail::ConvShape convolution{};
+  detail::StoredHalf half{};  ///< Of a triangular or symmetric matrix.
+  Triangle triangle{};
+  ProblemList list{};
 
   AnyOperand() = default;
   constexpr AnyOperand(const AnyView& view, const OperandForm& form = {}) : view(view), form(form) {}
@@ -66,6 +76,9 @@ struct AnyOperand {
   template <class T, WeightFormat kFormat>
   constexpr AnyOperand(const Quantized<T, kFormat>& x)
       : view{x.kType, x.data, x.rows, x.columns, 0, x.batch_count}, form{.weights = kFormat} {}
+
+  template <class T, Layout kLayout>
+  constexpr AnyOperand(const Sparse<T, kLayout>& x) : view(x.extents()), form{.sparse = true} {}
 
   /// A or B of a pass over a convolution.
   constexpr AnyOperand(const Convolution& given, Operand operand)
@@ -116,6 +129,40 @@ struct AnyOperand {
     static_assert(detail::needs_of<View>().tensors == 1, "kukri: along K, gathering goes inside Scaled");
     form.gather = Gather::AlongK;
     indices = x.indices;
+  }
+
+  template <class View>
+  constexpr AnyOperand(const Listed<View>& x) : AnyOperand(x.view) {
+    form.listed = true;
+    list = x.list;
+  }
+
+  template <class View>
+  constexpr AnyOperand(const Triangular<View>& x) : AnyOperand(x.view) {
+    form.structure = Structure::Triangular;
+    half = {x.uplo, x.diag};
+  }
+
+  template <class View>
+  constexpr AnyOperand(const Symmetric<View>& x) : AnyOperand(x.view) {
+    form.structure = Structure::Symmetric;
+    half = {x.uplo};
+  }
+
+  template <class View>
+  constexpr AnyOperand(const Hermitian<View>& x) : AnyOperand(Symmetric{x.view, x.uplo}) {
+    half.hermitian = true;
+  }
+
+  template <class View>
+  constexpr AnyOperand(const Crossed<View>& x) : AnyOperand(x.view) {
+    form.structure = Structure::Crossed;
+  }
+
+  template <class View>
+  constexpr AnyOperand(const OnTriangle<View>& x) : AnyOperand(x.view) {
+    form.on_triangle = true;
+    triangle = x.triangle;
   }
 
   template <class T, class View>

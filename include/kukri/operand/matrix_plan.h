@@ -32,19 +32,19 @@ inline AnyView placeholder(const AnyView& operand, const Binding& binding) {
   return {.type = operand.type, .data = d - reinterpret_cast<u64>(d) % 16, .rows = 1, .columns = 1};
 }
 
-KUKRI_HIDDEN inline Status bind_matrix(Binding& binding, int matrix, Slot& slot) {
+/// Readies a slot for the iterator of one of the operands' matrices to read `planned`.
+KUKRI_HIDDEN inline Status bind_tiles(Binding& binding, int matrix, const AnyView& planned, Slot& slot, Slot& edge) {
   const Call& call = binding.call;
   const Blueprint& blueprint = binding.blueprint;
   const LaunchPlan& plan = binding.plan;
+  const Tensor& tensor = call.tensors[matrix];
   const bool is_a = matrix == 0;
-  const AnyView& planned = plan.matrices[matrix].view;
   const AnyView view = call.shape().k > 0 ? planned : placeholder(planned, binding);
   const OperandTile& tile = is_a ? blueprint.a : blueprint.b;
   slot = make_slot(view);
+  slot.value = tensor.value;
   if (blueprint.signature.needs(is_a ? Operand::A : Operand::B).by_threads()) {
-    const Tensor& tensor = call.tensors[matrix];
     slot.keep_spare(ThreadCopy{call.operand_states[matrix], static_cast<int>(tensor.picked_among), is_aligned(view)});
-    slot.value = tensor.value;
     return {};
   }
   const bool own_matrices = slot.batch_stride != 0 || call.batch_count == 1;
@@ -64,9 +64,18 @@ KUKRI_HIDDEN inline Status bind_matrix(Binding& binding, int matrix, Slot& slot)
   const auto extent = static_cast<int>(is_a ? planned.rows : planned.columns);
   binding.operands.fit.last_boxes[is_a ? 0 : 1] = (extent - 1) / box.lines * box.lines;
   box.lines = extent % box.lines;
-  return tile.trimmed && box.lines > 0
-             ? add_tensor_map(binding.operands.slots[SlotOrder(blueprint).edges + matrix], view, box)
-             : Status{};
+  return tile.trimmed && box.lines > 0 ? add_tensor_map(edge, view, box) : Status{};
+}
+
+KUKRI_HIDDEN inline Status bind_matrix(Binding& binding, int matrix, Slot& slot) {
+  return bind_tiles(binding, matrix, binding.plan.matrices[matrix].view, slot,
+                    binding.operands.slots[SlotOrder(binding.blueprint).edges + matrix]);
+}
+
+/// An encoded operand is read where it is, 16 bytes at a time.
+inline Status check_records(const Call& call, const Tensor& operand, const char* name) {
+  if (call.empty() || !operand.touched || reinterpret_cast<u64>(operand.view.data) % 16 == 0) return {};
+  return {StatusCode::InvalidArgument, "%s is packed or compressed, and must be aligned to 16 bytes", name};
 }
 
 inline RepackJob repack_job(const OperandPlan& operand, const AnyView& source) {
@@ -98,10 +107,12 @@ struct PassPlan<RepackParams> {
 
   static Status enqueue(const Binding& binding, const Pass& pass) {
     if (!binding.plan.repacks()) return {};
-    RepackParams params;
-    for (int i = 0; i < kMaxMatrices; ++i)
-      params.jobs[i] = repack_job(binding.plan.matrices[i], binding.call.stored(i));
-    return binding.launch(*pass.kernel, params.tiles(), 1, &params);
+    const Call& call = binding.call;
+    RepackParams params{};
+    for (int i = 0; i < call.matrix_count(); ++i) {
+      if (!call.tensors[i].planner->packs_itself) params.jobs[i] = repack_job(binding.plan.matrices[i], call.stored(i));
+    }
+    return params.tiles() > 0 ? binding.launch(*pass.kernel, params.tiles(), 1, &params) : Status{};
   }
 };
 

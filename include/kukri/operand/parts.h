@@ -52,6 +52,12 @@ struct MatrixParts {
     KUKRI_DEVICE f32 of(int /*value*/, int /*matrix*/) const { return 1; }
   };
 
+  /// Each thread of a team makes one for a work item, and shows it each full stage. It returns whether it wrote there.
+  struct Mender {
+    KUKRI_DEVICE Mender(const Operands<Traits>& /*operands*/, const Work& /*work*/) {}
+    KUKRI_DEVICE static bool mend(SharedAddress /*stage*/, int /*thread*/) { return false; }
+  };
+
   /// Checks what only the device can see. The block's last warp calls it, while it would wait for the first stage.
   KUKRI_DEVICE static void verify(const Operands<Traits>& /*operands*/, const ProblemShape& /*problem*/) {}
 

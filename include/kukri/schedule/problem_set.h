@@ -18,7 +18,8 @@ struct Region {
   int k_end = 0;
   int k_steps = 0;
   int column_begin = 0;
-  int k_first = 0;  ///< @private
+  int k_first = 0;      ///< @private
+  int column_end = -1;  ///< Unless it is N. @private
 };
 
 namespace detail {
@@ -82,13 +83,15 @@ struct BatchSet {
 
 namespace detail {
 
-/// The problem set that an operand, or a wrapper inside it, brings.
-template <class Kind>
+/// The problem set that an operand, or a wrapper inside it, brings. Otherwise B's counts, and then a batch.
+template <class Kind, class... Later>
 constexpr auto problem_set_of() {
   if constexpr (requires { typename Kind::Problems; }) {
     return typename Kind::Problems{};
   } else if constexpr (requires { typename Kind::Inner; }) {
-    return problem_set_of<typename Kind::Inner>();
+    return problem_set_of<typename Kind::Inner, Later...>();
+  } else if constexpr (sizeof...(Later) > 0) {
+    return problem_set_of<Later...>();
   } else {
     return BatchSet{};
   }
@@ -104,7 +107,7 @@ struct InSteps<Problems, true> {
 };
 
 template <class Traits>
-using ProblemSetFor = typename InSteps<decltype(problem_set_of<typename Traits::KindA>()),
+using ProblemSetFor = typename InSteps<decltype(problem_set_of<typename Traits::KindA, typename Traits::KindB>()),
                                        Traits::kBlueprint.signature.steps_overlap()>::Type;
 
 /// The same, or void unless its problems divide M.

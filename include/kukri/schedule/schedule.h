@@ -39,6 +39,7 @@ struct Schedule {
   GridShape grid{};  ///< Units that cover one matrix.
   int k_steps = 0;   ///< Pipeline stages that cover K.
   int units = 0;     ///< In all. A problem set may turn out to have fewer.
+  int clusters = 1;  ///< That are launched.
 
   int shared_units = 0;  ///< This many units, the first ones, are cut along K...
   int shares = 0;        ///< ...into this many equal shares of work in all.
@@ -67,18 +68,18 @@ struct Schedule {
             .k_steps = detail::larger(1, ceil_div(problem.k, config.tile.k))};
   }
 
-  /// Cuts units along K. The units times the `most_slices` are fewer than 2^31, and a wave is `clusters` clusters.
-  constexpr void share(Partition partition, int most_slices, int clusters) {
+  /// Cuts units along K. The units times the `most_slices` are fewer than 2^31, and a wave is `resident` clusters.
+  constexpr void share(Partition partition, int most_slices, int resident) {
     using namespace detail;
     const int each = smaller(most_slices, k_steps);
     if (each > 1 && partition == Partition::SplitK) {
       shared_units = units;
       shares = units * each;
     }
-    const int leftover = units % clusters;
+    const int leftover = units % resident;
     if (each > 1 && partition == Partition::StreamK && s64{leftover} * k_steps < s64{1} << 31) {
       shared_units = leftover;
-      shares = smaller(clusters, leftover * each);
+      shares = smaller(resident, leftover * each);
     }
     if (shares > 0) slices = ceil_div(shares, shared_units);
   }

@@ -99,6 +99,7 @@ class Scheduler {
     const int depth = region.k_end - region.k_begin;
     const int row = region.row_begin + (at.m * s.cluster.m + place_.within_cluster.m) * s.tile.m;
     const int column = region.column_begin + (at.n * s.cluster.n + place_.within_cluster.n) * s.tile.n;
+    const int column_end = region.column_end >= 0 ? region.column_end : s.problem.n;
     return {.row = row,
             .column = column,
             .batch = region.batch,
@@ -107,7 +108,7 @@ class Scheduler {
             .k_end = region.k_begin + smaller(depth, (first + steps) * s.tile.k),
             .k_steps = larger(1, steps),
             .slice = portion.slice,
-            .extent = {smaller(s.tile.m, region.row_end - row), smaller(s.tile.n, s.problem.n - column)},
+            .extent = {smaller(s.tile.m, region.row_end - row), smaller(s.tile.n, column_end - column)},
             .k_first = region.k_first};
   }
 

@@ -75,6 +75,7 @@ class MultistageMainloop {
       commit();
     }
     SharedAddress reading = shared_;
+    detail::StageTail<Traits> tail(operands_, work);
     KUKRI_UNROLL_BY(1)
     for (int step = 0; step < work.k_steps; ++step, reading = after(reading)) {
       if constexpr (kStages == 1) {
@@ -83,7 +84,6 @@ class MultistageMainloop {
         commit();
       }
       wait<detail::larger(0, kStages - 2)>();
-      const detail::StageTail<Traits> tail(work, operands_.fit());
       if (step + 1 == work.k_steps) tail.mend(reading, member);
       tail.screen(reading, step == 0, step + 1 == work.k_steps, member);
       if constexpr (kStages == 1) {

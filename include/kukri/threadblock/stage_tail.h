@@ -15,11 +15,13 @@ class StageTail {
   using B = PartsOf<Traits, Operand::B>;
 
  public:
-  KUKRI_DEVICE StageTail(const Work& work, const Fit& fit)
+  KUKRI_DEVICE StageTail(const Operands<Traits>& operands, const Work& work)
       : depth_(work.k_end - work.k_begin - (work.k_steps - 1) * kDepth),
         width_(needed_width<Traits>(work.extent)),
         head_(work.k_first - work.k_begin),
-        fit_(fit) {}
+        fit_(operands.fit()),
+        a_(operands, work),
+        b_(operands, work) {}
 
   /// Every thread of the team calls it for the item's last stage, once that is full.
   KUKRI_DEVICE void mend(SharedAddress stage, const TeamMember& member) const {
@@ -31,10 +33,13 @@ class StageTail {
     }
   }
 
-  /// Clears, in both tiles, the terms that an operand skips or that belong to another problem. Every thread of the team
-  /// calls it for each stage, once that is full.
-  KUKRI_DEVICE void screen([[maybe_unused]] SharedAddress stage, [[maybe_unused]] bool first,
-                           [[maybe_unused]] bool last, [[maybe_unused]] const TeamMember& member) const {
+  /// Lets each operand mend its tile, and clears in both the terms that an operand skips or that belong to another
+  /// problem. Every thread of the team calls it for each stage, once that is full.
+  KUKRI_DEVICE void screen(SharedAddress stage, [[maybe_unused]] bool first, [[maybe_unused]] bool last,
+                           const TeamMember& member) {
+    const bool mends_a = a_.mend(stage, 32 * member.warp + member.lane);
+    const bool mends_b = b_.mend(stage, 32 * member.warp + member.lane);
+    if (mends_a || mends_b) publish(member);
     if constexpr (A::kSkipsTerms || B::kSkipsTerms || kOverlaps) {
       const int begin = kOverlaps && first ? head_ : 0;
       const int end = kOverlaps && last ? depth_ : kDepth;
@@ -90,6 +95,8 @@ class StageTail {
   int width_;
   int head_;  ///< What the first holds of the problem before, if that is positive.
   Fit fit_;
+  typename A::Mender a_;
+  typename B::Mender b_;
 };
 
 }  // namespace kukri::detail

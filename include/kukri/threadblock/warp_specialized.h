@@ -156,7 +156,7 @@ class WarpSpecializedMainloop {
   KUKRI_DEVICE auto multiply(Multiplier& mma, const Work& work, Position& position, const TeamMember& member,
                              Cursor& cursor, Backlog& backlog) const {
     const int steps = work.k_steps;
-    const detail::StageTail<Traits> tail(work, operands_.fit());
+    detail::StageTail<Traits> tail(operands_, work);
     constexpr bool kLags = Multiplier::kStagesInFlight > 0;
     Position previous;
     SharedAddress stage = pipeline_.stage(position);

@@ -23,7 +23,8 @@ class MmaSync {
   static constexpr MmaOperation kOperation{.a = kComplex ? DataType::F64 : Factors::kFirstType.element,
                                            .b = kComplex ? DataType::F64 : Factors::kSecondType.element,
                                            .accumulator = kComplex ? DataType::F64 : kArithmetic.accumulator,
-                                           .saturating = kArithmetic.saturating};
+                                           .saturating = kArithmetic.saturating,
+                                           .sparse = Traits::kBlueprint.sparse()};
   using Accumulator = ElementOf<kOperation.accumulator>;
 
   static constexpr int kStrips = kFragment.atoms.m;
@@ -33,10 +34,12 @@ class MmaSync {
   static constexpr int kK = kOperation.k();
   static constexpr int kSlices = Traits::kBlueprint.config.tile.k / kK;
 
+  static constexpr int kAtomWords = kOperation.sparse ? 4 : 2;  ///< Of the second operand.
+
   /// One instruction's depth of the warp's operands.
   struct Fragments {
-    Array<Array<Word, 4>, kStrips> a;
-    Array<Array<Word, 4>, kAtoms / 2> b;
+    Array<typename FirstLoader::Fragment, kStrips> a;
+    Array<Array<Word, 2 * kAtomWords>, kAtoms / 2> b;
   };
 
   /// Where the registers hold two sets of fragments, each is multiplied only once the next has been asked for. The last
@@ -118,7 +121,8 @@ class MmaSync {
   }
 
   /// The instruction would truncate f32 operands, where TMA has not rounded them already.
-  KUKRI_DEVICE static Array<Word, 4> prepared(Array<Word, 4> fragment) {
+  template <class Fragment>
+  KUKRI_DEVICE static Fragment prepared(Fragment fragment) {
     using namespace detail;
     if constexpr (kArithmetic.rounds_to_tf32 && Traits::kBlueprint.config.copy != Copy::Tma) {
       KUKRI_UNROLL
@@ -128,11 +132,22 @@ class MmaSync {
     return fragment;
   }
 
+  /// Two atoms, one after the other.
+  KUKRI_DEVICE Array<Word, 2 * kAtomWords> load_second(SharedAddress stage, int column, int k) const {
+    const auto near = prepared(second_.load(stage, column, k));
+    if constexpr (kOperation.sparse) {
+      const auto far = second_.load(stage, column, k + kK / 2);
+      return {{near[0], near[1], far[0], far[1], near[2], near[3], far[2], far[3]}};
+    } else {
+      return near;
+    }
+  }
+
   template <class First>
   KUKRI_DEVICE Fragments load(const First& first, SharedAddress second, int k) const {
     Fragments fragments;
     KUKRI_UNROLL
-    for (int j = 0; j < kAtoms / 2; ++j) fragments.b[j] = prepared(second_.load(second, 16 * j, k));
+    for (int j = 0; j < kAtoms / 2; ++j) fragments.b[j] = load_second(second, 16 * j, k);
     KUKRI_UNROLL
     for (int i = 0; i < kStrips; ++i) {
       if constexpr (requires { first(i, k); }) {
@@ -154,7 +169,7 @@ class MmaSync {
         // Going to and fro, each instruction shares an operand with the one before.
         const int strip = i / kAtoms;
         const int j = strip % 2 == 0 ? i % kAtoms : kAtoms - 1 - i % kAtoms;
-        multiply_atom(4 * (strip * kAtoms + j), &fragments.a[strip][0], &fragments.b[j / 2][j % 2 * 2]);
+        multiply_atom(4 * (strip * kAtoms + j), &fragments.a[strip][0], &fragments.b[j / 2][j % 2 * kAtomWords]);
       }
     }
   }

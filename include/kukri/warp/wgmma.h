@@ -13,7 +13,7 @@ namespace kukri {
 /// a second set for all of them would not fit.
 ///
 /// With both operands in shared memory and nothing to promote, a step returns while its instructions still run.
-/// Within a step, an encoded operand is decoded while the part before is multiplied. Otherwise it waits for each strip.
+/// Within a step, an encoded operand is loaded while the part before is multiplied. Otherwise it waits for each strip.
 /// The SM's other warpgroups keep the tensor cores busy meanwhile.
 ///
 /// In an elastic kernel the instructions are as wide as each tile needs, and use the first accumulators of each strip.
@@ -29,7 +29,8 @@ class Wgmma {
                                            .saturating = kArithmetic.saturating,
                                            .n = kFragment.strip_columns() / kSections,
                                            .a_k_major = Factors::kFirstTile.k_major,
-                                           .b_k_major = Factors::kSecondTile.k_major};
+                                           .b_k_major = Factors::kSecondTile.k_major,
+                                           .sparse = Traits::kBlueprint.sparse()};
   using Accumulator = ElementOf<kArithmetic.accumulator>;
 
   static constexpr int kStrips = kFragment.atoms.m;
@@ -39,7 +40,8 @@ class Wgmma {
   static constexpr int kDepth = Traits::kBlueprint.config.tile.k;
   static constexpr int kK = kOperation.k();
   static constexpr int kSectionColumns = kOperation.n;
-  static constexpr int kBurst = 4 * kK;  ///< The depth that is issued between two waits, and so between promotions.
+  /// The depth that is issued between two waits, and so between promotions.
+  static constexpr int kBurst = 128 / size_of(kOperation.a);
   static constexpr bool kSeeded = Traits::kBlueprint.signature.find(PortKind::Seed) >= 0;
   static constexpr int kWidthStep = Traits::kBlueprint.config.width_step;
   static constexpr bool kDecodes = Traits::kBlueprint.decodes;
@@ -82,7 +84,7 @@ class Wgmma {
 
   template <class Meanwhile>
   KUKRI_DEVICE void step(SharedAddress stage, bool first, Meanwhile meanwhile) {
-    if constexpr (kDecodes) {
+    if constexpr (kDecodes && !kArithmetic.promoted) {
       // Two sets of registers take turns, so a step has at least two bursts.
       constexpr int kEach = kStrips * kDepth > kBurst ? kBurst : kBurst / 2;
       KUKRI_UNROLL

@@ -41,7 +41,7 @@ struct WgmmaRules : MmaSyncRules {
 
   static constexpr TileShape tile(const Config& config, const Signature& signature) {
     const bool crowded =
-        config.teams > 1 || arithmetic_of(config, signature.a.element).promoted || signature.b_needs.encoded();
+        config.teams > 1 || arithmetic_of(config, signature.a.element).promoted || signature.b_needs.decoded();
     return {128, crowded ? 128 : 256, 128 / size_of(signature.a.element)};
   }
 

@@ -17,7 +17,8 @@ void mma(const MmaOperation& operation, void* d, const void* a, const void* b) {
     std::array<Line, 8> columns{};
     std::array<void*, kLanes> accumulators{};
     for (int lane = 0; lane < kLanes; ++lane) {
-      place_fragment(operation, lane, lanes[lane]->a, rows);
+      if (!place_fragment(operation, lane, lanes[lane]->a, rows))
+        fail("undefined result: the two places of a group of a sparse mma do not ascend");
       place_fragment(operation, lane, lanes[lane]->b, columns);
       accumulators[lane] = lanes[lane]->d;
     }

@@ -196,9 +196,44 @@ void multiply_doubles(std::span<const Line> a, std::span<const Line> b, void* d)
   });
 }
 
+constexpr int kValueBytes = 32;
+
+/// Each row picks its own elements of B, and is then a dense one.
+void multiply_sparse(MmaOperation operation, std::span<const Line> a, std::span<const Line> b, void* d) {
+  operation.sparse = false;
+  const int bytes = size_of(operation.a);
+  std::vector<Line> picked(b.size());
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    for (int value = 0; value < kValueBytes / bytes; ++value) {
+      const int place = static_cast<int>(a[i][kValueBytes + value / 4]) >> value % 4 * 2 & 3;
+      for (std::size_t j = 0; j < b.size(); ++j)
+        std::memcpy(&picked[j][value * bytes], &b[j][(value / 2 * 4 + place) * bytes], bytes);
+    }
+    multiply(operation, a.subspan(i, 1), picked, static_cast<char*>(d) + i * b.size() * size_of(operation.accumulator));
+  }
+}
+
+/// Returns whether the two of each group ascend.
+bool add_places(int element_bytes, int lane, u32 places, std::span<Line> rows) {
+  const int t = lane % 4;
+  if (element_bytes == 1) {
+    std::memcpy(&rows[lane / 4 + t % 2 * 8][kValueBytes + t / 2 * 4], &places, 4);
+  } else if (t < 2) {
+    const auto halves = std::bit_cast<std::array<u16, 2>>(places);
+    for (int i = 0; i < 2; ++i) std::memcpy(&rows[lane / 4 + 8 * i][kValueBytes + 2 * t], &halves[i], 2);
+  } else {
+    return true;
+  }
+  for (int shift = 0; shift < 32; shift += 4) {
+    if ((places >> shift & 3) >= (places >> (shift + 2) & 3)) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 void multiply(const MmaOperation& operation, std::span<const Line> a, std::span<const Line> b, void* d) {
+  if (operation.sparse) return multiply_sparse(operation, a, b, d);
   if (operation.accumulator == DataType::S32) return multiply_integers(operation, a, b, d);
   if (operation.accumulator == DataType::F64) return multiply_doubles(a, b, d);
   if (operation.accumulator == DataType::F32) return multiply_floats(operation, a, b, static_cast<f32*>(d));
@@ -209,13 +244,15 @@ void multiply(const MmaOperation& operation, std::span<const Line> a, std::span<
   std::ranges::transform(sums, halves.begin(), __float2half_rn);
 }
 
-void place_fragment(const MmaOperation& operation, int lane, const void* registers, std::span<Line> lines) {
+bool place_fragment(const MmaOperation& operation, int lane, const void* registers, std::span<Line> lines) {
   const int word = std::max(4, size_of(operation.a));
   const int groups = static_cast<int>(lines.size()) / 8;
-  for (int j = 0; j < 2 * groups; ++j) {
+  for (int j = 0; j < (operation.sparse ? 4 : 2 * groups); ++j) {
     std::memcpy(&lines[lane / 4 + 8 * (j % groups)][word * (lane % 4 + 4 * (j / groups))],
                 static_cast<const char*>(registers) + j * word, word);
   }
+  if (!operation.sparse || lines.size() != kWarpRows) return true;
+  return add_places(size_of(operation.a), lane, static_cast<const u32*>(registers)[4], lines);
 }
 
 void multiply_fragments(const MmaOperation& operation, std::span<const Line> a, std::span<const Line> b,

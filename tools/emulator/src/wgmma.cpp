@@ -11,14 +11,15 @@ namespace {
 /// Some rows or columns of an operand in shared memory, as a descriptor lays them out.
 class SharedOperand {
  public:
-  SharedOperand(u64 descriptor, bool k_major, int first, int count)
+  SharedOperand(u64 descriptor, bool k_major, int first, int count, int depth_bytes)
       : start_(field(descriptor, 0)),
         leading_(field(descriptor, 16)),
         stride_(field(descriptor, 32)),
         width_(std::array{16, 128, 64, 32}[descriptor >> 62]),
         k_major_(k_major),
         first_(first),
-        count_(count) {}
+        count_(count),
+        depth_bytes_(depth_bytes) {}
 
   void begin_read(SharedMemory& shared) const {
     for_each_unit([&](SharedAddress unit, int /*index*/, int /*k*/) { shared.begin_read("wgmma", unit, 16); });
@@ -42,7 +43,7 @@ class SharedOperand {
   template <class Visit>
   void for_each_unit(Visit visit) const {
     for (int index = 0; index < count_; index += k_major_ ? 1 : 8) {
-      for (int k = 0; k < 32; k += k_major_ ? 16 : 2) {
+      for (int k = 0; k < depth_bytes_; k += k_major_ ? 16 : 2) {
         visit(swizzled(start_ + offset(first_ + index, k), width_), index, k);
       }
     }
@@ -62,14 +63,16 @@ class SharedOperand {
   bool k_major_;
   int first_;
   int count_;
+  int depth_bytes_;
 };
 
 SharedOperand operand_a(const WgmmaQueue::Instruction& instruction, const Thread& thread) {
-  return {instruction.a, instruction.operation.a_k_major, thread.index / kLanes % 4 * kWarpRows, kWarpRows};
+  return {instruction.a, instruction.operation.a_k_major, thread.index / kLanes % 4 * kWarpRows, kWarpRows, 32};
 }
 
 SharedOperand operand_b(const WgmmaQueue::Instruction& instruction) {
-  return {instruction.b, instruction.operation.b_k_major, 0, instruction.operation.n};
+  const MmaOperation& operation = instruction.operation;
+  return {instruction.b, operation.b_k_major, 0, operation.n, operation.k() * size_of(operation.b)};
 }
 
 /// Does one warp's quarter of an instruction.
@@ -84,7 +87,7 @@ WgmmaQueue::Lane& this_lane() { return this_thread().warp->wgmma.lanes[this_thre
 
 }  // namespace
 
-void wgmma(const MmaOperation& operation, u32* d, u64 a, const Array<u32, 4>* registers, u64 b, bool accumulate) {
+void wgmma(const MmaOperation& operation, u32* d, u64 a, const u32* registers, u64 b, bool accumulate) {
   const Thread& thread = this_thread();
   WgmmaQueue& queue = thread.warp->wgmma;
   WgmmaQueue::Lane& lane = this_lane();
@@ -103,7 +106,8 @@ void wgmma(const MmaOperation& operation, u32* d, u64 a, const Array<u32, 4>* re
     fail("divergence: the lanes of a warp give wgmma different operands");
   }
   instruction.accumulators[thread.lane()] = d;
-  if (registers != nullptr) place_fragment(operation, thread.lane(), registers, instruction.rows);
+  if (registers != nullptr && !place_fragment(operation, thread.lane(), registers, instruction.rows))
+    fail("undefined result: the two places of a group of a sparse wgmma do not ascend");
 }
 
 void wgmma_wait(int pending) {

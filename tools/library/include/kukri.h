@@ -67,7 +67,18 @@ typedef enum kukri_layout {
 typedef enum kukri_flag {
   KUKRI_CONJUGATE = 1,      ///< For a complex A or B.
   KUKRI_POINTER_ARRAY = 2,  ///< `data` points to the addresses of the batch's matrices.
-  KUKRI_REPEATED_LINE = 4   ///< An input's `ld` of 0 means 0: all of its rows or columns are the same one.
+  KUKRI_REPEATED_LINE = 4,  ///< An input's `ld` of 0 means 0: all of its rows or columns are the same one.
+
+  // The others are for `a`, `b` and `d` of a `kukri_gemm_args`.
+  /// `data` is what `kukri_compress()` wrote. The layout and `ld` are not read. A `batch_stride` other than 0 says that
+  /// it holds the whole batch.
+  KUKRI_SPARSE = 8,
+  KUKRI_LOWER_HALF = 16,     ///< Only this half of `d` is computed, or only this half of `a` or `b` counts.
+  KUKRI_UPPER_HALF = 32,     ///< The same. With no further flag, `a` or `b` is triangular.
+  KUKRI_UNIT_DIAGONAL = 64,  ///< A triangular matrix has ones there.
+  KUKRI_MIRRORED = 128,      ///< The half stands for the other too, in `a` or `b`, or is also written there, in `d`.
+  KUKRI_HERMITIAN = 256,     ///< The diagonal is real, and a mirrored half is conjugated.
+  KUKRI_CROSSED = 512        ///< On both `a` and `b`: the sums are those of A B + B^T A^T.
 } kukri_flag;
 
 /// A tensor, whose extents follow from its role. All zeros means that there is none.
@@ -200,6 +211,16 @@ typedef struct kukri_convolution {
 /// The output's extent along an axis, or 0 if the filter does not fit or the axis makes no sense.
 KUKRI_API int64_t kukri_conv_output(const kukri_conv_axis* axis);
 
+/// Arrays in device memory that give each product of a batch its own extents; see `kukri::ProblemList`. All zeros means
+/// that there are none.
+typedef struct kukri_problem_list {
+  const int32_t* sizes;  ///< M, N and K of each.
+  const int64_t* lda;
+  const int64_t* ldb;
+  const int64_t* ldc;  ///< Of every input of the epilogue that is a matrix.
+  const int64_t* ldd;  ///< Of every output.
+} kukri_problem_list;
+
 /// The arguments of `kukri_gemm()`. Start from `kukri_gemm_defaults()`, and set at least the extents, `a`, `b` and `d`.
 /// Later releases add fields at the end, whose default is zero.
 typedef struct kukri_gemm_args {
@@ -287,6 +308,9 @@ typedef struct kukri_gemm_args {
 
   /// If it is set, `m`, `n` and `k` follow from it. `a` and `b` are row-major, with a row for each pixel or tap.
   kukri_convolution convolution;
+
+  /// If it is set, `m`, `n` and `k` only say what is typical.
+  kukri_problem_list problems;
 } kukri_gemm_args;
 
 /// One product, with no limits and no epilogue.
@@ -354,6 +378,7 @@ typedef struct kukri_launch_args {
   const void* const* reduction_columns;  ///< The same for their `columns`. It may be null if none has any.
   void* d_block_scales;
   int64_t no_early_start;
+  kukri_problem_list problems;
 } kukri_launch_args;
 
 /// Does as `kukri_prepare()`, and keeps the result, with its own copy of `args`. The plan is for the context of their
@@ -402,6 +427,34 @@ KUKRI_API kukri_status kukri_describe_weights(const void* packed, size_t bytes, 
 /// It reads the extents, the format and that type.
 KUKRI_API kukri_status kukri_unpack_weights(const kukri_pack_args* args, const kukri_tensor* dense);
 
+/// A matrix whose rows are 2:4, and its compressed form; see `kukri::Sparse`. That serves as an A, and as a B that is
+/// the transpose.
+typedef struct kukri_sparse_args {
+  size_t size;  ///< `sizeof(kukri_sparse_args)`.
+  int64_t rows;
+  int64_t k;
+  int64_t batch_count;
+  kukri_tensor dense;
+  void* compressed;
+  kukri_stream stream;
+} kukri_sparse_args;
+
+/// Tells how large `compressed` must be. It reads the extents and the type.
+KUKRI_API kukri_status kukri_compressed_bytes(const kukri_sparse_args* args, size_t* bytes);
+
+/// Fills `compressed`, or names the first place where `dense` is not 2:4. It waits for the stream, to find that out.
+KUKRI_API kukri_status kukri_compress(const kukri_sparse_args* args);
+
+/// Enqueues the kernel that fills `compressed` with the two largest in magnitude of every four elements.
+KUKRI_API kukri_status kukri_prune(const kukri_sparse_args* args);
+
+/// Enqueues the kernel that writes what `compressed` stands for to `dense`.
+KUKRI_API kukri_status kukri_decompress(const kukri_sparse_args* args);
+
+/// Checks a compressed matrix of `bytes` bytes, and sets the extents and the type in `args`. `compressed` is a host
+/// copy of it, or of just its first 128 bytes.
+KUKRI_API kukri_status kukri_describe_compressed(const void* compressed, size_t bytes, kukri_sparse_args* args);
+
 /// One matrix, and where it goes in another form.
 typedef struct kukri_copy_args {
   size_t size;  ///< `sizeof(kukri_copy_args)`.
@@ -449,6 +502,63 @@ KUKRI_BLAS_GEMM(cgemm, const void*, void);
 
 /// The scalars are pairs of `double`, in host memory.
 KUKRI_BLAS_GEMM(zgemm, const void*, void);
+
+/// The values of CBLAS.
+typedef enum kukri_uplo { KUKRI_UPPER = 121, KUKRI_LOWER = 122 } kukri_uplo;
+
+/// The values of CBLAS.
+typedef enum kukri_diag { KUKRI_NON_UNIT = 131, KUKRI_UNIT = 132 } kukri_diag;
+
+/// The values of CBLAS.
+typedef enum kukri_side { KUKRI_LEFT = 141, KUKRI_RIGHT = 142 } kukri_side;
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
+
+/// Declares `kukri_Xsyrk()`, `kukri_Xsyr2k()` and `kukri_Xsymm()`, or their Hermitian forms. They take and check the
+/// arguments of CBLAS, and then a stream. Where those have a real scalar, it is a `Real`.
+#define KUKRI_BLAS_SYMMETRIC(rank_k, rank_2k, product, Scalar, Real, Element)                                       \
+  KUKRI_API kukri_status kukri_##rank_k(int order, int uplo, int trans, int64_t n, int64_t k, Real alpha,           \
+                                        const Element* a, int64_t lda, Real beta, Element* c, int64_t ldc,          \
+                                        kukri_stream stream);                                                       \
+  KUKRI_API kukri_status kukri_##rank_2k(int order, int uplo, int trans, int64_t n, int64_t k, Scalar alpha,        \
+                                         const Element* a, int64_t lda, const Element* b, int64_t ldb, Real beta,   \
+                                         Element* c, int64_t ldc, kukri_stream stream);                             \
+  KUKRI_API kukri_status kukri_##product(int order, int side, int uplo, int64_t m, int64_t n, Scalar alpha,         \
+                                         const Element* a, int64_t lda, const Element* b, int64_t ldb, Scalar beta, \
+                                         Element* c, int64_t ldc, kukri_stream stream)
+
+/// Declares those three for one type, and `kukri_Xgemmt()` and `kukri_Xtrmm()`. The last overwrites B.
+#define KUKRI_BLAS_STRUCTURED(x, Scalar, Element)                                                                     \
+  KUKRI_API kukri_status kukri_##x##gemmt(int order, int uplo, int trans_a, int trans_b, int64_t n, int64_t k,        \
+                                          Scalar alpha, const Element* a, int64_t lda, const Element* b, int64_t ldb, \
+                                          Scalar beta, Element* c, int64_t ldc, kukri_stream stream);                 \
+  KUKRI_API kukri_status kukri_##x##trmm(int order, int side, int uplo, int trans, int diag, int64_t m, int64_t n,    \
+                                         Scalar alpha, const Element* a, int64_t lda, Element* b, int64_t ldb,        \
+                                         kukri_stream stream);                                                        \
+  KUKRI_BLAS_SYMMETRIC(x##syrk, x##syr2k, x##symm, Scalar, Scalar, Element)
+
+// NOLINTEND(bugprone-macro-parentheses)
+
+/// True f32.
+KUKRI_BLAS_STRUCTURED(s, float, float);
+
+/// f64.
+KUKRI_BLAS_STRUCTURED(d, double, double);
+
+/// f16 matrices, with sums in f32.
+KUKRI_BLAS_STRUCTURED(h, float, void);
+
+/// The scalars are pairs of `float`, in host memory.
+KUKRI_BLAS_STRUCTURED(c, const void*, void);
+
+/// The scalars are pairs of `double`, in host memory.
+KUKRI_BLAS_STRUCTURED(z, const void*, void);
+
+/// The Hermitian forms, of pairs of `float`.
+KUKRI_BLAS_SYMMETRIC(cherk, cher2k, chemm, const void*, float, void);
+
+/// The Hermitian forms, of pairs of `double`.
+KUKRI_BLAS_SYMMETRIC(zherk, zher2k, zhemm, const void*, double, void);
 
 #ifdef __cplusplus
 }

@@ -15,7 +15,7 @@ class Space {
   Space(const Config& request, const Signature& signature, std::vector<Config>& configs)
       : request_(request), signature_(signature), configs_(configs), swaps_(prefers_swap(request, signature)) {
     const Instruction best = default_instruction({.math = request.math}, signature);
-    if (signature.b_needs.encoded()) {
+    if (signature.b_needs.decoded()) {
       add_for_weights();
     } else if (best == Instruction::Wgmma) {
       add_large();

@@ -1,6 +1,8 @@
 #include <kukri/kernel/narrow_job.h>
 #include <kukri/library/conversions.h>
 
+#include <functional>
+
 #include "guarded.h"
 #include "kernel_family.h"
 
@@ -89,6 +91,34 @@ Status unpack_weights(const AnyOperand& weights, const AnyView& dense, const Opt
                                       [&](KernelHandle& kernel, const DeviceInfo& device) {
                                         return enqueue_unpacking(kernel, weights, dense, options, device);
                                       });
+  });
+}
+
+Status compress(const AnyView& dense, const AnyOperand& sparse, const Options& options) {
+  return guarded([&] {
+    const Compression compression(dense, sparse, options);
+    KUKRI_TRY(compression.check(false));
+    KUKRI_TRY(with_job_kernel<CrowdingJob>(sparse_source("CrowdingKernel"), options,
+                                           std::bind_front(&Compression::find_crowding, &compression)));
+    return library::prune(dense, sparse, options);
+  });
+}
+
+Status prune(const AnyView& dense, const AnyOperand& sparse, const Options& options) {
+  return guarded([&] {
+    const Compression compression(dense, sparse, options);
+    KUKRI_TRY(compression.check(false));
+    return with_job_kernel<FillJob<Compressor>>(sparse_source("FillKernel<Compressor>"), options,
+                                                std::bind_front(&Compression::fill, &compression));
+  });
+}
+
+Status decompress(const AnyOperand& sparse, const AnyView& dense, const Options& options) {
+  return guarded([&] {
+    const Compression compression(dense, sparse, options);
+    KUKRI_TRY(compression.check(true));
+    return with_job_kernel<DecompressJob>(sparse_source("DecompressKernel"), options,
+                                          std::bind_front(&Compression::expand, &compression));
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include <kukri/direct/finish_plan.h>
 #include <kukri/kernel/combine_plan.h>
+#include <kukri/structured/plan.h>
 
 namespace kukri::library::internal {
 namespace {
@@ -36,6 +37,11 @@ std::vector<Program> programs_of(const OperationKind& kind, const Blueprint& blu
   const Signature& signature = blueprint.signature;
   const Source source = gemm_source(kind, compiled_part(blueprint.config));
   std::vector<Program> programs{{source, blueprint.threads, blueprint.shared_bytes}, repack_program(blueprint)};
+  for (const int matrix : {0, 1}) {
+    if ((matrix == 0 ? kind.a : kind.b).structure == Structure::Symmetric)
+      programs.push_back(
+          job_program<CompleteJob>(complete_source((matrix == 0 ? signature.a : signature.b).element), matrix));
+  }
   if (blueprint.direct()) {
     programs.push_back(
         pass_program<DirectFinishJob>(pass_source(source, "direct_finish_kernel"), blueprint.threads, 0));

@@ -33,8 +33,7 @@ const internal::OperationKind& find_kind(const AnyOperand& a, const AnyOperand& 
       std::tuple<Signature, OperandForm, OperandForm, std::size_t, std::string, std::string, std::vector<std::string>>,
       internal::OperationKind>
       kinds;
-  Signature signature{a.view.type, b.view.type, detail::needs_of(a.form), detail::needs_of(b.form),
-                      epilogue.port_count};
+  Signature signature{a.view.type, b.view.type, detail::needs_of(a), detail::needs_of(b), epilogue.port_count};
   std::ranges::copy(epilogue.types, signature.ports);
   signature.functor_columns = epilogue.functor_columns;
   const u64 hash = hash_of(signature.a.element, signature.a.layout, signature.b.layout, signature.d().element,

@@ -4,6 +4,7 @@
 #include <kukri/library/config_text.h>
 
 #include <algorithm>
+#include <array>
 #include <vector>
 
 #include "digest.h"
@@ -36,9 +37,12 @@ std::string operand_type(const MatrixType& type, const OperandForm& form, Operan
   std::string text =
       form.weights.type != WeightType::None
           ? fmt::format("Quantized<const kukri::{}, {}>", name_of(type.element), format_text(form.weights))
-          : fmt::format("MatrixView<const kukri::{}, Layout({})>",
+          : fmt::format("{}<const kukri::{}, Layout({})>", form.sparse ? "Sparse" : "MatrixView",
                         name_of(transformed ? form.transform.source : type.element), fmt::underlying(type.layout));
   if (type.conjugate) text = fmt::format("Conjugate<{}>", text);
+  constexpr std::array kStructures{"", "Triangular", "Symmetric", "Crossed"};
+  if (form.structure != Structure::None)
+    text = fmt::format("{}<{}>", kStructures.at(fmt::underlying(form.structure)), text);
   if (form.gather == Gather::Lines) text = fmt::format("Gathered<{}>", text);
   if (form.gather == Gather::AlongK) text = fmt::format("GatheredAlongK<{}>", text);
   if (transformed)
@@ -46,8 +50,20 @@ std::string operand_type(const MatrixType& type, const OperandForm& form, Operan
   if (form.scaled) text = fmt::format("Scaled<{}, {}>", text, form.scale_block);
   if (form.gather == Gather::WithScales) text = fmt::format("Gathered<{}>", text);
   if (form.gated) text = fmt::format("Gated<{}>", text);
+  if (form.listed) text = fmt::format("Listed<{}>", text);
+  if (form.on_triangle) text = fmt::format("OnTriangle<{}>", text);
   if (form.grouping == Grouping::None) return text;
   return fmt::format("GroupedAlong{}<{}>", form.grouping == Grouping::AlongM ? 'M' : 'K', text);
+}
+
+/// The entry headers that the operands' wrappers come from.
+std::string includes_of(const OperationKind& kind) {
+  const auto is_structured = [](const OperandForm& x) { return x.structure != Structure::None || x.on_triangle; };
+  std::string text = kind.a.pass != ConvPass::None ? "#include <kukri/conv.h>\n" : "#include <kukri/gemm.h>\n";
+  if (kind.a.listed) text += "#include <kukri/list.h>\n";
+  if (kind.a.sparse || kind.b.sparse) text += "#include <kukri/sparse.h>\n";
+  if (is_structured(kind.a) || is_structured(kind.b)) text += "#include <kukri/structured.h>\n";
+  return text;
 }
 
 Source job_source(const char* header, const std::string& body, const std::string& code = {}) {
@@ -76,8 +92,7 @@ std::string port_type(const OperationKind& kind, int number) {
       port.block);
 }
 
-constexpr const char* kGemmSource = R"(#include <kukri/{entry}.h>
-#include <kukri/kernel/combine.h>
+constexpr const char* kGemmSource = R"({includes}#include <kukri/kernel/combine.h>
 #include <kukri/kernel/components.h>
 using namespace kukri;
 #line 1 "functor"
@@ -98,13 +113,12 @@ Source gemm_source(const OperationKind& kind, const Config& config) {
   for (int port = 0; port < signature.port_count; ++port)
     (signature.ports[port].is_output() ? outputs : inputs).push_back(port_type(kind, port));
   using fmt::arg;
-  return {
-      fmt::format(kGemmSource, arg("entry", kind.a.pass != ConvPass::None ? "conv" : "gemm"),
-                  arg("code", kind.functor.code), arg("functor", kind.functor.type), arg("bytes", kind.functor_bytes),
-                  arg("columns", signature.functor_columns), arg("inputs", fmt::join(inputs, ", ")),
-                  arg("outputs", fmt::join(outputs, ", ")), arg("a", operand_type(signature.a, kind.a, Operand::A)),
-                  arg("b", operand_type(signature.b, kind.b, Operand::B)), arg("config", to_string(config))),
-      "kukri::detail::gemm_kernel<kukri::KernelFor<KukriTraits>>"};
+  return {fmt::format(kGemmSource, arg("includes", includes_of(kind)), arg("code", kind.functor.code),
+                      arg("functor", kind.functor.type), arg("bytes", kind.functor_bytes),
+                      arg("columns", signature.functor_columns), arg("inputs", fmt::join(inputs, ", ")),
+                      arg("outputs", fmt::join(outputs, ", ")), arg("a", operand_type(signature.a, kind.a, Operand::A)),
+                      arg("b", operand_type(signature.b, kind.b, Operand::B)), arg("config", to_string(config))),
+          "kukri::detail::gemm_kernel<kukri::KernelFor<KukriTraits>>"};
 }
 
 Source pass_source(const Source& gemm, const char* kernel) {
@@ -135,6 +149,12 @@ Source scatter_source(const PortType& port) {
 }
 
 Source clear_source() { return job_source("operand/clear_rest.h", "ClearKernel"); }
+
+Source complete_source(DataType element) {
+  return job_source("structured/complete.h", fmt::format("CompleteKernel<{}>", name_of(element)));
+}
+
+Source sparse_source(const char* body) { return job_source("sparse/kernels.h", body); }
 
 Source pack_source(DataType element) {
   return job_source("kernel/fill.h", fmt::format("FillKernel<WeightPacker<{}>>", name_of(element)));

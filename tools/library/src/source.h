@@ -29,6 +29,8 @@ Source reduce_source(const OperationKind& kind, int port);
 Source link_source(const Signature& signature);
 Source scatter_source(const PortType& port);
 Source clear_source();
+Source complete_source(DataType element);
+Source sparse_source(const char* body);
 Source pack_source(DataType element);
 Source unpack_source(DataType element, const WeightFormat& format);
 Source narrow_source(DataType from, DataType to);

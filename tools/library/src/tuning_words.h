@@ -22,6 +22,7 @@ inline constexpr std::array kKinds{"per_matrix", "per_row", "per_column", "per_e
 inline constexpr std::array kReductions{"",         "sum_",     "max_",         "abs_max_", "min_",
                                         "arg_max_", "arg_min_", "log_sum_exp_", "pick_",    "own_"};
 inline constexpr std::array kPasses{"", "fprop", "dgrad", "wgrad"};
+inline constexpr std::array kStructures{"", " triangular", " symmetric", " crossed"};
 inline constexpr std::array kGathers{"", " gathered", " gathered", " gathered_along_k"};
 
 inline std::string matrix_words(const MatrixType& type) {
@@ -43,6 +44,10 @@ inline std::string operand_words(const OperationKind& kind, Operand operand) {
     words += fmt::format(" from:{}", name_of(form.transform.source));
   if (form.pass != ConvPass::None)
     words += fmt::format(" conv{}d:{}", form.dimensions, kPasses.at(static_cast<int>(form.pass)));
+  if (form.sparse) words += " sparse";
+  words += kStructures.at(static_cast<int>(form.structure));
+  if (form.listed) words += " listed";
+  if (form.on_triangle) words += " on_triangle";
   return words;
 }
 
@@ -72,9 +77,9 @@ inline std::array<std::regex, 4> type_patterns() {
   const std::string matrix = element + ":(row|column)( conjugate)?";
   const std::regex operand(
       fmt::format("{0}({1})( gated)?( scaled:{3})?( weights:({2}):(0|{3})(:zeros)?)?( gathered(_along_k)?)?( from:{4})?"
-                  "( conv[123]d:({5}))?",
+                  "( conv[123]d:({5}))?( sparse)?({6})( listed)?( on_triangle)?",
                   matrix, fmt::join(kGroupings, "|"), fmt::join(std::span(kWeights).subspan(1), "|"), "[1-9][0-9]*",
-                  element, fmt::join(std::span(kPasses).subspan(1), "|")));
+                  element, fmt::join(std::span(kPasses).subspan(1), "|"), fmt::join(kStructures, "|")));
   const std::string port =
       fmt::format("((({})per_(matrix|row|column)|per_block|lookup):{}|(per_element|seed|store):{})",
                   fmt::join(kReductions, "|"), element, matrix);

@@ -15,11 +15,6 @@ namespace {
 constexpr int kHeuristics = 8;
 constexpr std::size_t kWorkspaceBytes = std::size_t{256} << 20;
 
-Status status_of(cublasStatus_t status) {
-  if (status == CUBLAS_STATUS_SUCCESS) return {};
-  return {StatusCode::NotSupported, "cuBLAS: %s", cublasGetStatusString(status)};
-}
-
 void must(cublasStatus_t status) { util::throw_if_failed(status_of(status)); }
 
 /// Lives as long as the process.
@@ -32,6 +27,7 @@ struct Handles {
     static const Handles kHandles = [] {
       Handles handles;
       must(cublasCreate(&handles.classic));
+      must(cublasSetMathMode(handles.classic, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION));
       must(cublasLtCreate(&handles.light));
       util::throw_if_failed(cudaMalloc(&handles.workspace, kWorkspaceBytes));
       return handles;
@@ -39,15 +35,6 @@ struct Handles {
     return kHandles;
   }
 };
-
-cudaDataType cuda_type(DataType type) {
-  static const std::map<DataType, cudaDataType> kTypes = {
-      {DataType::F16, CUDA_R_16F}, {DataType::BF16, CUDA_R_16BF},    {DataType::F32, CUDA_R_32F},
-      {DataType::F64, CUDA_R_64F}, {DataType::E4M3, CUDA_R_8F_E4M3}, {DataType::E5M2, CUDA_R_8F_E5M2},
-      {DataType::S8, CUDA_R_8I},   {DataType::U8, CUDA_R_8U},        {DataType::S16, CUDA_R_16I},
-      {DataType::S32, CUDA_R_32I}, {DataType::CF32, CUDA_C_32F},     {DataType::CF64, CUDA_C_64F}};
-  return kTypes.at(type);
-}
 
 /// A problem in cuBLAS's terms. Its D is column-major, so a row-major one is computed as the transposed product.
 class Translation {
@@ -90,10 +77,9 @@ class Translation {
 
 /// It has no separate C, so it only runs with beta = 0.
 Status gemm_ex(const Translation& t, int set, cudaStream_t stream) {
-  const Handles& handles = Handles::get();
   const auto [a, b, c, d] = t.views(set);
-  KUKRI_TRY(status_of(cublasSetStream(handles.classic, stream)));
-  KUKRI_TRY(status_of(cublasSetWorkspace(handles.classic, handles.workspace, kWorkspaceBytes)));
+  cublasHandle_t handle = nullptr;
+  KUKRI_TRY(cublas_handle(stream, handle));
   const auto m = static_cast<int>(d.line_length());
   const auto n = static_cast<int>(d.lines());
   const auto k = static_cast<int>(t.problem().k);
@@ -101,14 +87,42 @@ Status gemm_ex(const Translation& t, int set, cudaStream_t stream) {
   const auto type = [](const AnyView& view) { return cuda_type(view.type.element); };
   void* const output = const_cast<void*>(d.data);
   if (d.batch_count == 1) {
-    return status_of(cublasGemmEx(handles.classic, t.operation(a), t.operation(b), m, n, k, t.alpha(), a.data, type(a),
-                                  ld(a), b.data, type(b), ld(b), t.beta(), output, type(d), ld(d), t.compute_type(),
+    return status_of(cublasGemmEx(handle, t.operation(a), t.operation(b), m, n, k, t.alpha(), a.data, type(a), ld(a),
+                                  b.data, type(b), ld(b), t.beta(), output, type(d), ld(d), t.compute_type(),
                                   CUBLAS_GEMM_DEFAULT));
   }
-  return status_of(cublasGemmStridedBatchedEx(handles.classic, t.operation(a), t.operation(b), m, n, k, t.alpha(),
-                                              a.data, type(a), ld(a), a.batch_stride, b.data, type(b), ld(b),
-                                              b.batch_stride, t.beta(), output, type(d), ld(d), d.batch_stride,
+  return status_of(cublasGemmStridedBatchedEx(handle, t.operation(a), t.operation(b), m, n, k, t.alpha(), a.data,
+                                              type(a), ld(a), a.batch_stride, b.data, type(b), ld(b), b.batch_stride,
+                                              t.beta(), output, type(d), ld(d), d.batch_stride,
                                               static_cast<int>(d.batch_count), t.compute_type(), CUBLAS_GEMM_DEFAULT));
+}
+
+/// The same for a list, in which each problem is a group of its own.
+Status grouped_ex(const Translation& t, const Operands& operands, const std::vector<int>& sizes, int set,
+                  cudaStream_t stream) {
+  auto [a, b, d] = operands.pointer_arrays(set);
+  const bool by_rows = d.type.layout == RowMajor;
+  if (by_rows) std::swap(a, b);
+  const auto count = static_cast<int>(t.problem().batch_count);
+  std::array<std::vector<int>, 3> extents;
+  for (std::size_t i = 0; i < sizes.size(); ++i) extents.at(i % 3).push_back(sizes[i]);
+  const auto each = [&](auto value) { return std::vector(count, value); };
+  const auto scalars = [&](const void* scalar) {
+    std::vector<char> all;
+    const auto* const first = static_cast<const char*>(scalar);
+    for (int i = 0; i < count; ++i) all.insert(all.end(), first, first + size_of(t.problem().accumulator()));
+    return all;
+  };
+  const auto addresses = [](const AnyView& view) { return static_cast<void* const*>(view.data); };
+  const auto lds = [&](const AnyView& view) { return each(static_cast<int>(view.ld)); };
+  cublasHandle_t handle = nullptr;
+  KUKRI_TRY(cublas_handle(stream, handle));
+  return status_of(cublasGemmGroupedBatchedEx(
+      handle, each(t.operation(a)).data(), each(t.operation(b)).data(), extents[by_rows ? 1 : 0].data(),
+      extents[by_rows ? 0 : 1].data(), extents[2].data(), scalars(t.alpha()).data(), addresses(a),
+      cuda_type(a.type.element), lds(a).data(), addresses(b), cuda_type(b.type.element), lds(b).data(),
+      scalars(t.beta()).data(), addresses(d), cuda_type(d.type.element), lds(d).data(), count, each(1).data(),
+      t.compute_type()));
 }
 
 /// cuBLASLt's description of a problem.
@@ -131,6 +145,13 @@ class LightPlan {
     must(cublasLtMatmulPreferenceInit(&preference));
     must(cublasLtMatmulPreferenceSetAttribute(&preference, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, &kWorkspaceBytes,
                                               sizeof kWorkspaceBytes));
+    // The other schemes add up the slices of K in the type of D.
+    const Problem& problem = translation_.problem();
+    const u32 schemes = size_of(problem.d.element) < size_of(problem.accumulator())
+                            ? CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE
+                            : CUBLASLT_REDUCTION_SCHEME_MASK;
+    must(cublasLtMatmulPreferenceSetAttribute(&preference, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, &schemes,
+                                              sizeof schemes));
     std::vector<cublasLtMatmulHeuristicResult_t> results(kHeuristics);
     int count = 0;
     const cublasStatus_t status = cublasLtMatmulAlgoGetHeuristic(Handles::get().light, &product_, &a_, &b_, &c_, &d_,
@@ -172,6 +193,26 @@ class LightPlan {
 
 }  // namespace
 
+Status status_of(cublasStatus_t status) {
+  if (status == CUBLAS_STATUS_SUCCESS) return {};
+  return {StatusCode::NotSupported, "cuBLAS: %s", cublasGetStatusString(status)};
+}
+
+cudaDataType cuda_type(DataType type) {
+  static const std::map<DataType, cudaDataType> kTypes = {
+      {DataType::F16, CUDA_R_16F}, {DataType::BF16, CUDA_R_16BF},    {DataType::F32, CUDA_R_32F},
+      {DataType::F64, CUDA_R_64F}, {DataType::E4M3, CUDA_R_8F_E4M3}, {DataType::E5M2, CUDA_R_8F_E5M2},
+      {DataType::S8, CUDA_R_8I},   {DataType::U8, CUDA_R_8U},        {DataType::S16, CUDA_R_16I},
+      {DataType::S32, CUDA_R_32I}, {DataType::CF32, CUDA_C_32F},     {DataType::CF64, CUDA_C_64F}};
+  return kTypes.at(type);
+}
+
+Status cublas_handle(cudaStream_t stream, cublasHandle_t& handle) {
+  handle = Handles::get().classic;
+  KUKRI_TRY(status_of(cublasSetStream(handle, stream)));
+  return status_of(cublasSetWorkspace(handle, Handles::get().workspace, kWorkspaceBytes));
+}
+
 std::vector<Contender> cublas_contenders(const Operands& operands) {
   const Problem& problem = operands.problem();
   if (problem.k == 0 || problem.grouped() || (problem.beta != 0 && problem.c.layout != problem.d.layout)) return {};
@@ -181,6 +222,11 @@ std::vector<Contender> cublas_contenders(const Operands& operands) {
   }
   const Translation translation(operands);
   std::vector<Contender> contenders;
+  if (problem.batching == Batching::List) {
+    if (problem.beta == 0)
+      contenders.emplace_back(std::bind_front(grouped_ex, translation, std::cref(operands), problem.listed_sizes()));
+    return contenders;
+  }
   if (problem.beta == 0) {
     contenders.emplace_back([translation](int set, cudaStream_t stream) { return gemm_ex(translation, set, stream); });
   }

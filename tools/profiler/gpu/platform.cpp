@@ -33,7 +33,9 @@ Machine open_machine(int device) {
 }
 
 std::vector<Contender> peer_contenders(const Operands& operands) {
-  return (operands.problem().convolution ? cudnn_contenders : cublas_contenders)(operands);
+  const OperationKind kind = operands.problem().operation;
+  if (kind == OperationKind::Sparse) return cusparselt_contenders(operands);
+  return (convolves(kind) ? cudnn_contenders : is_structured(kind) ? level3_contenders : cublas_contenders)(operands);
 }
 
 }  // namespace kukri::profiler

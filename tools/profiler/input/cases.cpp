@@ -5,7 +5,7 @@
 
 #include <set>
 
-#include "input/conv_text.h"
+#include "foreign_names.h"
 #include "input/words.h"
 #include "input/workloads.h"
 #include "kernel_names.h"
@@ -48,29 +48,34 @@ struct KernelFlags {
     }
     const auto extent = [&](const char* name) { return settings.contains(name) ? std::stoi(settings[name]) : 0; };
     instruction = {extent("inst_m"), extent("inst_n"), extent("inst_k")};
-    if (instruction.m == 16) detail::set_default(config.instruction, Instruction::MmaSync);
-    if (instruction.m == 1) detail::set_default(config.instruction, Instruction::Fma);
     if (!settings.contains("op_class")) return;
     needs_tensor_cores =
-        parse_word("--op_class", settings["op_class"], std::vector<std::string>{"simt", "tensorop"}) == 1;
+        parse_word("--op_class", settings["op_class"], std::vector<std::string>{"simt", "tensorop", "sptensorop"}) > 0;
     if (!needs_tensor_cores) is_contradictory = !merge(config, {.instruction = Instruction::Fma});
   }
 
   /// Lays the flags over a request, unless they rule it out.
-  bool apply(const Problem& problem, Config& request) const {
-    request.math = problem.math;
-    if (is_contradictory || !merge(request, config)) return false;
+  bool apply(const Problem& problem, Request& request) const {
+    Config& own = request.config;
+    own.math = problem.math;
+    if (is_contradictory || !merge(own, config)) return false;
+    if (instruction.m == 16) detail::set_default(own.instruction, Instruction::MmaSync);
+    if (instruction.m == 1) detail::set_default(own.instruction, Instruction::Fma);
+    if (!request.name.empty()) own = nearest_legal(own, problem);
     if (!needs_tensor_cores && instruction == TileShape{}) return true;
-    const Config completed = complete(request, Signature{problem.a, problem.b});
-    if (completed.warps.m <= 0 || completed.warps.n <= 0) return true;
-    const TileShape own = instruction_shape(problem, completed);
+    TileShape shape = request.instruction;
+    if (shape.m == 0) {
+      const Config completed = complete(own, Signature{problem.a, problem.b});
+      if (completed.warps.m <= 0 || completed.warps.n <= 0) return true;
+      shape = instruction_shape(problem, completed);
+    }
     const auto agrees = [](int asked, int found) { return asked == 0 || asked == found; };
-    return agrees(instruction.m, own.m) && agrees(instruction.n, own.n) && agrees(instruction.k, own.k) &&
-           (!needs_tensor_cores || completed.instruction != Instruction::Fma);
+    return agrees(instruction.m, shape.m) && agrees(instruction.n, shape.n) && agrees(instruction.k, shape.k) &&
+           (!needs_tensor_cores || shape.m > 1);
   }
 };
 
-/// Gives a problem the types of a 2.x kernel, unless it names others. It may choose the layouts of C and D.
+/// Gives a problem the types of a named kernel, unless it names others. It may choose the layouts of C and D.
 bool adopt_types(const Settings& types, Settings& settings) {
   const Problem own = make_problem(types);
   for (const auto& [name, type] : {std::pair{"A", own.a}, {"B", own.b}, {"C", own.c}, {"D", own.d}}) {
@@ -78,7 +83,7 @@ bool adopt_types(const Settings& types, Settings& settings) {
     const MatrixType named = asked.over(type);
     if (named.element != type.element || (!asked.element && asked.weights != WeightType::None)) return false;
     if ((asked.is_tf32 && own.math != Math::Tf32) || (name[0] <= 'B' && named.layout != type.layout)) return false;
-    if (!asked.layout) settings[name] = name[0] == 'D' ? "" : print_field(own, name);
+    if (!asked.layout) settings[name] = name[0] == 'D' && !types.contains("D") ? "" : print_field(own, name);
     if (asked.layout && !asked.element)
       settings[name] = name_of(type.element) + settings[name].substr(settings[name].find(':'));
   }
@@ -104,36 +109,45 @@ class CaseLister {
     const auto is_ours = [](const std::string& pattern) { return pattern.starts_with("kukri"); };
     const bool is_gemm = selection_.operation == OperationKind::Gemm;
     if (names.wanted.empty() || std::ranges::any_of(names.wanted, is_ours)) {
-      const Problem problem =
-          is_gemm ? make_problem(settings, prefix) : make_conv_problem(selection_.operation, settings, prefix);
-      add({number_, problem, {}, !names.wanted.empty(), names}, {Request{}});
+      add({number_, make_problem(selection_.operation, settings, prefix), {}, !names.wanted.empty(), names},
+          {Request{}}, settings);
     }
 
     if (names.wanted.empty() || !is_gemm) return;
     const auto [named, is_new] = named_.try_emplace(has_own ? own->second : "");
     auto& by_types = named->second;
-    for (const NamedKernel& kernel : is_new ? select_2x_kernels(names) : std::vector<NamedKernel>{})
+    for (const NamedKernel& kernel : is_new ? select_foreign_kernels(names) : std::vector<NamedKernel>{})
       by_types[kernel.types].push_back(kernel.request);
     if (has_own && is_new && by_types.empty() && !is_ours(own->second))
       warnings_.push_back(fmt::format("{}: no kernel matches \"{}\", so its rows are passed over", selection_.table,
                                       excerpt(own->second)));
     for (const auto& [types, requests] : by_types) {
-      if (Settings typed = settings; adopt_types(types, typed)) add({number_, make_problem(typed, prefix)}, requests);
+      if (Settings typed = settings; adopt_types(types, typed))
+        add({number_, make_problem(typed, prefix)}, requests, settings);
     }
   }
 
   std::vector<Case> take() { return std::move(cases_); }
 
  private:
-  void add(Case entry, const std::vector<Request>& requests) {
+  void add(Case entry, const std::vector<Request>& requests, const Settings& settings) {
     entry.problem.functor = selection_.functor;
+    Settings numbered;
+    std::ranges::copy_if(settings, std::inserter(numbered, numbered.end()),
+                         [](const auto& setting) { return numbers_problems(setting.first); });
+    const Config of_problem = KernelFlags(numbered).config;
+    if (const auto mode = settings.find("split_k_mode"); mode != settings.end()) {
+      const std::vector<std::string> modes{"serial", "parallel", "none"};
+      entry.split_k_mode = modes[parse_word("--split_k_mode", mode->second, modes)];
+    }
     // As in CUTLASS, f32 on the tensor cores means tf32.
     if (entry.problem.a.element == DataType::F32 && entry.problem.math == Math::Default && requests[0].name.empty() &&
         std::ranges::all_of(flags_, &KernelFlags::needs_tensor_cores))
       entry.problem.math = Math::Tf32;
     for (const Request& request : requests) {
       for (const KernelFlags& flags : flags_) {
-        if (Request merged = request; flags.apply(entry.problem, merged.config)) entry.requests.push_back(merged);
+        if (Request merged = request; merge(merged.config, of_problem) && flags.apply(entry.problem, merged))
+          entry.requests.push_back(merged);
       }
     }
     require_few(runs_ += static_cast<double>(entry.requests.size()));
@@ -143,7 +157,7 @@ class CaseLister {
   const Selection& selection_;
   std::vector<std::string>& warnings_;
   std::vector<KernelFlags> flags_;
-  /// The 2.x kernels of each name in a table, by their types. Those of the flags have no name.
+  /// The foreign kernels of each name in a table, by their types. Those of the flags have no name.
   std::map<std::string, std::map<Settings, std::vector<Request>>> named_;
   std::vector<Case> cases_;
   int number_ = 0;

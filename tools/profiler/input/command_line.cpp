@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "foreign_names.h"
 #include "input/cases.h"
 #include "input/named_files.h"
 #include "input/words.h"
@@ -51,8 +52,9 @@ class FlagReader {
         .names = {words("kernels"), words("ignore-kernels")}, .table = text("workloads"), .rows = words("rows")};
     selection.operation = operation();
     add_problem_axes(selection);
-    for (const library::ConfigField& field : library::config_fields().subspan(1))
-      add_axis(selection.kernel, field.name.c_str(), field.words.empty());
+    for (const library::ConfigField& field : library::config_fields().subspan(1)) {
+      if (!numbers_problems(field.name)) add_axis(selection.kernel, field.name.c_str(), field.words.empty());
+    }
     for (const char* name : {"inst_m", "inst_n", "inst_k"}) add_axis(selection.kernel, name, true);
     add_axis(selection.kernel, "op_class", false);
     if (const auto path = flags_.get("kernels-file")) read_patterns(*path, selection.names.wanted);
@@ -62,6 +64,7 @@ class FlagReader {
       selection.functor = read_functor(*functor, flags_.list("inputs").value_or(""));
 
     Names filters{"kernels", "kernels-file", "ignore-kernels", "A", "B", "C", "D", "accum", "math"};
+    for (const char* name : kNumberedFlags) filters.emplace_back(name);
     for (const auto& [name, values] : selection.kernel) filters.push_back(name);
     for (const std::string& name : filters) {
       if (const auto value = flags_.list(name)) description += fmt::format(" --{}={}", name, *value);
@@ -88,12 +91,8 @@ class FlagReader {
     if (const auto distribution = flags_.get("dist")) method.distribution = parse_distribution(*distribution);
     method.distribution.seed = integer("seed", 2019);
     if (flags_.get("providers")) {
-      std::array<bool, 7> asked{};
-      const Names providers{"cutlass", "kukri", "cublas", "cudnn", "host", "device", "reference"};
-      for (const std::string& provider : words("providers"))
-        asked[parse_word("--providers", provider.substr(0, provider.find('_')), providers)] = true;
-      method.runs_kukri = asked[0] || asked[1];
-      method.runs_peer = asked[operation() == OperationKind::Gemm ? 2 : 3];
+      method.runs_kukri = provides("cutlass") || provides("kukri");
+      method.runs_peer = provides(lower_case(peer_name(operation())));
     }
     if (method.search && (!method.times || !method.runs_kukri))
       throw UsageError("a search times the run-time library's kernels, which the other flags rule out");
@@ -101,8 +100,12 @@ class FlagReader {
   }
 
   Outputs outputs() const {
-    const bool brief = is_on("brief", flags_.get("workloads") || search() || lower_case(text("mode")) == "enumerate");
+    const bool finalists_only = is_on("enable-best-kernel-for-fixed-shape");
+    const bool is_long = flags_.get("workloads") || search() || lower_case(text("mode")) == "enumerate";
+    const bool brief = is_on("brief", is_long && !finalists_only);
     Outputs outputs{.operation = operation(),
+                    .lists_peer = provides(lower_case(peer_name(operation()))),
+                    .lists_screened = !finalists_only,
                     .verbosity = !is_on("verbose", true) ? Verbosity::Silent
                                  : brief                 ? Verbosity::Brief
                                                          : Verbosity::Full,
@@ -123,21 +126,45 @@ class FlagReader {
  private:
   OperationKind operation() const {
     std::set<int> kinds;
-    for (const std::string& word : words("operation")) kinds.insert(parse_word("--operation", word, kOperationNames));
+    const std::map<std::string, std::string> others{
+        {"sparsegemm", "spgemm"}, {"rankk", "rank_k"}, {"rank2k", "rank_2k"}};
+    for (const std::string& word : words("operation")) {
+      const auto other = others.find(lower_case(word));
+      kinds.insert(parse_word("--operation", other != others.end() ? other->second : word, kOperationNames));
+    }
     if (kinds.size() > 1) throw UsageError("--operation: one run profiles one of them");
     return static_cast<OperationKind>(kinds.empty() ? 0 : *kinds.begin());
   }
 
+  bool provides(const std::string& name) const {
+    const Names known{"cutlass", "kukri", "cublas", "cudnn", "cusparselt", "host", "device", "reference"};
+    bool named = false;
+    for (const std::string& provider : words("providers"))
+      named = known[parse_word("--providers", provider.substr(0, provider.find('_')), known)] == name || named;
+    return named;
+  }
+
   void add_problem_axes(Selection& selection) const {
-    const bool is_gemm = selection.operation == OperationKind::Gemm;
     const auto own = problem_fields(selection.operation);
-    if (!is_gemm && !flags_.get("conv_kind")) selection.problem.push_back({"conv_kind", {"fprop", "dgrad", "wgrad"}});
-    for (const ProblemField& field : own)
+    if (convolves(selection.operation) && !flags_.get("conv_kind"))
+      selection.problem.push_back({"conv_kind", {"fprop", "dgrad", "wgrad"}});
+    for (const ProblemField& field : own) {
       add_axis(selection.problem, field.name, field.value == std::string_view("INT"));
-    for (const ProblemField& field : problem_fields(is_gemm ? OperationKind::Conv2d : OperationKind::Gemm)) {
-      if (flags_.get(field.name) && std::ranges::count(own, std::string_view(field.name), &ProblemField::name) == 0)
-        warnings_.push_back(
-            fmt::format("--{} is ignored; it needs --operation={}", field.name, is_gemm ? "conv2d" : "gemm"));
+      if (field.name != std::string_view("beta")) continue;
+      add_axis(selection.problem, "split_k_mode", false);
+      add_axis(selection.problem, "split_k_slices", true);
+    }
+    add_axis(selection.problem, "raster_order", false);
+    add_axis(selection.problem, "swizzle_size", true);
+
+    std::set<std::string> seen;
+    for (const ProblemField& field : own) seen.insert(field.name);
+    for (std::size_t kind = 0; kind < kOperationNames.size(); ++kind) {
+      for (const ProblemField& field : problem_fields(static_cast<OperationKind>(kind))) {
+        if (flags_.get(field.name) && seen.insert(field.name).second)
+          warnings_.push_back(
+              fmt::format("--{} is ignored; it needs --operation={}", field.name, kOperationNames[kind]));
+      }
     }
   }
 
@@ -186,7 +213,7 @@ class FlagReader {
   }
 
   std::optional<Search> search() const {
-    const bool explores = is_on("autotune");
+    const bool explores = is_on("autotune") || is_on("enable-best-kernel-for-fixed-shape");
     const bool searches = is_on("search") || explores;
     for (const char* name : {"budget", "search-size", "search-finalists"})
       require(name, searches, "--autotune or --search");
@@ -208,8 +235,9 @@ Job make_job(const Flags& flags, std::vector<std::string>& warnings) {
   if (job.describes_device) return job;
   check_outputs(flags, job);
   job.method.tuning_file = rereadable(job.method.tuning_file);
-  job.cases = list_cases(reader.selection(job.selection), warnings);
-  if (job.cases.empty()) throw UsageError("no kernel matches{}", job.selection);
+  const Selection selection = reader.selection(job.selection);
+  job.cases = list_cases(selection, warnings);
+  if (job.cases.empty()) throw UsageError("no kernel matches{}{}", job.selection, hint_for(selection.names));
   return job;
 }
 

@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 
 #include "input/conv_text.h"
+#include "input/structure_text.h"
 #include "input/words.h"
 
 namespace kukri::profiler {
@@ -55,10 +56,22 @@ Section problem_section() {
 /// Its other fields are flags of a GEMM too.
 Section conv_section() {
   Section section{"Convolutions, in which n counts the images and k the filters",
-                  {{"operation", "gemm|conv2d|conv3d", "What is profiled (gemm)"}}};
+                  {{"operation", "gemm|conv2d|conv3d|spgemm|rank_k|rank_2k|trmm|symm", "What is profiled (gemm)"}}};
   for (const auto& [name, value, help] : conv_fields()) {
     if (std::ranges::count(problem_fields(), std::string_view(name), &ProblemField::name) == 0)
       section.flags.push_back({name, value, help});
+  }
+  return section;
+}
+
+Section structure_section() {
+  Section section{"Sparse, symmetric and triangular products"};
+  for (const OperationKind kind : {OperationKind::Trmm, OperationKind::RankK}) {
+    for (const auto& [name, value, help] : structure_fields(kind)) {
+      if (std::ranges::count(problem_fields(), std::string_view(name), &ProblemField::name) == 0 &&
+          std::ranges::count(section.flags, name, &Flag::name) == 0)
+        section.flags.push_back({name, value == std::string_view("BOOL") ? "" : value, help});
+    }
   }
   return section;
 }
@@ -69,7 +82,7 @@ Section kernel_section() {
       {{"kernels", "PATTERN,...", "Names, as parts between *; those that start with kukri are the library's"},
        {"ignore-kernels", "PATTERN,...", "Names to leave out"},
        {"kernels-file", "FILE", "Patterns, one on each line"},
-       {"op_class", "simt|tensorop", "FMA or tensor cores"}}};
+       {"op_class", "simt|tensorop|sptensorop", "FMA or tensor cores"}}};
   // The first field is the arithmetic, which belongs to the problem.
   for (const library::ConfigField& field : library::config_fields().subspan(1)) {
     const auto words = std::span(field.words).subspan(field.words.empty() ? 0 : 1);
@@ -96,7 +109,7 @@ Section method_section() {
   return {"Method",
           {{"mode", "profile|dry_run|enumerate|trace",
             "dry_run only compiles; enumerate, every candidate; trace runs once"},
-           {"providers", "cutlass,cublas,cudnn", "Who is timed; cutlass stands for Kukri"},
+           {"providers", "cutlass,cublas,cudnn,cusparselt", "Who is timed and gets rows; cutlass stands for Kukri"},
            {"verification-enabled", "", "Compares with a float64 reference (true)"},
            {"profiling-enabled", "", "Times the kernels (true)"},
            {"warmup-iterations", "INT", "Calls before the timing"},
@@ -110,7 +123,7 @@ Section method_section() {
 
 Section output_section() {
   return {"Output",
-          {{"output", "NAME", "Writes NAME.gemm.csv, or the same with conv2d or conv3d"},
+          {{"output", "NAME", "Writes NAME.gemm.csv, or the same with another operation"},
            {"append", "", "Adds to that file"},
            {"report", "FILE.html", "Writes a self-contained page"},
            {"json", "FILE", "Writes every row, the skipped ones too"},
@@ -125,24 +138,27 @@ Section output_section() {
 }
 
 Section rare_section() {
-  return {"Rarely needed",
-          {{"inst_m", "INT", "Keeps kernels whose instruction has these rows: 1, 16 or 64"},
-           {"inst_n", "INT", "Its columns"},
-           {"inst_k", "INT", "Its depth"},
-           {"profiling-duration", "MILLISECONDS", "The least time for which a kernel is timed"},
-           {"sleep-duration", "MILLISECONDS", "The rest before each replay (8)"},
-           {"epsilon", "REAL", "A relative error to allow beyond the computed bound (0)"},
-           {"nonzero-floor", "REAL", "The least magnitude that it is relative to (1/256)"},
-           {"sort-results-flops-per-sec", "", "Sorts the CSV on the console, fastest first"}},
-          false};
+  return {
+      "Rarely needed",
+      {{"inst_m", "INT", "Keeps kernels whose instruction has these rows: 1, 16 or 64"},
+       {"inst_n", "INT", "Its columns"},
+       {"inst_k", "INT", "Its depth"},
+       {"split_k_mode", "serial|parallel", "Only labels the rows: slices are always added up by a second kernel"},
+       {"enable-best-kernel-for-fixed-shape", "", "As --autotune, with a full report of each finalist and no other"},
+       {"profiling-duration", "MILLISECONDS", "The least time for which a kernel is timed"},
+       {"sleep-duration", "MILLISECONDS", "The rest before each replay (8)"},
+       {"epsilon", "REAL", "A relative error to allow beyond the computed bound (0)"},
+       {"nonzero-floor", "REAL", "The least magnitude that it is relative to (1/256)"},
+       {"sort-results-flops-per-sec", "", "Sorts the CSV on the console, fastest first"}},
+      false};
 }
 
 Section idle_section() {
   Section section{"Accepted for CUTLASS's scripts, with no effect", {}, false};
   for (const char* name :
-       {"gemm_kind", "iterator_algorithm", "eq_gemm_provider", "split_k_mode", "warps_k", "min_cc", "max_cc",
-        "cluster_m_fallback", "cluster_n_fallback", "cluster_k_fallback", "runtime_input_datatype_a",
-        "runtime_input_datatype_b", "verification-providers", "save-workspace"})
+       {"gemm_kind", "rank_k_kind", "trmm_kind", "symm_kind", "E", "iterator_algorithm", "eq_gemm_provider", "warps_k",
+        "min_cc", "max_cc", "cluster_m_fallback", "cluster_n_fallback", "cluster_k_fallback",
+        "runtime_input_datatype_a", "runtime_input_datatype_b", "verification-providers", "save-workspace"})
     section.flags.push_back({name, "TEXT"});
   for (const char* name : {"use_pdl", "enable_sm90_mixed_dtype_shuffle_test", "use-cuda-graphs", "error-on-no-match",
                            "error-if-nothing-is-profiled", "verification-required"})
@@ -151,8 +167,9 @@ Section idle_section() {
 }
 
 const std::vector<Section>& sections() {
-  static const std::vector<Section> kSections{problem_section(), conv_section(),   kernel_section(), search_section(),
-                                              method_section(),  output_section(), rare_section(),   idle_section()};
+  static const std::vector<Section> kSections{problem_section(), conv_section(),   structure_section(),
+                                              kernel_section(),  search_section(), method_section(),
+                                              output_section(),  rare_section(),   idle_section()};
   return kSections;
 }
 
@@ -170,24 +187,22 @@ const std::map<std::string, const Flag*>& spellings() {
       all["warp-count::" + side] = all["warps_" + side];
       all["instruction-shape::" + side] = all["inst_" + side];
     }
-    for (const auto& [alias, name] :
-         std::map<std::string, std::string>{{"function", "operation"},
-                                            {"operation_names", "kernels"},
-                                            {"accumulator-type", "accum"},
-                                            {"opcode-class", "op_class"},
-                                            {"epilogue::alpha", "alpha"},
-                                            {"epilogue::beta", "beta"},
-                                            {"batch-count", "batch_count"},
-                                            {"split-k-slices", "split_k_slices"},
-                                            {"split-k-mode", "split_k_mode"},
-                                            {"raster-order", "raster_order"},
-                                            {"swizzle-size", "swizzle_size"},
-                                            {"threadblock-stages", "stages"},
-                                            {"device", "devices"},
-                                            {"testlist-file", "workloads"},
-                                            {"iterator_algo", "iterator_algorithm"},
-                                            {"eq-gemm-provider", "eq_gemm_provider"},
-                                            {"enable-best-kernel-for-fixed-shape", "autotune"}})
+    for (const auto& [alias, name] : std::map<std::string, std::string>{{"function", "operation"},
+                                                                        {"operation_names", "kernels"},
+                                                                        {"accumulator-type", "accum"},
+                                                                        {"opcode-class", "op_class"},
+                                                                        {"epilogue::alpha", "alpha"},
+                                                                        {"epilogue::beta", "beta"},
+                                                                        {"batch-count", "batch_count"},
+                                                                        {"split-k-slices", "split_k_slices"},
+                                                                        {"split-k-mode", "split_k_mode"},
+                                                                        {"raster-order", "raster_order"},
+                                                                        {"swizzle-size", "swizzle_size"},
+                                                                        {"threadblock-stages", "stages"},
+                                                                        {"device", "devices"},
+                                                                        {"testlist-file", "workloads"},
+                                                                        {"iterator_algo", "iterator_algorithm"},
+                                                                        {"eq-gemm-provider", "eq_gemm_provider"}})
       all[alias] = all[name];
     for (const auto& [alias, name] : conv_aliases()) all[alias] = all[name];
     return all;

@@ -6,6 +6,7 @@
 #include "input/conv_text.h"
 #include "input/settings_reader.h"
 #include "input/steps_text.h"
+#include "input/structure_text.h"
 
 namespace kukri::profiler {
 namespace {
@@ -17,15 +18,9 @@ using Words = std::vector<std::string>;
 const Words kElements{KUKRI_DATA_TYPES(KUKRI_X)};
 #undef KUKRI_X
 const Words kWeights{"", "s4", "u4", "s8", "u8", "e4m3", "e5m2", "e2m1", "nf4"};
-const Words kBatchings{"strided", "array", "groups_m", "groups_k"};
+const Words kBatchings{"strided", "array", "list", "groups_m", "groups_k"};
 const Words kScalings{"none", "rows", "blocks"};
 const Words kInputKinds{"scalar", "row", "column", "element", "index"};
-
-std::string print_type(const std::string& element, const MatrixType& type) {
-  const bool by_rows = type.layout == RowMajor;
-  return fmt::format("{}{}:{}", element.starts_with('e') ? "f" : "", element,
-                     type.conjugate ? (by_rows ? "h" : "c") : (by_rows ? "row" : "column"));
-}
 
 class GemmReader : SettingsReader {
  public:
@@ -47,7 +42,7 @@ class GemmReader : SettingsReader {
     read_types(problem);
     check_routes(problem);
     read_math(problem);
-    if (problem.quantized() && problem.batching == Batching::Array)
+    if (problem.quantized() && problem.is_indirect())
       throw UsageError("{}batching: quantised weights cannot be a pointer array", prefix_);
     return problem;
   }
@@ -87,6 +82,8 @@ class GemmReader : SettingsReader {
   /// What the profiler's own operands and reference cannot be made for.
   void check_routes(const Problem& p) const {
     const bool has_prologue = p.prologue != decltype(p.prologue){};
+    if (p.batching == Batching::List && (!p.is_plain() || p.batch_count > 1 << 20))
+      throw UsageError("{}batching: the profiler's lists are of at most 1048576 plain products", prefix_);
     if (p.batching == Batching::Array && (has_prologue || p.steps.reduce != Reduce::None))
       throw UsageError("{}batching: the profiler has no pointer arrays with a prologue or a reduction", prefix_);
     if (p.prologue[1] != OperandSteps{} && (p.steps.gated || p.quantized()))
@@ -114,7 +111,8 @@ class GemmReader : SettingsReader {
 }  // namespace
 
 std::span<const ProblemField> problem_fields(OperationKind kind) {
-  if (kind != OperationKind::Gemm) return conv_fields();
+  if (convolves(kind)) return conv_fields();
+  if (is_structured(kind)) return structure_fields(kind);
   static constexpr ProblemField kFields[] = {
       {"m", "INT", "Rows of D (1024)"},
       {"n", "INT", "Columns of D (1024)"},
@@ -128,7 +126,8 @@ std::span<const ProblemField> problem_fields(OperationKind kind) {
       {"batch_count", "INT", "Matrices or groups (1)"},
       {"accum", "TYPE", "Type of the sums"},
       {"math", "tf32|split_f32|f16_accumulation|fast_accumulation|saturating", "Arithmetic"},
-      {"batching", "strided|array|groups_m|groups_k", "What the batch is made of"},
+      {"batching", "strided|array|list|groups_m|groups_k",
+       "What the batch is made of; a list has random extents from 64 up"},
       {"scaling", "none|rows|blocks", "Scales for rows of A and columns of B, or for fp8 blocks"},
       {"weight_group", "INT", "Quantised weights that share a scale (128)"},
       {"zero_points", "BOOL", "Whether they have zero points"},
@@ -142,6 +141,21 @@ std::span<const ProblemField> problem_fields(OperationKind kind) {
 
 Problem make_problem(const Settings& settings, const std::string& prefix) {
   return GemmReader(settings, prefix).read();
+}
+
+Problem make_problem(OperationKind kind, const Settings& settings, const std::string& prefix) {
+  if (kind == OperationKind::Gemm) return make_problem(settings, prefix);
+  return (convolves(kind) ? make_conv_problem : make_structured_problem)(kind, settings, prefix);
+}
+
+Settings print_problem(const Problem& problem) {
+  return problem.convolution ? print_conv(problem) : print_structured(problem);
+}
+
+std::string print_type(const std::string& element, const MatrixType& type) {
+  const bool by_rows = type.layout == RowMajor;
+  return fmt::format("{}{}:{}", element.starts_with('e') ? "f" : "", element,
+                     type.conjugate ? (by_rows ? "h" : "c") : (by_rows ? "row" : "column"));
 }
 
 std::string print_field(const Problem& p, std::string_view name) {

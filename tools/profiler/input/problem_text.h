@@ -24,7 +24,16 @@ using Settings = std::map<std::string, std::string>;
 /// Messages put `prefix` before a field's name. Throws `UsageError`.
 Problem make_problem(const Settings& settings, const std::string& prefix = "");
 
-/// The text of a field that `make_problem()` reads back.
+/// The same for any operation.
+Problem make_problem(OperationKind kind, const Settings& settings, const std::string& prefix);
+
+/// The texts of the fields that that reads back.
+Settings print_problem(const Problem& problem);
+
+/// Such as "f16:row".
+std::string print_type(const std::string& element, const MatrixType& type);
+
+/// The text of one field of a GEMM.
 std::string print_field(const Problem& problem, std::string_view name);
 
 /// The parts of "type[:layout]" that are given.

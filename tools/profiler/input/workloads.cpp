@@ -44,10 +44,23 @@ std::string nearest_column(const std::string& heading) {
   return kMeanings.at(nearest(plain_heading(heading), spellings));
 }
 
-std::string nearest_conv_column(const std::string& heading) {
+std::string nearest_field(OperationKind kind, const std::string& heading) {
   std::vector<std::string> names;
-  for (const ProblemField& field : conv_fields()) names.emplace_back(field.name);
+  for (const ProblemField& field : problem_fields(kind)) names.emplace_back(field.name);
   return nearest(plain_heading(heading), names);
+}
+
+Table open_table(const std::string& path, OperationKind kind) {
+  if (kind == OperationKind::Gemm) return {path, workload_column};
+  if (convolves(kind)) return {path, conv_column, {"c", "k"}};
+  const auto fields = problem_fields(kind);
+  const auto own_column = [&](const std::string& heading) {
+    const std::string key = problem_column(heading).empty() ? heading : problem_column(heading);
+    return key == "suite" || key == "name" || std::ranges::count(fields, key, &ProblemField::name) > 0 ? key : "";
+  };
+  std::vector<std::string> extents{"m", "n", "k"};
+  std::erase_if(extents, [&](const std::string& name) { return own_column(name).empty(); });
+  return {path, own_column, extents};
 }
 
 bool is_count(const std::string& text) {
@@ -70,10 +83,7 @@ bool is_summary(const std::string& label, bool follows_summary) {
 class WorkloadTable {
  public:
   WorkloadTable(const std::string& path, OperationKind kind, const std::vector<std::string>& wanted)
-      : path_(path),
-        kind_(kind),
-        table_(kind == OperationKind::Gemm ? Table(path, workload_column) : Table(path, conv_column, {"c", "k"})),
-        wanted_(wanted.begin(), wanted.end()) {}
+      : path_(path), kind_(kind), table_(open_table(path, kind)), wanted_(wanted.begin(), wanted.end()) {}
 
   void survey(std::vector<std::string>& warnings) {
     const std::vector<std::string>& headings = table_.header().cells;
@@ -152,7 +162,7 @@ class WorkloadTable {
       } else if (!heading.empty() && !table_.keys().contains(i)) {
         warnings.push_back(
             fmt::format("{}: the column \"{}\" is not used; the nearest known one is {}", path_, excerpt(heading),
-                        kind_ == OperationKind::Gemm ? nearest_column(heading) : nearest_conv_column(heading)));
+                        kind_ == OperationKind::Gemm ? nearest_column(heading) : nearest_field(kind_, heading)));
       }
     }
   }

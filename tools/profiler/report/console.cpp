@@ -31,6 +31,9 @@ std::string title_of(const Problem& problem, const Record& record) {
     if (record.contains(name)) title += fmt::format(" {}={}", name, to_text(record[name]));
   }
   static const Record kPlain = make_record({}, {}, {});
+  for (const char* name : {"side_mode", "fill_mode", "diag_type", "blas_mode", "mirror"}) {
+    if (record.contains(name) && !record[name].is_null()) title += fmt::format(" {}={}", name, to_text(record[name]));
+  }
   for (const char* name : {"alpha", "beta", "batch_count", "math", "batching", "scaling", "prologue", "epilogue",
                            "index_range", "functor"}) {
     if (record.contains(name) && record[name] != kPlain[name])
@@ -54,8 +57,8 @@ Console::Console(const Job& job, const Machine& machine) : job_(job), machine_(m
   } else if (machine.is_emulated()) {
     fmt::print("No GPU was found. Kernels are compiled for sm_90a, then run on the emulator. Nothing is timed.\n");
   } else {
-    fmt::print("{}, {} SMs. The cache is {}. A ratio is the time of {}'s fastest plain product over ours.\n",
-               machine.name, machine.sm_count,
+    fmt::print("{}, {} SMs. The cache is {}. A ratio is the time of {}'s fastest kernel over ours.\n", machine.name,
+               machine.sm_count,
                method.pace.operand_sets == 0   ? "cold"
                : method.pace.operand_sets == 1 ? "warm"
                                                : "as the operand sets leave it",

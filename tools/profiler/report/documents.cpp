@@ -68,6 +68,7 @@ Documents::Documents(const Job& job, const Machine& machine)
           {"command", job.command},
           {"device",
            {{"name", machine.name}, {"sm_count", machine.sm_count}, {"peak_gb_per_s", machine.bytes_per_second / 1e9}}},
+          {"peer", peer_name(job.outputs.operation)},
           {"tags", Record::object()},
           {"rows", Record::array()}} {
   for (const auto& [column, value] : job.outputs.tags) results_["tags"][column] = value;

@@ -2,7 +2,7 @@
 
 #include <kukri/core/blueprint.h>
 
-#include "input/conv_text.h"
+#include "input/problem_text.h"
 #include "input/words.h"
 #include "kernel_names.h"
 
@@ -13,13 +13,22 @@ namespace {
 std::vector<std::string> columns_of(OperationKind kind) {
   constexpr const char* kConvTail =
       "Activation,Filter,Output,conv_mode,iterator_algorithm,alpha,beta,split_k_mode,split_k_slices,eq_gemm_provider";
+  constexpr const char* kBlasTail = "alpha,beta,split_k_slices,batch_count";
   const std::string problem[] = {
       "gemm_kind,m,n,k,A,B,C,D,alpha,beta,split_k_mode,split_k_slices,batch_count,raster_order,"
       "runtime_input_datatype_a,runtime_input_datatype_b,use_pdl,enable_sm90_mixed_dtype_shuffle_test,swizzle_size",
       fmt::format("conv_kind,n,h,w,c,k,r,s,p,q,g,pad_h,pad_w,stride_h,stride_w,dilation_h,dilation_w,{}", kConvTail),
       fmt::format("conv_kind,n,d,h,w,c,k,t,r,s,z,p,q,pad_d,pad_h,pad_w,stride_d,stride_h,stride_w,dilation_d,"
                   "dilation_h,dilation_w,{}",
-                  kConvTail)};
+                  kConvTail),
+      fmt::format("gemm_kind,m,n,k,A,B,C,E,{}", kBlasTail),
+      fmt::format("rank_k_kind,n,k,A,C,fill_mode,blas_mode,{}", kBlasTail),
+      fmt::format("rank_k_kind,n,k,A,B,C,fill_mode,blas_mode,{}", kBlasTail),
+      fmt::format("trmm_kind,m,n,A,side_mode,fill_mode,diag_type,B,D,{}", kBlasTail),
+      fmt::format("symm_kind,m,n,A,B,C,side_mode,fill_mode,blas_mode,{}", kBlasTail)};
+  // A column that comes again is left out.
+  const std::string of_any = fmt::format("m,n,k,A,B,C,D,{},epilogue,split_k_mode,raster_order,use_pdl,swizzle_size",
+                                         is_rank_update(kind) ? "mirror" : "side_mode");
   constexpr const char* kOurs[] = {"batching,scaling,weight_group,zero_points,prologue,epilogue,index_range",
                                    "d,t,z,pad_d,stride_d,dilation_d,epilogue,raster_order,use_pdl,swizzle_size",
                                    "g,epilogue,raster_order,use_pdl,swizzle_size"};
@@ -33,7 +42,8 @@ std::vector<std::string> columns_of(OperationKind kind) {
           "launch_cluster_k,launch_stages,spread,registers,spilled_bytes,shared_bytes,occupancy,resident_clusters,"
           "workspace_bytes,operand_sets,Screened_Runtime,{}_Runtime,Ratio,"
           "Bytes,Flops,Flops/Byte,Runtime,GB/s,GFLOPs",
-          problem[static_cast<int>(kind)], kOurs[static_cast<int>(kind)], peer_name(kind)),
+          problem[static_cast<int>(kind)], is_structured(kind) ? of_any : kOurs[static_cast<int>(kind)],
+          peer_name(kind)),
       ',');
 }
 
@@ -41,17 +51,22 @@ Record measured(double value) { return value > 0 && std::isfinite(value) ? Recor
 Record whole(double value) { return value < 0x1p63 ? Record(std::llround(value)) : Record(value); }
 
 void add_problem(const Problem& problem, Record& record) {
-  const bool is_gemm = problem.operation == OperationKind::Gemm;
-  record.update(is_gemm ? Record{{"gemm_kind", "universal"},
-                                 {"runtime_input_datatype_a", "invalid"},
-                                 {"runtime_input_datatype_b", "invalid"},
-                                 {"enable_sm90_mixed_dtype_shuffle_test", "false"}}
-                        : Record{{"iterator_algorithm", "optimized"}, {"eq_gemm_provider", "none"}});
-  Settings texts = problem.convolution ? print_conv(problem) : Settings{};
-  for (const ProblemField& field : problem_fields(problem.operation)) {
-    const std::string text = is_gemm ? print_field(problem, field.name) : texts[field.name];
-    const bool is_number = field.value == std::string_view("INT") || field.value == std::string_view("REAL");
-    if (!text.empty()) record.at(field.name) = is_number ? Record::parse(text) : Record(text);
+  const auto set_if_there = [&](const char* column, const Record& value) {
+    if (record.contains(column)) record[column] = value;
+  };
+  for (const char* column : {"gemm_kind", "rank_k_kind", "trmm_kind", "symm_kind"})
+    set_if_there(column, problem.operation == OperationKind::Sparse ? "spgemm" : "universal");
+  for (const char* column : {"runtime_input_datatype_a", "runtime_input_datatype_b"}) set_if_there(column, "invalid");
+  set_if_there("enable_sm90_mixed_dtype_shuffle_test", "false");
+  set_if_there("iterator_algorithm", "optimized");
+  set_if_there("eq_gemm_provider", "none");
+  Settings texts = print_problem(problem);
+  for (const OperationKind kind : {problem.operation, problem.convolution ? problem.operation : OperationKind::Gemm}) {
+    for (const ProblemField& field : problem_fields(kind)) {
+      const std::string& text = texts[field.name];
+      const bool is_number = field.value == std::string_view("INT") || field.value == std::string_view("REAL");
+      if (!text.empty()) set_if_there(field.name, is_number ? Record::parse(text) : Record(text));
+    }
   }
   record["Suite"] = problem.suite;
   record["Name"] = problem.name;
@@ -122,6 +137,7 @@ Record make_record(const Case& entry, const Row& row, const Machine& machine) {
                  {"Runtime", measured(row.microseconds / 1000)}});
   add_problem(problem, record);
   if (row.planned()) add_kernel(problem, row, machine, record);
+  if (!entry.split_k_mode.empty()) record["split_k_mode"] = entry.split_k_mode;
   if (row.microseconds > 0) {
     record["GB/s"] = problem.bytes() / row.microseconds * 1e6 / 0x1p30;
     record["GFLOPs"] = problem.flops() / row.microseconds / 1000;

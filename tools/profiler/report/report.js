@@ -4,7 +4,7 @@ const results = JSON.parse(document.getElementById("results").textContent);
 const main = document.querySelector("main");
 const WIDTH = 1000;
 const COLOURS = ["#1f6fd0", "#d2601a", "#2a9461", "#a14fc4", "#b89212", "#1a9fb0"];
-const PROBLEM = ["m", "n", "k", "batch_count", "A", "B", "C", "D", "alpha", "beta", "math", "batching", "scaling", "prologue", "epilogue", "index_range"];
+const PROBLEM = ["m", "n", "k", "batch_count", "A", "B", "C", "D", "alpha", "beta", "math", "batching", "scaling", "prologue", "epilogue", "index_range", "side_mode", "fill_mode", "diag_type", "blas_mode", "mirror"];
 const SVG_TAGS = new Set(["svg", "line", "rect", "text", "circle", "polyline", "title"]);
 
 function add(parent, tag, attributes = {}, text = "") {
@@ -32,7 +32,7 @@ const least = (values) => values.reduce((x, y) => Math.min(x, y));
 const most = (values) => values.reduce((x, y) => Math.max(x, y));
 const short = (value) => String(Number(value.toPrecision(3)));
 const isGemm = results.rows.every((row) => !row.Shape);
-const PEER = isGemm ? "cuBLAS" : "cuDNN";
+const PEER = results.peer;
 const shape = (row) => row.Shape ?? `${row.m}×${row.n}×${row.k}` + (row.batch_count > 1 ? ` ×${row.batch_count}` : "");
 const types = (row) => [row.A, row.B, row.Activation, row.prologue, row.epilogue].filter((word) => word && word !== "none").join(" ");
 const label = (row) => row.Name || `${shape(row)} ${types(row)}`;

@@ -30,7 +30,7 @@ struct NamedRange {
 
 }  // namespace
 
-Status check_size(const Problem& p, const Machine& machine) {
+Status check_size(const Problem& p, const Method& method, const Machine& machine) {
   const auto padded = [](s64 extent) { return static_cast<double>(detail::round_up<s64>(std::max(extent, 1LL), 64)); };
   const auto count = static_cast<double>(p.count_of_d());
   if (machine.is_emulated()) {
@@ -41,7 +41,7 @@ Status check_size(const Problem& p, const Machine& machine) {
             "too large for the emulator, whose limit is 1024 x 1024 x 1024 multiply-adds with each extent rounded up "
             "to 64; --mode=dry_run takes any size"};
   }
-  const double needed = p.bytes() + static_cast<double>(p.m * p.n) * count * sizeof(Expected);
+  const double needed = p.bytes() + static_cast<double>(p.m * p.n) * count * (method.verifies ? sizeof(Expected) : 0);
   if (needed <= machine.memory_bytes) return {};
   return {StatusCode::NotSupported, "the operands and the reference need %.0f GiB, but the GPU has %.0f",
           needed / 0x1p30, machine.memory_bytes / 0x1p30};

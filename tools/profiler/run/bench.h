@@ -8,7 +8,7 @@
 namespace kukri::profiler {
 
 /// Why a problem is too large to run, if it is.
-Status check_size(const Problem& problem, const Machine& machine);
+Status check_size(const Problem& problem, const Method& method, const Machine& machine);
 
 /// Calls `work(index)` for each index below `count`, on all cores.
 void in_parallel(std::size_t count, const std::function<void(std::size_t)>& work);

@@ -46,7 +46,7 @@ Row CaseRunner::make_row(const Guess& guess, Role role) const {
 std::vector<Guess> CaseRunner::list_guesses(bool all_candidates) const {
   std::vector<Guess> guesses;
   for (int i = 0; i < std::ssize(case_.requests); ++i) {
-    const auto& [request, own_name] = case_.requests[i];
+    const Config& request = case_.requests[i].config;
     std::vector<Config> configs;
     const auto breadth = method_.uses_short_list ? library::Breadth::ShortList : library::Breadth::All;
     if (!all_candidates || !library::rank(operation_, method_.options, request, configs, breadth).ok()) {

@@ -121,6 +121,21 @@ struct MakeOperand {
   }
 };
 
+/// For a list of sizes. It clears the terms of A that a product lacks, or with `expected` lets any value pass in the
+/// elements of D that it lacks.
+struct LeaveOut {
+  AnyView matrix;
+  const int* sizes;
+  Expected* expected = nullptr;
+
+  KUKRI_HOST_DEVICE void operator()(s64 index) const {
+    const Place at(matrix, index);
+    const int* const size = sizes + 3 * at.batch;
+    if (expected == nullptr && at.column >= size[2]) at.write(matrix, {});
+    if (expected != nullptr && (at.row >= size[0] || at.column >= size[1])) expected[index].tolerance = INFINITY;
+  }
+};
+
 /// Turns each expected sum into alpha x scales x sum + beta C + bias.
 struct AddTerms {
   Expected* expected;

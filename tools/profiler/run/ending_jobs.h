@@ -4,6 +4,7 @@
 
 #include "run/conv_reference.h"
 #include "run/element_jobs.h"
+#include "run/structure_jobs.h"
 
 namespace kukri::profiler {
 
@@ -159,9 +160,11 @@ struct ReduceValues {
   }
 };
 
-#define KUKRI_ELEMENT_JOBS(X) \
-  X(Fill)                     \
-  X(Dequantize)               \
-  X(MakeOperand) X(AddTerms) X(TakeSide) X(Envelop) X(Turn) X(AddRows) X(DivideByScales) X(ReduceValues) X(Convolve)
+#define KUKRI_ELEMENT_JOBS(X)                                                                                 \
+  X(Fill)                                                                                                     \
+  X(Dequantize)                                                                                               \
+  X(MakeOperand)                                                                                              \
+  X(AddTerms) X(TakeSide) X(Envelop) X(Turn) X(AddRows) X(DivideByScales) X(ReduceValues) X(Convolve) X(Thin) \
+      X(CompleteHalf) X(Reflect) X(LeaveOut)
 
 }  // namespace kukri::profiler

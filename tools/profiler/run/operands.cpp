@@ -67,8 +67,10 @@ Operands::Operands(const Problem& problem, int sets, const Distribution& distrib
   if (p.grouped()) make_groups();
   prologues_ = {Prologue(p, Operand::A, a_, maker, distribution, sets > 0),
                 Prologue(p, Operand::B, b_, maker, distribution, sets > 0)};
+  structured_ = StructuredOperands(p, p.structure.side == Operand::A ? a_ : b_, maker, distribution, sets);
   ending_ = Ending(p, maker);
-  if (p.batching != Batching::Array) return;
+  listing_ = Listing(p, a_, sets);
+  if (!p.is_indirect()) return;
   if (p.steps.gated) throw std::invalid_argument("the profiler has no pointer arrays of gated weights");
   for (Tensor* tensor : {&a_, &b_, &d_}) tensor->make_pointer_array();
 }
@@ -137,8 +139,15 @@ void Operands::make_groups() {
                              cudaMemcpyHostToDevice));
 }
 
+AnyView Operands::whole_b(int set) const {
+  if (problem_.operation != OperationKind::RankK) return b_.view(set);
+  AnyView turned = a_.view(set).transposed();
+  turned.type = problem_.b;
+  return turned;
+}
+
 AnyView Operands::dense_b(int part, int set) const {
-  return block_of(b_.view(set), 0, part * problem_.n, problem_.k, problem_.n);
+  return block_of(whole_b(set), 0, part * problem_.n, problem_.k, problem_.n);
 }
 
 AnyOperand Operands::operand_a(const AnyView& view) const {
@@ -153,7 +162,7 @@ AnyOperand Operands::operand_b(int set) const {
   const Problem& p = problem_;
   const auto view = [&](int part) -> AnyView {
     if (p.quantized()) return {p.b, parts_[part].packed.view(set).data, p.k, p.n, 0, p.count_of_b()};
-    return p.steps.gated ? dense_b(part, set) : b_.as_argument(set);
+    return p.is_indirect() ? b_.as_argument(set) : p.steps.gated ? dense_b(part, set) : whole_b(set);
   };
   AnyOperand b(view(0), {.gated = p.steps.gated, .scaled = p.scaling == Scaling::Blocks, .weights = p.weights});
   if (b.form.gated) b.up = view(1);
@@ -201,6 +210,8 @@ library::Operation Operands::operation(int set) const {
   AnyOperand b = operand_b(set);
   prologues_[0].apply(a, set);
   prologues_[1].apply(b, set);
+  structured_.apply(a, b, set);
+  listing_.apply(a, b);
   ending_.apply(recipe, set);
   if (!problem_.convolution) return checked_operation(a, b, recipe);
   Convolution convolution = *problem_.convolution;
@@ -233,7 +244,7 @@ MatrixType Operands::peer_type() const {
 
 PeerViews Operands::peer_views(int set) const {
   const AnyView d = (has_peer_d() ? peer_d_ : d_).view(set);
-  return {a_.view(set), b_.view(set), problem_.beta != 0 ? c_.view(set) : d, d};
+  return {a_.view(set), whole_b(set), problem_.beta != 0 ? c_.view(set) : d, d};
 }
 
 Factors Operands::factors(int part) const {

@@ -6,7 +6,9 @@
 
 #include "run/ending.h"
 #include "run/ending_jobs.h"
+#include "run/listing.h"
 #include "run/prologue.h"
+#include "run/structured.h"
 
 namespace kukri::profiler {
 
@@ -25,11 +27,19 @@ class Operands {
   Operands(const Problem& problem, int sets, const Distribution& distribution = {});
 
   const Problem& problem() const { return problem_; }
+  int sets() const { return sets_; }
   const std::vector<int>& group_ends() const { return ends_on_host_; }
 
   /// Any number names a set.
   library::Operation operation(int set) const;
   PeerViews peer_views(int set) const;
+  const Listing& listing() const { return listing_; }
+
+  /// The pointer arrays of A, B and D, if the batch is made of them.
+  std::array<AnyView, 3> pointer_arrays(int set) const {
+    return {a_.as_argument(set), b_.as_argument(set), d_.as_argument(set)};
+  }
+  const StructuredOperands& structured() const { return structured_; }
 
   // For verification, which uses set 0. A part is the gate or the other half of a gated B.
   AnyView d() const { return d_.view(); }
@@ -55,6 +65,7 @@ class Operands {
 
   bool has_peer_d() const;
   MatrixType peer_type() const;
+  AnyView whole_b(int set) const;
   AnyView dense_b(int part, int set) const;
   AnyOperand operand_a(const AnyView& view) const;
   AnyOperand operand_b(int set) const;
@@ -77,6 +88,8 @@ class Operands {
   std::vector<int> ends_on_host_;
   Tensor ends_;
   std::array<Prologue, 2> prologues_;
+  StructuredOperands structured_;
+  Listing listing_;
   Ending ending_;
 };
 

@@ -50,10 +50,17 @@ Verifier::Expectations Verifier::expect_part(int part) const {
     begin = end;
     ++group;
   }
+  const auto reflect = [&](Reflect::Step step) {
+    for_each_index(count_, Reflect{expected.data(), p.n, p.structure, step});
+  };
+  if (p.operation == OperationKind::Rank2K) reflect(Reflect::Step::AddTranspose);
   AddTerms terms = operands_.terms(part);
   terms.expected = expected.data();
   terms.error_of_terms = model_.of_terms;
   for_each_index(count_, terms);
+  if (p.batching == Batching::List)
+    for_each_index(count_, LeaveOut{terms.d, operands_.listing().sizes(), expected.data()});
+  if (is_rank_update(p.operation)) reflect(Reflect::Step::KeepTriangle);
   return expected;
 }
 

@@ -28,7 +28,7 @@ void work(const Job& job, const Progress& progress, const Send& send) {
 
   const auto check = [&](std::size_t index) {
     const bool runs = method.mode == Mode::Profile || method.mode == Mode::Trace;
-    return runs ? check_size(job.cases[index].problem, machine) : Status{};
+    return runs ? check_size(job.cases[index].problem, method, machine) : Status{};
   };
   // Calls `use(runner)`, unless the case is refused.
   const auto with_runner = [&](std::size_t index, auto use) -> Status {

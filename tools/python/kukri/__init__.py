@@ -7,6 +7,7 @@ from ._c_api import library as _library
 from ._conv import conv1d, conv2d, conv3d, conv_transpose1d, conv_transpose2d, conv_transpose3d
 from ._copies import quantize
 from ._cross_entropy import linear_cross_entropy
+from ._each import matmul_each
 from ._experts import moe
 from ._fused import fused_mm
 from ._grouped_layers import grouped_mm
@@ -18,6 +19,8 @@ from ._prepare import prepare
 from ._quantized import QuantizedLinear, quantized_linear
 from ._scaled import scaled_mm
 from ._scaled_weight import ScaledWeight
+from ._sparse import SparseLinear, compress_weight
+from ._symmetric import symmetric_mm
 
 # isort: split
 # These tell PyTorch about the ops that the modules above define.
@@ -33,8 +36,10 @@ __all__ = [
     "QuantizedLinear",
     "Report",
     "ScaledWeight",
+    "SparseLinear",
     "accelerate",
     "checkpoints",
+    "compress_weight",
     "conv1d",
     "conv2d",
     "conv3d",
@@ -46,6 +51,7 @@ __all__ = [
     "linear",
     "linear_cross_entropy",
     "matmul",
+    "matmul_each",
     "moe",
     "pack_weight",
     "prepare",
@@ -54,4 +60,5 @@ __all__ = [
     "report",
     "restore",
     "scaled_mm",
+    "symmetric_mm",
 ]

@@ -7,6 +7,7 @@ import torch
 
 from . import _c_api as c
 from . import _describe as describe
+from . import _sparse_format as sparse_format
 
 DEVICE_TYPE = "cuda"
 
@@ -19,7 +20,7 @@ Tensors = dict[str, torch.Tensor]
 """
 
 Settings = tuple[tuple[str, object], ...]
-"""Other fields of `kukri_gemm_args`, with their values."""
+"""Other fields of `kukri_gemm_args`, with their values. Those of "d_flags" are added to the flags of d."""
 
 _EPILOGUE_INPUTS = {"a_scale", "b_scale", "up_scale", "bias", "up_bias", "residual", "d_scale"}
 _POINTERS = {"groups", "abs_max"}
@@ -120,7 +121,12 @@ def arguments(tensors: Tensors, settings: Settings) -> c.GemmArgs:
             getattr(args, name).type, getattr(args, name).batch_stride = args.a.type, "groups" in tensors
     args.inputs, args.input_count = (c.NamedInput * len(named))(*named), len(named)
     for field, value in settings:
-        setattr(args, field, value)
+        if field == "d_flags":
+            args.d.flags |= value
+        elif field == "weights" and value == sparse_format.FORMAT:
+            args.b.flags = c.SPARSE
+        else:
+            setattr(args, field, value)
     return args
 
 

@@ -11,7 +11,11 @@ from types import ModuleType
 
 ROW_MAJOR, COLUMN_MAJOR, PER_MATRIX, PER_ROW, PER_COLUMN = range(101, 106)
 CONJUGATE = 1
+POINTER_ARRAY = 2
 REPEATED_LINE = 4
+SPARSE = 8
+LOWER_HALF = 16
+MIRRORED = 128
 INVALID_ARGUMENT = 1
 LOG_SUM_EXP, PICK = 7, 8
 MOST_INPUTS = 16
@@ -70,6 +74,10 @@ class Convolution(Structure):
     )
 
 
+class ProblemList(Structure):
+    _fields_ = _each(c_void_p, "sizes lda ldb ldc ldd")
+
+
 class GemmArgs(Structure):
     _fields_ = (
         ("size", c_size_t),
@@ -105,6 +113,7 @@ class GemmArgs(Structure):
         ("d_block_scales", Tensor),
         ("no_early_start", c_int64),
         ("convolution", Convolution),
+        ("problems", ProblemList),
     )
 
 
@@ -165,6 +174,15 @@ class PackArgs(Structure):
     )
 
 
+class SparseArgs(Structure):
+    _fields_ = (
+        ("size", c_size_t),
+        *_each(c_int64, "rows k batch_count"),
+        ("dense", Tensor),
+        *_each(c_void_p, "compressed stream"),
+    )
+
+
 def _load(library_path: Path) -> ctypes.CDLL:
     # NVIDIA's wheel of NVRTC is where the dynamic linker does not look.
     wheels = importlib.util.find_spec("nvidia")
@@ -176,6 +194,7 @@ def _load(library_path: Path) -> ctypes.CDLL:
     loaded.kukri_last_error.restype = loaded.kukri_version.restype = c_char_p
     loaded.kukri_ranked_config.argtypes = (POINTER(GemmArgs), c_int, POINTER(c_char_p))
     loaded.kukri_describe_weights.argtypes = (c_void_p, c_size_t, POINTER(PackArgs))
+    loaded.kukri_describe_compressed.argtypes = (c_void_p, c_size_t, POINTER(SparseArgs))
     return loaded
 
 

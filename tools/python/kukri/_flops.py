@@ -53,7 +53,7 @@ def _convolution(a: Shape, b: Shape, kind: int, *_: object, out_shape: Any) -> i
 
 
 for _formula, _targets in (
-    (_product, [_ops.matmul, _ops.scaled_mm, _ops.fused_mm]),
+    (_product, [_ops.matmul, _ops.scaled_mm, _ops.fused_mm, _ops.symmetric_mm]),
     (_layer, [_ops.linear, _ops.linear_keeping, _ops.quantized_linear, _ops.scaled_linear]),
     (_convolution, [_ops.convolution]),
     (_groups, [_ops.grouped_mm, _ops.grouped_scattering]),

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from . import _c_api as c
 from . import _describe as describe
+from . import _sparse_format as sparse_format
 
 WEIGHT_TYPES = ("int4", "uint4", "int8", "uint8", "e4m3", "e5m2", "e2m1", "nf4")
 """In the order of the C API."""
@@ -42,6 +43,8 @@ def words(kind: Kind) -> str:
     n, k, dtype, (number, group, zero_points), count = kind
     zeros = "with" if zero_points else "without"
     shape = f"{n} x {k}" if count == 1 else f"{count} x {n} x {k}"
+    if kind[3] == sparse_format.FORMAT:
+        return f"{shape} 2:4 sparse {dtype}"
     return f"{shape} {WEIGHT_TYPES[number - 1]}, with {dtype} scales for groups of {group} and {zeros} zero points"
 
 
@@ -49,13 +52,18 @@ def remember(data: Tensor, kind: Kind) -> None:
     _seen.setdefault(data.untyped_storage(), {})[data.data_ptr()] = _Seen(kind, data.nbytes, _version(data))
 
 
+def _describe_header(header: Tensor, size: int) -> Kind:
+    args = c.PackArgs(ctypes.sizeof(c.PackArgs))
+    c.check(c.library.kukri_describe_weights(header.data_ptr(), size, args))
+    dtype = torch.float16 if args.scales.type == describe.TYPES[torch.float16] else torch.bfloat16
+    return args.n, args.k, dtype, (args.format.type, args.format.group, args.format.zero_points), args.batch_count
+
+
 def read(data: Tensor) -> Kind:
     """Checks contiguous data, and waits for the GPU."""
     header = data.reshape(-1).view(torch.uint8)[:_HEADER_BYTES].cpu()
-    args = c.PackArgs(ctypes.sizeof(c.PackArgs))
-    c.check(c.library.kukri_describe_weights(header.data_ptr(), data.nbytes, args))
-    dtype = torch.float16 if args.scales.type == describe.TYPES[torch.float16] else torch.bfloat16
-    kind = args.n, args.k, dtype, (args.format.type, args.format.group, args.format.zero_points), args.batch_count
+    is_sparse = bytes(header.tolist()).startswith(sparse_format.MAGIC)
+    kind = (sparse_format.describe_header if is_sparse else _describe_header)(header, data.nbytes)
     remember(data, kind)
     return kind
 

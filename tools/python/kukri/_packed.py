@@ -1,4 +1,4 @@
-"""Weights of 4 or 8 bits for 16-bit inputs: their packing, and the way back."""
+"""Weights of 4 or 8 bits, or sparse ones, for 16-bit inputs: their packing, and the way back."""
 
 import ctypes
 import functools
@@ -13,6 +13,7 @@ from torch import Tensor
 from . import _c_api as c
 from . import _describe as describe
 from . import _headers as headers
+from . import _sparse_format as sparse_format
 from ._arguments import check_devices, present
 from ._dispatch import Result, define_op, is_unobserved
 from ._launch import current_stream
@@ -42,7 +43,7 @@ class PackedWeight(torch.nn.Module):
     dtype: torch.dtype
     """Of the scales and of the layer's input."""
     format: tuple[int, ...]
-    """The three fields of the C API's `kukri_weight_format`."""
+    """The three fields of the C API's `kukri_weight_format`, or (-1, 0, 0) for 2:4 weights."""
     matrices: int
     """One for each expert, or for a layer just one."""
     order: Tensor | None
@@ -74,7 +75,7 @@ class PackedWeight(torch.nn.Module):
             )
         if data.is_neg() or not data.is_contiguous() or data.data_ptr() % 16:
             data = data.clone()
-        return _wrap(cls, data, headers.read(data))
+        return wrap(cls, data, headers.read(data))
 
     @property
     def device(self) -> torch.device:
@@ -94,7 +95,7 @@ class PackedWeight(torch.nn.Module):
         return headers.words(self.kind)
 
 
-def _wrap(cls: type[PackedWeight], data: Tensor, kind: headers.Kind) -> PackedWeight:
+def wrap(cls: type[PackedWeight], data: Tensor, kind: headers.Kind) -> PackedWeight:
     """For data whose header is known, so that not even the first call need wait for it."""
     packed = cls(data, *kind)
     if is_unobserved(packed.data):
@@ -109,6 +110,9 @@ def _pack_args(n: int, k: int, dtype: torch.dtype, weight_format: tuple[int, ...
 
 @functools.lru_cache(maxsize=1024)
 def _packed_bytes(kind: headers.Kind) -> int:
+    n, k, dtype, weight_format, matrices = kind
+    if weight_format == sparse_format.FORMAT:
+        return sparse_format.size_of(n, k, dtype, matrices)
     size = ctypes.c_size_t()
     c.check(c.library.kukri_packed_bytes(ctypes.byref(_pack_args(*kind)), ctypes.byref(size)))
     return size.value
@@ -165,6 +169,9 @@ def _fill_dense(
     data = data.resolve_neg()
     check_devices({"the weight": data})
     check_data("the weight", data, kind)
+    if kind[3] == sparse_format.FORMAT:
+        sparse_format.convert("decompress", data, weights, current_stream(data.get_device()))
+        return
     args = _pack_args(*kind)
     args.packed, args.stream = data.data_ptr(), current_stream(data.get_device())
     target = c.Tensor(weights.data_ptr(), args.scales.type, c.COLUMN_MAJOR, k, n * k)
@@ -227,4 +234,4 @@ def pack_weight(
     k = values.shape[-1] * (2 if weight_type in _FOUR_BITS else 1)
     weight_format = [1 + headers.WEIGHT_TYPES.index(weight_type), group_size, int(zero_points is not None)]
     data = _pack(values, scales.detach(), zero_points, k, weight_format)
-    return _wrap(PackedWeight, data, _kind_of_plain(values, scales, k, weight_format))
+    return wrap(PackedWeight, data, _kind_of_plain(values, scales, k, weight_format))

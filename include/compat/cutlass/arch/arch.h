@@ -36,6 +36,9 @@ struct OpMultiplyAddFastAccum {};
 struct OpMultiplyAddFastBF16 {};
 struct OpMultiplyAddFastF16 {};
 struct OpMultiplyAddFastF32 {};
+struct OpMultiplyAddComplex {};
+struct OpMultiplyAddGaussianComplex {};
+struct OpMultiplyAddComplexFastF32 {};
 
 }  // namespace arch
 }  // namespace cutlass

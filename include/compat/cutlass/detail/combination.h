@@ -25,7 +25,7 @@ struct Scalars {
 
   Scalars() = default;
   KUKRI_HOST_DEVICE Scalars(T alpha, T beta = T(0)) : alpha(alpha), beta(beta) {}
-  KUKRI_HOST_DEVICE Scalars(const T* alpha, const T* beta = nullptr) : alpha_ptr(alpha), beta_ptr(beta) {}
+  KUKRI_HOST_DEVICE Scalars(const T* alpha, const T* beta = nullptr) : alpha(0), alpha_ptr(alpha), beta_ptr(beta) {}
 };
 
 /// `Derived::activate(alpha * accumulator + beta * source)`.
@@ -77,16 +77,15 @@ class Combination {
     return kKind == Scale::Nothing ? Params() : params;
   }
 
-  KUKRI_HOST_DEVICE bool is_source_needed() const { return beta_ != 0; }
+  KUKRI_HOST_DEVICE bool is_source_needed() const { return beta_ != Value(0); }
 
   KUKRI_HOST_DEVICE void set_k_partition(int index, int /*count*/ = 1) {
-    if (index > 0) beta_ = 1;
+    if (index > 0) beta_ = Value(1);
   }
 
   /// One element, not yet rounded.
   KUKRI_HOST_DEVICE Value evaluate(Value alpha, Value sum, Value beta, Value source) const {
-    const Value term = beta != 0 ? beta * source : 0;
-    return static_cast<const Derived&>(*this).activate(kukri::multiply_add(alpha, sum, term));
+    return static_cast<const Derived&>(*this).activate(combined(alpha, sum, beta, source));
   }
 
   KUKRI_HOST_DEVICE FragmentOutput operator()(const FragmentAccumulator& sums,
@@ -94,7 +93,7 @@ class Combination {
     FragmentOutput result;
     KUKRI_UNROLL
     for (int i = 0; i < kCount; ++i)
-      result[i] = converted<Output>(evaluate(alpha_, wide(sums[i]), beta_, wide(source[i])));
+      result[i] = converted<Output>(evaluate(alpha_, wide<Accumulator>(sums[i]), beta_, wide<Source>(source[i])));
     return result;
   }
 

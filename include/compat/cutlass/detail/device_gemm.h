@@ -2,6 +2,7 @@
 /// What the GEMM classes share.
 #pragma once
 
+#include <cutlass/detail/indexed.h>
 #include <cutlass/detail/translation.h>
 #include <cutlass/gemm/device/default_gemm_configuration.h>
 #include <cutlass/gemm/threadblock/threadblock_swizzle.h>
@@ -31,15 +32,16 @@
 #define KUKRI_CUTLASS_HINTS(DefaultSwizzle)                                                       \
   class Swizzle = threadblock::DefaultSwizzle, int kStageCount = KUKRI_CUTLASS_DEFAULTS::kStages, \
         int kRunA = KUKRI_CUTLASS_DEFAULTS::kAlignmentA, int kRunB = KUKRI_CUTLASS_DEFAULTS::kAlignmentB
-#define KUKRI_CUTLASS_TYPES                                                                                          \
+#define KUKRI_CUTLASS_TRANSFORMED(kOfA, kOfB)                                                                        \
   detail::GemmTypes<A, OrderA, B, OrderB, C, OrderC, Accumulator, Class, Arch, Tile, Warp, Instruction, Op, Swizzle, \
-                    kStageCount, kRunA, kRunB, Math>
+                    kStageCount, kRunA, kRunB, Math, kOfA, kOfB>
+#define KUKRI_CUTLASS_TYPES KUKRI_CUTLASS_TRANSFORMED(ComplexTransform::kNone, ComplexTransform::kNone)
 
 namespace cutlass::detail {
 
 template <class A, class OrderA, class B, class OrderB, class C, class OrderC, class Accumulator, class Class,
           class Arch, class Tile, class Warp, class Instruction, class Op, class Swizzle, int kStageCount, int kRunA,
-          int kRunB, class Math>
+          int kRunB, class Math, ComplexTransform kOfA, ComplexTransform kOfB>
 struct GemmTypes {
   using ElementA = A;
   using LayoutA = OrderA;
@@ -64,6 +66,15 @@ struct GemmTypes {
   static constexpr int kAlignmentA = kRunA;
   static constexpr int kAlignmentB = kRunB;
   static constexpr int kAlignmentC = Op::kCount;
+  static constexpr ComplexTransform kTransformA = kOfA;
+  static constexpr ComplexTransform kTransformB = kOfB;
+  using MathOperator = Math;
+
+  struct GemmKernel {
+    struct Epilogue {
+      using OutputOp = Op;
+    };
+  };
 };
 
 /// The sizes that `get_workspace_size()` has given. A workspace comes with no size, and a program that sized it for
@@ -85,11 +96,13 @@ class QuotedSizes {
   std::set<std::size_t> sizes_;
 };
 
-/// `ArgumentsType` has the member `epilogue` and these functions:
+/// `ArgumentsType` has the member `epilogue` or `output_op`, and these functions:
 ///
 /// - `product()`;
 /// - `slices()`, the parts of K that are asked for, which are only a hint;
-/// - `needs_workspace()`, as CUTLASS would. Otherwise a null workspace leaves scratch memory to Kukri's pool.
+/// - `needs_workspace()`, as CUTLASS would. Otherwise a null workspace leaves scratch memory to Kukri's pool;
+/// - optionally `check()`, which gives a `kukri::Status`;
+/// - optionally `slices_bytes()`. Unless that is 0, the workspace is the program's own place for partial products.
 template <class Types, class ArgumentsType>
 class DeviceGemm : public Types {
  public:
@@ -97,6 +110,11 @@ class DeviceGemm : public Types {
 
   /// Any alignment will do.
   static Status can_implement(const Arguments& arguments) {
+    if constexpr (requires { arguments.check(); }) {
+      if (const kukri::Status status = arguments.check(); !status.ok())
+        return translate(status) == Status::kErrorInvalidProblem ? Status::kErrorInvalidProblem
+                                                                 : Status::kErrorNotSupported;
+    }
     const Product product = arguments.product();
     const auto [m, n, k] = product.size.idx;
     const bool valid = m >= 0 && n >= 0 && k >= 0 && product.batch_count >= 0 && arguments.slices() > 0;
@@ -104,6 +122,7 @@ class DeviceGemm : public Types {
   }
 
   KUKRI_HIDDEN static std::size_t get_workspace_size(const Arguments& arguments) {
+    if (slices_bytes(arguments) > 0) return slices_bytes(arguments);
     const std::size_t bytes = workspace_bytes(arguments);
     quoted_sizes().add(bytes);
     return bytes == 0 && arguments.needs_workspace() ? 256 : bytes;
@@ -132,7 +151,7 @@ class DeviceGemm : public Types {
 
   KUKRI_HIDDEN Status run(cudaStream_t stream = nullptr) const {
     if (status_ != Status::kSuccess) return status_;
-    Product product = arguments_.product();
+    auto product = arguments_.product();
     Status status = launch(product, stream);
     if constexpr (requires { arguments_.empty_slices(product); }) {
       if (status == Status::kSuccess && arguments_.empty_slices(product)) status = launch(product, stream);
@@ -148,8 +167,9 @@ class DeviceGemm : public Types {
   }
 
   /// @private
-  KUKRI_HIDDEN Status launch(const Product& product, cudaStream_t stream) const {
-    const bool fits = workspace_ != nullptr && needed_bytes_ <= known_bytes_;
+  template <class ProductType>
+  KUKRI_HIDDEN Status launch(const ProductType& product, cudaStream_t stream) const {
+    const bool fits = workspace_ != nullptr && slices_bytes(arguments_) == 0 && needed_bytes_ <= known_bytes_;
     return translate(translated(arguments_, product)
                          .enqueue({.stream = stream,
                                    .workspace = fits ? workspace_ : nullptr,
@@ -157,11 +177,25 @@ class DeviceGemm : public Types {
   }
 
  private:
-  KUKRI_HIDDEN static auto translated(const Arguments& arguments, const Product& product) {
+  static const auto& scalars_of(const Arguments& arguments) {
+    if constexpr (requires { arguments.output_op; }) {
+      return arguments.output_op;
+    } else {
+      return arguments.epilogue;
+    }
+  }
+
+  static std::size_t slices_bytes([[maybe_unused]] const Arguments& arguments) {
+    if constexpr (requires { arguments.slices_bytes(); }) return arguments.slices_bytes();
+    return 0;
+  }
+
+  template <class ProductType>
+  KUKRI_HIDDEN static auto translated(const Arguments& arguments, const ProductType& product) {
     constexpr kukri::Math kMath =
         math_for<typename Types::ElementA, typename Types::OperatorClass, typename Types::Operator>();
     return translation<Types, kukri::Config{.math = kMath, KUKRI_CUTLASS_CONFIG}>(
-        product, output_step<typename Types::EpilogueOutputOp>(arguments.epilogue, product.c.data));
+        product, output_step<typename Types::EpilogueOutputOp>(scalars_of(arguments), product.c.data));
   }
 
   KUKRI_HIDDEN static std::size_t workspace_bytes(const Arguments& arguments) {
@@ -181,6 +215,12 @@ class DeviceGemm : public Types {
   std::size_t needed_bytes_ = 0;
 };
 
+template <class T>
+const int* as_indices([[maybe_unused]] T argument) {
+  if constexpr (std::is_convertible_v<T, const int*>) return argument;
+  return nullptr;
+}
+
 /// The arguments of a single GEMM.
 template <class Types>
 struct SingleArguments {
@@ -193,15 +233,27 @@ struct SingleArguments {
   typename Types::TensorRefD ref_D;
   Params epilogue;
   int split_k_slices = 1;
+  const int* gather_A_indices = nullptr;
+  const int* gather_B_indices = nullptr;
+  const int* scatter_D_indices = nullptr;
 
   SingleArguments() = default;
 
-  /// The arguments that follow the slices have no effect.
-  template <class Unused = const int*, class Other = const int*>
+  /// In the place of indices, `GemmSplitKParallel` has arguments with no effect.
+  template <class OfA = const int*, class OfB = const int*>
   SingleArguments(gemm::GemmCoord size, typename Types::TensorRefA a, typename Types::TensorRefB b,
                   typename Types::TensorRefC c, typename Types::TensorRefD d, Params epilogue = {}, int slices = 1,
-                  Unused /*unused*/ = {}, Other /*unused*/ = {}, const int* /*unused*/ = {})
-      : problem_size(size), ref_A(a), ref_B(b), ref_C(c), ref_D(d), epilogue(epilogue), split_k_slices(slices) {}
+                  OfA of_a = {}, OfB of_b = {}, const int* of_d = nullptr)
+      : problem_size(size),
+        ref_A(a),
+        ref_B(b),
+        ref_C(c),
+        ref_D(d),
+        epilogue(epilogue),
+        split_k_slices(slices),
+        gather_A_indices(as_indices(of_a)),
+        gather_B_indices(as_indices(of_b)),
+        scatter_D_indices(of_d) {}
 
   Product product() const { return {problem_size, place_of(ref_A), place_of(ref_B), place_of(ref_C), place_of(ref_D)}; }
 };

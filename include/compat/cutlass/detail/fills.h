@@ -18,11 +18,11 @@ struct Filler {
   template <class Element, class Layout, class Value>
   static void fill(const TensorView<Element, Layout>& view, Value value) {
     if (view.size() == 0) return;
-    const std::int64_t span = view.offset({view.extent(0) - 1, view.extent(1) - 1}) + 1;
-    on_host(view.data(), span, [&](Element* data) {
-      for_each_position(view.extent(), [&](const MatrixCoord& at) {
-        element_at(data, view.offset(at)) = converted<Element>(value(at));
-      });
+    auto last = view.extent();
+    for (auto& index : last.idx) --index;
+    on_host(view.data(), view.offset(last) + 1, [&](Element* data) {
+      for_each_position(view.extent(),
+                        [&](const auto& at) { element_at(data, view.offset(at)) = converted<Element>(value(at)); });
     });
   }
 
@@ -47,20 +47,29 @@ struct Filler {
 };
 
 /// Draws values that keep `bits` fraction bits, or all of them if that is negative.
-template <class Distribution>
+template <class Element, class Distribution>
 auto random_values(std::uint64_t seed, Distribution distribution, double scale, double offset, int bits) {
   return [=, engine = std::mt19937_64(seed)](auto /*place*/) mutable {
-    const double value = offset + scale * distribution(engine);
-    return bits < 0 ? value : std::ldexp(std::trunc(std::ldexp(value, bits)), -bits);
+    const auto draw = [&] {
+      const double value = offset + scale * distribution(engine);
+      return bits < 0 ? value : std::ldexp(std::trunc(std::ldexp(value, bits)), -bits);
+    };
+    if constexpr (kIsComplex<Element>) {
+      return complex<double>{draw(), draw()};
+    } else {
+      return draw();
+    }
   };
 }
 
-inline auto uniform_values(std::uint64_t seed, double most, double least, int bits) {
-  return random_values(seed, std::uniform_real_distribution<>(), most - least, least, bits);
+template <class Element>
+auto uniform_values(std::uint64_t seed, double most, double least, int bits) {
+  return random_values<Element>(seed, std::uniform_real_distribution<>(), most - least, least, bits);
 }
 
-inline auto normal_values(std::uint64_t seed, double mean, double deviation, int bits) {
-  return random_values(seed, std::normal_distribution<>(), deviation, mean, bits);
+template <class Element>
+auto normal_values(std::uint64_t seed, double mean, double deviation, int bits) {
+  return random_values<Element>(seed, std::normal_distribution<>(), deviation, mean, bits);
 }
 
 }  // namespace cutlass::detail
@@ -69,7 +78,7 @@ inline auto normal_values(std::uint64_t seed, double mean, double deviation, int
 #define KUKRI_CUTLASS_FILLS(on_device)                                                                                 \
   template <class Element, class Layout>                                                                               \
   void TensorFill(TensorView<Element, Layout> view, std::type_identity_t<Element> value = {}) {                        \
-    detail::Filler<on_device>::fill(view, [=](MatrixCoord) { return value; });                                         \
+    detail::Filler<on_device>::fill(view, [=](auto) { return value; });                                                \
   }                                                                                                                    \
   template <class Element, class Layout>                                                                               \
   void TensorFillIdentity(TensorView<Element, Layout> view) {                                                          \
@@ -78,22 +87,22 @@ inline auto normal_values(std::uint64_t seed, double mean, double deviation, int
   template <class Element, class Layout>                                                                               \
   void TensorFillRandomUniform(TensorView<Element, Layout> view, std::uint64_t seed, double most = 1,                  \
                                double least = 0, int bits = -1) {                                                      \
-    detail::Filler<on_device>::fill(view, detail::uniform_values(seed, most, least, bits));                            \
+    detail::Filler<on_device>::fill(view, detail::uniform_values<Element>(seed, most, least, bits));                   \
   }                                                                                                                    \
   template <class Element, class Layout>                                                                               \
   void TensorFillRandomGaussian(TensorView<Element, Layout> view, std::uint64_t seed, double mean = 0,                 \
                                 double deviation = 1, int bits = -1) {                                                 \
-    detail::Filler<on_device>::fill(view, detail::normal_values(seed, mean, deviation, bits));                         \
+    detail::Filler<on_device>::fill(view, detail::normal_values<Element>(seed, mean, deviation, bits));                \
   }                                                                                                                    \
   template <class Element>                                                                                             \
   void BlockFillRandomUniform(Element* data, std::size_t count, std::uint64_t seed, double most = 1, double least = 0, \
                               int bits = -1) {                                                                         \
-    detail::Filler<on_device>::fill_block(data, count, detail::uniform_values(seed, most, least, bits));               \
+    detail::Filler<on_device>::fill_block(data, count, detail::uniform_values<Element>(seed, most, least, bits));      \
   }                                                                                                                    \
   template <class Element>                                                                                             \
   void BlockFillRandomGaussian(Element* data, std::size_t count, std::uint64_t seed, double mean = 0,                  \
                                double deviation = 1, int bits = -1) {                                                  \
-    detail::Filler<on_device>::fill_block(data, count, detail::normal_values(seed, mean, deviation, bits));            \
+    detail::Filler<on_device>::fill_block(data, count, detail::normal_values<Element>(seed, mean, deviation, bits));   \
   }                                                                                                                    \
   template <class Element>                                                                                             \
   void BlockFillSequential(Element* data, std::int64_t count, double step = 1, double start = 0) {                     \

@@ -17,7 +17,7 @@ struct FamilyFunctor {
 
   template <class Sum, class Scalar, class Source>
   KUKRI_DEVICE auto operator()(Sum sum, Scalar alpha, Scalar beta, Source source) const {
-    return op.evaluate(alpha, sum, beta, source);
+    return native(op.evaluate(alpha, sum, beta, source));
   }
 };
 
@@ -35,7 +35,7 @@ struct UserFunctor {
     typename Op::FragmentOutput sources;
     sums.fill(converted<typename Op::ElementAccumulator>(sum));
     sources.fill(converted<typename Op::ElementOutput>(source));
-    return wide((op.is_source_needed() ? op(sums, sources) : op(sums))[0]);
+    return native<typename Op::ElementOutput>((op.is_source_needed() ? op(sums, sources) : op(sums))[0]);
   }
 };
 
@@ -43,7 +43,7 @@ template <class T>
 auto scalar_port(T value, const T* address) {
   using Port = kukri::PerMatrix<Native<T>>;
   return address != nullptr ? Port(reinterpret_cast<const Native<T>*>(address))
-                            : Port(kukri::convert<Native<T>>(wide(value)));
+                            : Port(kukri::convert<Native<T>>(native(value)));
 }
 
 /// The functor and those of its inputs that come before C. Only the device can ask a user's operator whether it needs
@@ -54,7 +54,8 @@ auto output_step(typename Op::Params params, const void* source) {
     const auto scalars = Op::effective(params);
     if constexpr (requires { params.alpha_ptr; }) params.alpha_ptr = params.beta_ptr = nullptr;
     return kukri::Step{
-        FamilyFunctor<Op>{Op(params), scalars.beta_ptr != nullptr || wide(scalars.beta) != 0},
+        FamilyFunctor<Op>{Op(params), scalars.beta_ptr != nullptr ? source != nullptr
+                                                                  : !kukri::detail::is_zero(native(scalars.beta))},
         kukri::inputs(scalar_port(scalars.alpha, scalars.alpha_ptr), scalar_port(scalars.beta, scalars.beta_ptr))};
   } else {
     return kukri::Step{UserFunctor<Op>{params, source != nullptr}, kukri::inputs()};

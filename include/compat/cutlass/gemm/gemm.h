@@ -21,7 +21,8 @@ struct GemmShape {
 struct GemmCoord : Coord<3> {
   GemmCoord() = default;
   KUKRI_HOST_DEVICE GemmCoord(const Coord<3>& coord) : Coord(coord) {}
-  KUKRI_HOST_DEVICE GemmCoord(LongIndex m, LongIndex n, LongIndex k) : Coord{{checked(m), checked(n), checked(k)}} {}
+  KUKRI_HOST_DEVICE GemmCoord(LongIndex m, LongIndex n, LongIndex k)
+      : Coord(make_Coord(checked(m), checked(n), checked(k))) {}
 
   KUKRI_HOST_DEVICE Index& m() { return idx[0]; }
   KUKRI_HOST_DEVICE const Index& m() const { return idx[0]; }
@@ -31,12 +32,12 @@ struct GemmCoord : Coord<3> {
   KUKRI_HOST_DEVICE const Index& k() const { return idx[2]; }
 
   KUKRI_HOST_DEVICE Coord<3> mnk() const { return *this; }
-  KUKRI_HOST_DEVICE Coord<2> mn() const { return {{m(), n()}}; }
-  KUKRI_HOST_DEVICE Coord<2> mk() const { return {{m(), k()}}; }
-  KUKRI_HOST_DEVICE Coord<2> nm() const { return {{n(), m()}}; }
-  KUKRI_HOST_DEVICE Coord<2> nk() const { return {{n(), k()}}; }
-  KUKRI_HOST_DEVICE Coord<2> km() const { return {{k(), m()}}; }
-  KUKRI_HOST_DEVICE Coord<2> kn() const { return {{k(), n()}}; }
+  KUKRI_HOST_DEVICE Coord<2> mn() const { return make_Coord(m(), n()); }
+  KUKRI_HOST_DEVICE Coord<2> mk() const { return make_Coord(m(), k()); }
+  KUKRI_HOST_DEVICE Coord<2> nm() const { return make_Coord(n(), m()); }
+  KUKRI_HOST_DEVICE Coord<2> nk() const { return make_Coord(n(), k()); }
+  KUKRI_HOST_DEVICE Coord<2> km() const { return make_Coord(k(), m()); }
+  KUKRI_HOST_DEVICE Coord<2> kn() const { return make_Coord(k(), n()); }
 
  private:
   /// An extent that does not fit becomes one that every GEMM refuses.
@@ -44,6 +45,8 @@ struct GemmCoord : Coord<3> {
     return extent == static_cast<Index>(extent) ? static_cast<Index>(extent) : -1;
   }
 };
+
+enum class SharedMemoryClearOption { kNone, kZfill, kClearLastStage };
 
 enum class GemmUniversalMode { kGemm, kGemmSplitKParallel, kBatched, kArray, kInvalid };
 

@@ -1,1 +1,1 @@
-#include <cutlass/layout/matrix.h>
+#include <cutlass/tensor_ref.h>

@@ -17,7 +17,7 @@ class Strided {
   static constexpr int kRank = 2;
   static constexpr int kStrideRank = 1;
 
-  KUKRI_HOST_DEVICE Strided(LongIndex ld = 0) : stride_{{ld}} {}
+  KUKRI_HOST_DEVICE Strided(LongIndex ld = 0) : stride_(ld) {}
 
   template <class AnyIndex>
   KUKRI_HOST_DEVICE Strided(Coord<1, AnyIndex> stride) : Strided(stride[0]) {}

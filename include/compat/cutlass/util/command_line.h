@@ -50,6 +50,24 @@ struct CommandLine {
     for (std::string text; std::getline(stream, text, separator);) list.push_back(parse<T>(name, text));
   }
 
+  /// Appends the parts of a text between `separator`s, each cut at its first `equals`.
+  static void tokenize(std::vector<std::pair<std::string, std::string>>& tokens, const std::string& text,
+                       char separator = ',', char equals = ':') {
+    std::istringstream stream(text);
+    for (std::string part; std::getline(stream, part, separator);) {
+      const std::size_t cut = part.find(equals);
+      tokens.emplace_back(part.substr(0, cut), cut == std::string::npos ? "" : part.substr(cut + 1));
+    }
+  }
+
+  /// The same with only what precedes that.
+  static void tokenize(std::vector<std::string>& tokens, const std::string& text, char separator = ',',
+                       char equals = ':') {
+    std::vector<std::pair<std::string, std::string>> pairs;
+    tokenize(pairs, text, separator, equals);
+    for (const auto& [key, value] : pairs) tokens.push_back(key);
+  }
+
  private:
   const std::string* find(const char* name) const {
     for (std::size_t i = keys.size(); i-- > 0;) {

@@ -1,5 +1,5 @@
 /// @file
-/// A matrix with one copy on the host and one on the device.
+/// A tensor with one copy on the host and one on the device.
 #pragma once
 
 #include <cutlass/util/device_memory.h>
@@ -15,7 +15,7 @@ class HostTensor {
   using Layout = LayoutType;
   using Index = int;
   using LongIndex = std::int64_t;
-  using TensorCoord = MatrixCoord;
+  using TensorCoord = typename Layout::TensorCoord;
   using TensorRef = cutlass::TensorRef<Element, Layout>;
   using TensorView = cutlass::TensorView<Element, Layout>;
   using ConstTensorRef = typename TensorRef::ConstTensorRef;
@@ -27,7 +27,7 @@ class HostTensor {
     reset(extent, layout, device_backed);
   }
 
-  void reset() { reset({0, 0}); }
+  void reset() { reset(TensorCoord()); }
   void reset(const TensorCoord& extent, bool device_backed = true) {
     reset(extent, Layout::packed(extent), device_backed);
   }
@@ -64,6 +64,7 @@ class HostTensor {
 
   Element* host_data() { return host_.data(); }
   const Element* host_data() const { return host_.data(); }
+  Element* host_data_ptr_offset(LongIndex i) { return host_data() + detail::storage_for<Element>(i); }
   decltype(auto) host_data(LongIndex i) { return detail::element_at(host_data(), i); }
   decltype(auto) host_data(LongIndex i) const { return detail::element_at(host_data(), i); }
   decltype(auto) at(const TensorCoord& place) { return host_data(offset(place)); }
@@ -75,6 +76,7 @@ class HostTensor {
 
   Element* device_data() { return device_.get(); }
   const Element* device_data() const { return device_.get(); }
+  Element* device_data_ptr_offset(LongIndex i) { return device_data() + detail::storage_for<Element>(i); }
   TensorRef device_ref() { return {device_data(), layout_}; }
   ConstTensorRef device_ref() const { return {device_data(), layout_}; }
   TensorView device_view() { return {device_ref(), extent_}; }

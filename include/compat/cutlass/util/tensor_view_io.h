@@ -5,6 +5,7 @@
 #include <cutlass/tensor_ref.h>
 
 #include <iostream>
+#include <utility>
 
 namespace cutlass {
 
@@ -16,8 +17,11 @@ std::ostream& operator<<(std::ostream& stream, const Coord<kRank, Index>& coord)
 
 template <class Element, class Layout>
 std::ostream& operator<<(std::ostream& stream, const TensorView<Element, Layout>& view) {
-  detail::for_each_position(view.extent(), [&](const MatrixCoord& at) {
-    stream << (at.column() > 0 ? ", " : at.row() > 0 ? ",\n" : "") << detail::value_at(view, at);
+  detail::for_each_position(view.extent(), [&, first = true](const auto& at) mutable {
+    stream << (std::exchange(first, false) ? ""
+               : at[Layout::kRank - 1] > 0 ? ", "
+                                           : ",\n")
+           << detail::value_at(view, at);
   });
   return stream;
 }

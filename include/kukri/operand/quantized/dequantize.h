@@ -6,6 +6,7 @@
 #include <kukri/arch/math.h>
 #include <kukri/operand/parts.h>
 #include <kukri/operand/quantized/quantized.h>
+#include <kukri/operand/verify_header.h>
 
 namespace kukri::detail {
 
@@ -127,12 +128,7 @@ class Dequantizer {
 
 /// Stops the kernel if packed weights do not start with this header.
 KUKRI_DEVICE void verify_header(const char* packed, const WeightHeader& header) {
-  const auto expected = reinterpret_bits<Array<u64, kWeightHeaderBytes / 8>>(header);
-  u64 differences = 0;
-  KUKRI_UNROLL
-  for (int i = 0; i < WeightHeader::kUsedWords; ++i)
-    differences |= expected[i] ^ arch::load_global<u64>(packed + sizeof(u64) * i);
-  if (differences != 0) arch::trap("the header of the packed weights is not what the call says");
+  if (!starts_with(packed, header)) arch::trap("the header of the packed weights is not what the call says");
 }
 
 template <class T, WeightFormat kFormat>
@@ -221,7 +217,7 @@ class WeightLoader {
 
 template <class T, WeightFormat kFormat, class Traits, Operand kOperand, int kMatrix>
 struct OperandParts<Quantized<T, kFormat>, Traits, kOperand, kMatrix> : MatrixParts<Traits, kOperand, kMatrix> {
-  using Iterator = RecordIterator<Traits, typename MatrixParts<Traits, kOperand, kMatrix>::Iterator>;
+  using Iterator = RecordIterator<Traits, kOperand, typename MatrixParts<Traits, kOperand, kMatrix>::Iterator>;
   using Loader = WeightLoader<Traits, kFormat>;
 
   /// Stops the kernel if the header is not what it was told.

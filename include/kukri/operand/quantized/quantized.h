@@ -88,12 +88,6 @@ inline Status compare_headers(const char* name, const WeightHeader& found, const
           HeaderText(expected).text};
 }
 
-/// Packed weights are read where they are, 16 bytes at a time.
-inline Status check_packed(const Call& call, const Tensor& weights, const char* name) {
-  if (call.empty() || !weights.touched || reinterpret_cast<u64>(weights.view.data) % 16 == 0) return {};
-  return {StatusCode::InvalidArgument, "%s holds packed weights, which must be aligned to 16 bytes", name};
-}
-
 /// The kernel compares the header again, and finds the number of matrices in the slot's value.
 KUKRI_HIDDEN inline Status bind_packed(Binding& binding, int matrix, Slot& slot) {
   const Tensor& weights = binding.call.tensors[matrix];
@@ -112,7 +106,7 @@ KUKRI_HIDDEN inline Status bind_packed(Binding& binding, int matrix, Slot& slot)
 }
 
 KUKRI_HIDDEN inline void describe_packed(const AnyView& view, const WeightFormat& format, Place place, Call& call) {
-  static constexpr TensorPlanner kPlanner{.check = check_packed, .bind = bind_packed};
+  static constexpr TensorPlanner kPlanner{.check = check_records, .bind = bind_packed};
   call.add_operand(place, view, kPlanner).value =
       reinterpret_bits<Array<u64, 2>>(Array<int, 4>{static_cast<int>(format.type), format.group, format.zero_points});
 }

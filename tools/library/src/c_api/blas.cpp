@@ -1,75 +1,25 @@
-// The BLAS-style calls of the C API.
-#include <kukri/library/gemm.h>
-
-#include "c_api/boundary.h"
+// The BLAS-style GEMMs of the C API.
+#include "c_api/blas.h"
 
 namespace kukri::library::c_api {
 namespace {
 
-struct BlasMatrix {
-  const char* name;  ///< Of its leading dimension.
-  int trans;
-  const void* data;
-  s64 ld;
-  s64 stride;
-};
-
-struct BlasCall {
-  DataType type;
-  int order;
-  s64 m;
-  s64 n;
-  s64 k;
-  s64 batch_count;
-  std::optional<cf64> alpha;
-  std::optional<cf64> beta;
-  kukri_stream stream;
-
-  /// Leading dimensions are checked even if the matrix is empty or will not be read.
-  Status read(const BlasMatrix& matrix, s64 rows, s64 columns, AnyView& view) const {
-    const bool row_major = (order == KUKRI_ROW_MAJOR) == (matrix.trans == KUKRI_NO_TRANS);
-    view = {{type, row_major ? RowMajor : ColumnMajor, matrix.trans == KUKRI_CONJ_TRANS && is_complex(type)},
-            matrix.data,
-            rows,
-            columns,
-            matrix.ld,
-            batch_count,
-            matrix.stride};
-    const s64 least = std::max<s64>(1, view.line_length());
-    if (matrix.ld >= least) return {};
-    return {StatusCode::InvalidArgument, "%s is %lld; it must be at least %lld", matrix.name, matrix.ld, least};
-  }
-
-  Status run(const BlasMatrix& given_a, const BlasMatrix& given_b, const BlasMatrix& given_c) const {
-    KUKRI_TRY(check_enum("order", order, KUKRI_ROW_MAJOR, KUKRI_COLUMN_MAJOR));
-    KUKRI_TRY(check_enum("trans_a", given_a.trans, KUKRI_NO_TRANS, KUKRI_CONJ_TRANS));
-    KUKRI_TRY(check_enum("trans_b", given_b.trans, KUKRI_NO_TRANS, KUKRI_CONJ_TRANS));
-    KUKRI_TRY(check_enum("m", m, 0, kMaxExtent));
-    KUKRI_TRY(check_enum("n", n, 0, kMaxExtent));
-    KUKRI_TRY(check_enum("k", k, 0, kMaxExtent));
-    AnyView a;
-    AnyView b;
-    AnyView c;
-    KUKRI_TRY(read(given_a, m, k, a));
-    KUKRI_TRY(read(given_b, k, n, b));
-    KUKRI_TRY(read(given_c, m, n, c));
-    KUKRI_TRY(check_enum("batch_count", batch_count, 0, kMaxExtent));
-    if (!alpha || !beta) return {StatusCode::InvalidArgument, "%s is null", alpha ? "beta" : "alpha"};
-    if ((k == 0 || detail::is_zero(*alpha)) && beta->x == 1 && beta->y == 0) return {};
-    return gemm(make_operation(a, b, c, *alpha, *beta, c), {.stream = stream});
-  }
-};
-
-template <class T>
-std::optional<cf64> scalar(double value) {
-  return cf64{value, 0};
-}
-
-/// The pair need only be aligned as its parts are.
-template <class T>
-std::optional<cf64> scalar(const void* pair) {
-  const auto* const parts = static_cast<const decltype(T::x)*>(pair);
-  return pair != nullptr ? std::optional(cf64{parts[0], parts[1]}) : std::nullopt;
+Status run_gemm(const BlasCall& call, s64 m, s64 n, s64 k, const BlasMatrix& given_a, const BlasMatrix& given_b,
+                const BlasMatrix& given_c) {
+  KUKRI_TRY(call.check_order());
+  KUKRI_TRY(check_enum("trans_a", given_a.trans, KUKRI_NO_TRANS, KUKRI_CONJ_TRANS));
+  KUKRI_TRY(check_enum("trans_b", given_b.trans, KUKRI_NO_TRANS, KUKRI_CONJ_TRANS));
+  KUKRI_TRY(check_enum("m", m, 0, kMaxExtent));
+  KUKRI_TRY(check_enum("n", n, 0, kMaxExtent));
+  KUKRI_TRY(check_enum("k", k, 0, kMaxExtent));
+  AnyView a;
+  AnyView b;
+  AnyView c;
+  KUKRI_TRY(call.read(given_a, m, k, a));
+  KUKRI_TRY(call.read(given_b, k, n, b));
+  KUKRI_TRY(call.read(given_c, m, n, c));
+  KUKRI_TRY(check_enum("batch_count", call.batch_count, 0, kMaxExtent));
+  return call.update(a, b, c);
 }
 
 }  // namespace
@@ -82,10 +32,9 @@ std::optional<cf64> scalar(const void* pair) {
       int64_t lda, int64_t stride_a, const Element* b, int64_t ldb, int64_t stride_b, Scalar beta, Element* c,         \
       int64_t ldc, int64_t stride_c, int64_t batch_count, kukri_stream stream) {                                       \
     using namespace kukri::library::c_api;                                                                             \
-    const BlasCall call{                                                                                               \
-        kukri::kDataTypeOf<T>, order, m, n, k, batch_count, scalar<T>(alpha), scalar<T>(beta), stream};                \
     return at_boundary([&] {                                                                                           \
-      return call.run({"lda", trans_a, a, lda, stride_a}, {"ldb", trans_b, b, ldb, stride_b},                          \
+      return run_gemm(blas_call<T>(order, alpha, beta, stream, batch_count), m, n, k,                                  \
+                      {"lda", trans_a, a, lda, stride_a}, {"ldb", trans_b, b, ldb, stride_b},                          \
                       {"ldc", KUKRI_NO_TRANS, c, ldc, stride_c});                                                      \
     });                                                                                                                \
   }                                                                                                                    \

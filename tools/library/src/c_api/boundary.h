@@ -36,6 +36,9 @@ constexpr size_t first_size(const kukri_launch_args* /*args*/) {
 constexpr size_t first_size(const kukri_pack_args* /*args*/) {
   return offsetof(kukri_pack_args, stream) + sizeof(void*);
 }
+constexpr size_t first_size(const kukri_sparse_args* /*args*/) {
+  return offsetof(kukri_sparse_args, stream) + sizeof(void*);
+}
 constexpr size_t first_size(const kukri_copy_args* /*args*/) {
   return offsetof(kukri_copy_args, stream) + sizeof(void*);
 }

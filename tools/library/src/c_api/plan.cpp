@@ -65,6 +65,7 @@ void place_tensors(const kukri_launch_args& at, kukri_gemm_args& args) {
   }
   args.rotary_frequencies = at.rotary_frequencies;
   args.groups = at.groups;
+  if (args.problems.sizes != nullptr) args.problems = at.problems;
   if (args.abs_max != nullptr) args.abs_max = at.abs_max;
   args.stream = at.stream;
   args.no_early_start = at.no_early_start;

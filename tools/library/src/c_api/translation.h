@@ -5,6 +5,7 @@
 #include <kukri/library/gemm.h>
 
 #include "c_api/convolution.h"
+#include "c_api/structure.h"
 
 namespace kukri::library::c_api {
 
@@ -36,14 +37,18 @@ class Translation {
     AnyOperand a;
     AnyOperand b;
     Recipe recipe;
+    const StructureFlags structure(args_);
     if (args_.convolution.pass != KUKRI_NO_CONVOLUTION) {
       KUKRI_TRY(read_convolution(args_, a, b));
     } else {
       KUKRI_TRY(read_a(a));
       KUKRI_TRY(read_b(b));
     }
+    KUKRI_TRY(structure.apply(a, b));
+    read_list(a, b);
     KUKRI_TRY(read_inputs(recipe));
     KUKRI_TRY(read_outputs(recipe));
+    structure.put_back(args_);
     return make_operation(a, b, recipe, operation);
   }
 
@@ -129,6 +134,13 @@ class Translation {
     if (b.form.gated)
       KUKRI_TRY(read_tensor("up_block_scales", args_.up_block_scales, blocks, Role::Input, b.up_scales));
     return read_tensor("b_block_scales", args_.b_block_scales, blocks, Role::Input, b.scales);
+  }
+
+  void read_list(AnyOperand& a, AnyOperand& b) const {
+    const auto [sizes, lda, ldb, ldc, ldd] = args_.problems;
+    const auto wide = [](const int64_t* array) { return reinterpret_cast<const s64*>(array); };
+    a.form.listed = b.form.listed = sizes != nullptr || lda != nullptr || ldb != nullptr || ldd != nullptr;
+    a.list = {sizes, wide(lda), wide(ldb), wide(ldc), wide(ldd)};
   }
 
   Status read_input(const char* name, const kukri_tensor& tensor, std::optional<Input>& input) const {

@@ -8,7 +8,7 @@
 namespace cutlass::epilogue::thread {
 
 KUKRI_ELEMENTWISE(Identity, x);
-KUKRI_ELEMENTWISE(ReLu, x < y ? y : x);
+KUKRI_ELEMENTWISE(ReLu, (detail::Extreme<true, true>{}(x, y)));
 KUKRI_ELEMENTWISE(LeakyReLU, x < 0 ? x * y : x);
 KUKRI_ELEMENTWISE(Tanh, fast_tanh(x));
 KUKRI_ELEMENTWISE(Sigmoid, kukri::sigmoid(x));

@@ -21,6 +21,11 @@ struct LinearCombination : detail::Combination<LinearCombination<KUKRI_ARGUMENTS
 template <KUKRI_PARAMETERS>
 struct LinearCombinationClamp : detail::Combination<LinearCombinationClamp<KUKRI_ARGUMENTS>, KUKRI_ARGUMENTS> {
   using LinearCombinationClamp::Combination::Combination;
+
+  template <class Value>
+  KUKRI_HOST_DEVICE static Value activate(Value x) {
+    return detail::clamped<Output>(x);
+  }
 };
 
 template <template <class> class Activation, KUKRI_PARAMETERS, bool kHeavy = false>

@@ -18,7 +18,7 @@ struct DefaultGemmConfiguration {
   static constexpr bool kLarge = !kSimt && kBits < 64;
   static constexpr int kSimtRun = kBits == 8 ? 4 : 1;
   static constexpr int kDepth = kSimt         ? 8 * kSimtRun
-                                : kBits == 64 ? 16
+                                : kBits >= 64 ? 16
                                               : (kArch >= 80 && kBits == 16 ? 1024 : 512) / kBits;
   static constexpr int kCount = kLarge ? 128 / sizeof_bits<C>::value : 1;
 

@@ -1,1 +1,1 @@
-#include <cutlass/detail/not_covered.h>
+#include <cutlass/gemm/device/gemm_grouped.h>

@@ -7,7 +7,7 @@
 namespace kukri::emulator {
 
 /// A is in `registers` unless that is null.
-void wgmma(const MmaOperation& operation, u32* d, u64 a, const Array<u32, 4>* registers, u64 b, bool accumulate);
+void wgmma(const MmaOperation& operation, u32* d, u64 a, const u32* registers, u64 b, bool accumulate);
 void wgmma_wait(int pending);
 
 }  // namespace kukri::emulator
@@ -33,8 +33,8 @@ void wgmma(u32* d, u64 a, u64 b, bool accumulate) {
 }
 
 template <MmaOperation kOp>
-void wgmma(u32* d, Array<u32, 4> a, u64 b, bool accumulate) {
-  emulator::wgmma(kOp, d, 0, &a, b, accumulate);
+void wgmma(u32* d, Array<u32, kOp.sparse ? 5 : 4> a, u64 b, bool accumulate) {
+  emulator::wgmma(kOp, d, 0, &a[0], b, accumulate);
 }
 
 }  // namespace kukri::arch

@@ -15,7 +15,7 @@ void wgmma_burst(u32 index, u32* sums, const Array<First, kCount>& a, const Arra
   wgmma_fence();
   for (int i = 0; i < kCount; ++i) {
     if constexpr (sizeof(First) > sizeof(u64)) {
-      emulator::wgmma(operation, sums, 0, &a[i], b[i], accumulate || i > 0);
+      emulator::wgmma(operation, sums, 0, &a[i][0], b[i], accumulate || i > 0);
     } else {
       emulator::wgmma(operation, sums, a[i], nullptr, b[i], accumulate || i > 0);
     }

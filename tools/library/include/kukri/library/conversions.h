@@ -1,8 +1,9 @@
 /// @file
-/// Brings matrices into the forms that GEMMs read, and back. Each function enqueues one kernel on `options.stream`.
+/// Brings matrices into the forms that GEMMs read, and back. Each function enqueues its kernels on `options.stream`.
 #pragma once
 
 #include <kukri/operand/quantized/pack.h>
+#include <kukri/sparse/compress.h>
 
 namespace kukri::library {
 
@@ -11,6 +12,15 @@ Status pack_weights(const PlainWeights& plain, const AnyOperand& weights, const 
 
 /// The same for `kukri::unpack_weights()`.
 Status unpack_weights(const AnyOperand& weights, const AnyView& dense, const Options& options = {});
+
+/// As `kukri::compress()`, for a type that is a run-time value.
+Status compress(const AnyView& dense, const AnyOperand& sparse, const Options& options = {});
+
+/// The same for `kukri::prune()`.
+Status prune(const AnyView& dense, const AnyOperand& sparse, const Options& options = {});
+
+/// The same for `kukri::decompress()`.
+Status decompress(const AnyOperand& sparse, const AnyView& dense, const Options& options = {});
 
 /// Copies a matrix to one whose lines start on multiples of 16 bytes, in either layout. A GEMM does that for an operand
 /// that TMA cannot read, so do it first if several share one. Each line of `target` is padded with zeros to a multiple

@@ -19,9 +19,10 @@ struct SimplestKernel {
                                     .stages = 1,
                                     .thread_tile = {2, 2},
                                     .unroll = 4};
-    const kukri::Status status = translation<Types, kConfig>({size, place_of(a), place_of(b), place_of(c), place_of(d)},
-                                                             kukri::detail::as_step(functor))
-                                     .enqueue({});
+    const kukri::Status status =
+        translation<Types, kConfig>(Product{size, place_of(a), place_of(b), place_of(c), place_of(d)},
+                                    kukri::detail::as_step(functor))
+            .enqueue({});
     if (!status.ok()) throw std::runtime_error(status.message());
   }
 };
@@ -33,6 +34,8 @@ namespace reference::device {
 template <class A, class OrderA, class B, class OrderB, class C, class OrderC, class Scalar, class Accumulator,
           class Operator = void>
 using Gemm = detail::ReferenceGemm<detail::SimplestKernel, A, OrderA, B, OrderB, C, OrderC, Scalar, Accumulator>;
+
+KUKRI_CUTLASS_GEMM_COMPLEX(detail::SimplestKernel)
 
 }  // namespace reference::device
 }  // namespace cutlass

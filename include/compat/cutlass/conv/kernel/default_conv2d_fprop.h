@@ -1,0 +1,1 @@
+#include <cutlass/conv/device/implicit_gemm_convolution.h>

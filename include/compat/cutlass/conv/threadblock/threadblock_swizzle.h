@@ -1,0 +1,1 @@
+#include <cutlass/conv/convolution.h>

@@ -1,0 +1,1 @@
+#include <cutlass/detail/not_covered.h>

@@ -1,0 +1,1 @@
+#include <cutlass/numeric_types.h>

@@ -1,0 +1,1 @@
+#include <cutlass/gemm/device/gemm_splitk_parallel.h>

@@ -1,0 +1,1 @@
+#include <cutlass/util/device_memory.h>

@@ -1,0 +1,1 @@
+#include <cutlass/util/reference/device/gemm.h>

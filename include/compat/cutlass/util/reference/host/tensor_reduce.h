@@ -1,0 +1,1 @@
+#include <cutlass/util/reference/host/tensor_norm.h>
