@@ -42,6 +42,19 @@ TEST(CutlassGemm, TakesScalarsFromTheDeviceAndABiasWithAZeroStride) {
   EXPECT_TRUE(operands.gave(two_less_one));
 }
 
+TEST(CutlassGemm, EitherScalarMayBeOnTheDeviceAndAZeroBetaNeedsNoC) {
+  Operands<Plain> operands;
+  const kukri::util::DeviceBuffer<float> betas(std::vector<float>{-1, 0});
+  Plain::Arguments arguments = operands.arguments({2});
+  arguments.epilogue.beta_ptr = betas.data();
+  ASSERT_EQ(Plain{}(arguments), Status::kSuccess);
+  EXPECT_TRUE(operands.gave(two_less_one));
+  arguments.epilogue.beta_ptr = betas.data() + 1;
+  arguments.ref_C.reset();
+  ASSERT_EQ(Plain{}(arguments), Status::kSuccess);
+  EXPECT_TRUE(operands.gave([](double sum, double) { return 2 * sum; }));
+}
+
 TEST(CutlassGemm, ReportsBadProblemsAndWritesNothing) {
   Operands<Plain> operands;
   EXPECT_EQ(Plain::can_implement(operands.arguments({}, 2)), Status::kErrorInvalidProblem);
@@ -150,9 +163,11 @@ TEST(CutlassGemm, UniversalModes) {
   EXPECT_TRUE(o.gave(two_less_one));
   EXPECT_EQ(Universal{}(arguments(Mode::kGemm)), Status::kErrorWorkspaceNull);
 
-  // The second slice of K is empty.
+  // The second slice of K is empty, and has the first one's C.
+  EXPECT_EQ(Universal::get_workspace_size(arguments(Mode::kGemmSplitKParallel)), 2 * sizeof(float) * kM * kN);
   ASSERT_EQ(Universal{}(arguments(Mode::kGemmSplitKParallel)), Status::kSuccess);
   std::fill_n(o.a.host_data() + kM * kK, kM * kK, 0.0F);
+  std::copy_n(o.c.host_data(), kM * kN, o.c.host_data() + kM * kN);
   EXPECT_TRUE(o.gave(two_less_one));
 }
 

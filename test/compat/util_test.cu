@@ -7,6 +7,8 @@
 #include <cutlass/util/reference/host/gemm.h>
 #include <cutlass/util/reference/host/tensor_compare.h>
 #include <cutlass/util/reference/host/tensor_copy.h>
+#include <cutlass/util/reference/host/tensor_elementwise.h>
+#include <cutlass/util/reference/host/tensor_norm.h>
 #include <cutlass/util/tensor_view_io.h>
 
 namespace compat_test::util {
@@ -69,6 +71,25 @@ TEST(CutlassUtil, ReferenceGemms) {
   EXPECT_TRUE(o.gave(two_less_one));
   Host()({kM, kN, kK}, 2, o.a.host_ref(), o.b.host_ref(), -1, o.c.host_ref());
   EXPECT_TRUE(host::TensorEquals(o.c.host_view(), o.d.host_view()));
+}
+
+TEST(CutlassUtil, NormsAndDifferences) {
+  using namespace cutlass::reference::host;
+  cutlass::HostTensor<float, Rows> x({1, 2});
+  x.host_data(0) = 3;
+  x.host_data(1) = 4;
+  auto twice = x;
+  TensorAdd(twice.host_view(), x.host_view());
+  EXPECT_EQ(TensorNorm(twice.host_view()), 10);
+  EXPECT_EQ(TensorRelativeErrorMetric(x.host_view(), twice.host_view()), 0.5);
+  TensorSub(twice.host_view(), x.host_view(), twice.host_view());
+  EXPECT_EQ(twice.host_data(1), -4);
+}
+
+TEST(CutlassUtil, Tokens) {
+  std::vector<std::pair<std::string, std::string>> tokens;
+  cutlass::CommandLine::tokenize(tokens, "a:1,b");
+  EXPECT_EQ(tokens, (decltype(tokens){{"a", "1"}, {"b", ""}}));
 }
 
 TEST(CutlassUtil, CommandLine) {

@@ -6,6 +6,9 @@
 #include <kukri/conv.h>
 #include <kukri/gemm.h>
 #include <kukri/library/gemm.h>
+#include <kukri/list.h>
+#include <kukri/sparse.h>
+#include <kukri/structured.h>
 
 using namespace kukri;
 
@@ -24,5 +27,7 @@ extern MatrixView<const f32, RowMajor> a_scales, b_scales;
 extern bf16 *a_ptr, *b_ptr, *d_ptr;
 extern f32 *amax, *bias, *column_scales, *row_scales, *squares, *totals, *picked;
 extern int *ends, *labels, *tokens;
-extern int m, n, k;
+extern int m, n, k, count, *sizes;
+extern bf16 **a_list, **b_list, **d_list;
+extern s64 *lda, *ldb, *ldd;
 extern cudaStream_t stream;

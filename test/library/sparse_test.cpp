@@ -2,6 +2,7 @@
 #include <kukri.h>
 #include <kukri/library/gemm.h>
 
+#include <cstring>
 #include <random>
 
 #include "support/gemm_check.h"
@@ -105,6 +106,42 @@ TEST(Sparse, GroupsMayHaveFewerThanTwoElements) {
   ASSERT_TRUE(succeeded(library::compress(dense.view(), sparse.operand)));
   ASSERT_TRUE(succeeded(library::gemm(library::make_operation(sparse.operand, b.view(), d.view()))));
   EXPECT_TRUE(d.holds([](s64 i, s64, s64) { return cf64{i % 5 == 4 ? 0.0 : 16 << i % 5, 0}; }));
+}
+
+/// Stored buffers have this form, so it never changes.
+TEST(Sparse, TheCompressedFormIsTheManuals) {
+  for (const auto& [type, in_c] : {std::pair{F16, KUKRI_F16}, {S8, KUKRI_S8}}) {
+    const Values ones = [](s64 i, s64 k, s64 batch) { return cf64{pattern_2_of_4(i, k, batch).x != 0 ? 1.0 : 0.0, 0}; };
+    const Matrix dense(
+        {type}, 20, 132, [&](s64 i, s64 k, s64 b) { return cf64{ones(i, k, b).x * (1 + (i + k) % 100), 0}; }, {}, 2);
+    const Compressed sparse(dense.view());
+    ASSERT_TRUE(succeeded(library::compress(dense.view(), sparse.operand)));
+    const std::vector<u8> bytes = sparse.buffer.to_host();
+    const auto read = [&]<class T>(s64 offset, T value) {
+      return std::memcpy(&value, &bytes.at(offset), sizeof value), value;
+    };
+    EXPECT_EQ(std::string(bytes.begin(), bytes.begin() + 8), "KUKRI2:4");
+    EXPECT_EQ(read(8, std::array<s64, 5>{}), (std::array<s64, 5>{1 + (s64{in_c} << 32), 20, 132, 2, 0}));
+
+    const bool wide = type == F16;
+    const auto [groups, records, size] = wide ? std::array{16, 3, 1152} : std::array{32, 2, 1280};
+    ASSERT_EQ(bytes.size(), 128 + 2 * 2 * records * size);
+    for (int i = 0; i < 2 * 20 * 33; ++i) {
+      const auto [matrix, line, group] = std::array{i / 660, i / 33 % 20, i % 33};
+      const auto [l, g, u] = std::array{line % 16, group % groups, group % groups / (wide ? 1 : 2)};
+      const int record = 128 + ((2 * matrix + line / 16) * records + group / groups) * size;
+      const int word = record + 4 * (128 * (u / 8) + 16 * (l % 8) + 4 * (u % 4) + 2 * (u / 4 % 2) + l / 8);
+      const int nibble = wide ? 32 * (l % 8) + 8 * (g / 4) + 4 * (l / 8) + g % 4
+                              : 256 * (g / 16) + 32 * (l % 8) + 16 * (g / 8 % 2) + 8 * (l / 8) + g % 8;
+      const int places = (bytes[record + 1024 + nibble / 2] >> nibble % 2 * 4 & 15) ^ 4;
+      std::array<double, 4> found{};
+      for (const int j : {0, 1})
+        found.at(places >> 2 * j & 3) =
+            wide ? double{widen(read(word + 2 * j, f16{}))} : read(word + g % 2 * 2 + j, s8{});
+      ASSERT_LT(places % 4, places / 4);
+      for (int j = 0; j < 4; ++j) ASSERT_EQ(found.at(j), dense.at(line, 4 * group + j, matrix).x) << i;
+    }
+  }
 }
 
 TEST(Sparse, DecompressingGivesTheMatrixBack) {
@@ -213,8 +250,9 @@ TEST(Sparse, TheCApiAddsABiasAlongTheSparseRowsOnEitherSide) {
     (linear ? args.n : args.m) = 64;
     (linear ? args.m : args.n) = 192;
     args.k = 160;
-    (linear ? args.b : args.a) = {.data = buffer.data(), .type = KUKRI_F16, .flags = KUKRI_SPARSE};
-    (linear ? args.a : args.b) = {b.view().data, KUKRI_F16, linear ? KUKRI_ROW_MAJOR : KUKRI_COLUMN_MAJOR};
+    args.a = {.data = buffer.data(), .type = KUKRI_F16, .flags = KUKRI_SPARSE};
+    args.b = {b.view().data, KUKRI_F16, linear ? KUKRI_ROW_MAJOR : KUKRI_COLUMN_MAJOR};
+    if (linear) std::swap(args.a, args.b);
     args.d = {d.view().data, KUKRI_F32, KUKRI_ROW_MAJOR};
     args.bias = {bias.view().data, KUKRI_F32, linear ? KUKRI_PER_COLUMN : KUKRI_PER_ROW};
     ASSERT_EQ(kukri_gemm(&args), KUKRI_SUCCESS) << kukri_last_error();

@@ -141,6 +141,7 @@ class LaunchArgs(Structure):
         *_each(POINTER(c_void_p), "reductions reduction_columns"),
         ("d_block_scales", c_void_p),
         ("no_early_start", c_int64),
+        ("problems", ProblemList),
     )
 
 
