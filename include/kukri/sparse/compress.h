@@ -129,7 +129,7 @@ class Compression {
     const RelaxedCapture relaxed;
     KUKRI_TRY(load_portable(kernel, device));
     KUKRI_TRY(check_sparse_header("the sparse matrix", sparse_.view, options_.stream));
-    const RecordGrid grid(groups().view);
+    const RecordGrid grid(groups());
     const DecompressJob job{
         static_cast<const char*>(sparse_.view.data), groups(),
         dense_.batch_count * grid.lines * grid.per_line * SparseRecord::kLines * grid.record.groups()};

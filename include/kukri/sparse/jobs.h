@@ -10,7 +10,11 @@ namespace kukri::detail {
 struct DenseGroups {
   AnyView view;
 
-  KUKRI_HOST_DEVICE int element_bytes() const { return size_of(view.type.element); }
+  /// The table of `size_of()` would take local memory.
+  KUKRI_HOST_DEVICE int element_bytes() const {
+    return view.type.element == DataType::F16 || view.type.element == DataType::BF16 ? 2 : 1;
+  }
+
   KUKRI_HOST_DEVICE s64 per_line() const { return ceil_div<s64>(view.columns, 4); }
   KUKRI_HOST_DEVICE s64 count() const { return view.batch_count * view.rows * per_line(); }
 
@@ -52,10 +56,10 @@ struct RecordGrid {
   s64 per_line;
   s64 lines;
 
-  KUKRI_HOST_DEVICE explicit RecordGrid(const AnyView& dense)
-      : record{size_of(dense.type.element)},
-        per_line(ceil_div<s64>(dense.columns, record.depth())),
-        lines(ceil_div<s64>(dense.rows, SparseRecord::kLines)) {}
+  KUKRI_HOST_DEVICE explicit RecordGrid(const DenseGroups& dense)
+      : record{dense.element_bytes()},
+        per_line(ceil_div<s64>(dense.view.columns, record.depth())),
+        lines(ceil_div<s64>(dense.view.rows, SparseRecord::kLines)) {}
 
   struct Corner {
     s64 batch;
@@ -77,7 +81,7 @@ struct Compressor {
   KUKRI_HOST_DEVICE u32 word(s64 index) const {
     const s64 offset = 4 * index - s64{sizeof header};
     if (offset < 0) return reinterpret_bits<u32>(reinterpret_cast<const Array<u8, 4>*>(&header)[index]);
-    const RecordGrid grid(dense.view);
+    const RecordGrid grid(dense);
     const SparseRecord record = grid.record;
     const RecordGrid::Corner corner = grid.corner(offset / record.bytes());
     const auto byte = static_cast<int>(offset % record.bytes());

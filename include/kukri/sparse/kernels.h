@@ -60,7 +60,7 @@ struct DecompressKernel {
     const u32 places =
         (arch::load_global<u8>(start + SparseRecord::kValueBytes + nibble / 2) ^ SparseRecord::kFlipped) >>
         nibble % 2 * 4;
-    const RecordGrid::Corner corner = RecordGrid(job.dense.view).corner(number / kPairs);
+    const RecordGrid::Corner corner = RecordGrid(job.dense).corner(number / kPairs);
     KUKRI_UNROLL
     for (u32 i = 0; i < 4; ++i) {
       const s64 k = 4 * (corner.group + at.n) + i;

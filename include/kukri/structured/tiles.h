@@ -97,8 +97,11 @@ class TriangleSet {
             schedule.k_steps * share(params.a, schedule.grid.m) * share(params.b, schedule.grid.n)};
   }
 
-  KUKRI_HOST_DEVICE static bool locate(const Schedule& schedule, u32 unit, Region& region) {
-    if (unit >= static_cast<u32>(schedule.units)) return false;
+  KUKRI_HOST_DEVICE static bool locate(const Schedule& whole, u32 unit, Region& region) {
+    if (unit >= static_cast<u32>(whole.units)) return false;
+    // The index is 0, which the compiler cannot tell. It would keep every divisor's reciprocal from unit to unit, and
+    // the producer has no registers for them.
+    const Schedule& schedule = (&whole)[unit >> 31];
     const Params& params = schedule.params<Params>();
     const bool sloped = params.a.given || params.b.given;
     if (!sloped && !params.d.given) return BatchSet::locate(schedule, unit, region);
