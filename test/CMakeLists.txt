@@ -66,6 +66,28 @@ set(environment
     KUKRI_PROFILER=$<TARGET_FILE:cutlass_profiler>
     KUKRI_TOOLKIT_INCLUDE_DIR=${KUKRI_TOOLKIT_INCLUDE_DIR})
 
+# For tools/test_part.sh: one file of tests, which compiles quickly without optimisation, or what a script needs.
+set(KUKRI_PART "" CACHE FILEPATH "The file of tests that the target kukri_part builds")
+list(JOIN environment "\n" lines)
+file(GENERATE OUTPUT environment.txt CONTENT "${lines}\n")
+if(KUKRI_PART MATCHES "\\.(cu|cpp)$")
+  kukri_bundle(part part.cpp ${KUKRI_PART} support/weights.cpp)
+  add_executable(kukri_part EXCLUDE_FROM_ALL ${part})
+  set_target_properties(kukri_part PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  target_compile_options(kukri_part PRIVATE -O0 -g1)
+  target_compile_definitions(kukri_part PRIVATE KUKRI_RELEASED_DIR="${CMAKE_CURRENT_SOURCE_DIR}/released")
+  target_link_libraries(kukri_part PRIVATE kukri_library_emulated kukri_library_internals kukri_test_support)
+  if(KUKRI_PART MATCHES /test/profiler/)
+    target_link_libraries(kukri_part PRIVATE kukri_profiler_emulated)
+  endif()
+else()
+  add_custom_target(kukri_part)
+  add_dependencies(kukri_part kukri_library_emulated kukri_binding)
+  if(NOT KUKRI_PART MATCHES /test/python/)
+    add_dependencies(kukri_part cutlass_profiler kukri_diagrams)
+  endif()
+endif()
+
 include(GoogleTest)
 gtest_discover_tests(
   kukri_tests_emulated

@@ -43,8 +43,8 @@ need_cuda_toolkit() {
 }
 
 need_build_tools() {
-  need_debian_packages g++ cmake ninja-build libboost-context-dev libcli11-dev libcsv-dev libfmt-dev libxxhash-dev \
-    nlohmann-json3-dev
+  need_debian_packages g++ cmake ninja-build libboost-context-dev libcli11-dev libcsv-dev libfmt-dev libutfcpp-dev \
+    libxxhash-dev nlohmann-json3-dev
   need_cuda_toolkit
 }
 

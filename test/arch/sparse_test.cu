@@ -19,9 +19,18 @@ constexpr int kRows = 64;
 constexpr int kColumns = 64;
 enum class Form { Mma, Wgmma, Burst };
 
+template <DataType kElement, Form kForm, bool kKMajor>
+constexpr MmaOperation kOperation{.a = kElement,
+                                  .b = kElement,
+                                  .accumulator = is_integer(kElement) ? DataType::S32 : DataType::F32,
+                                  .n = kForm == Form::Mma ? 8 : kColumns,
+                                  .b_k_major = kKMajor,
+                                  .sparse = true};
+
 /// `b` is column-major and `d` row-major, both packed.
-template <MmaOperation kOp, Form kForm>
+template <DataType kElement, Form kForm, bool kKMajor>
 __global__ void multiply(const Fragment* fragments, const void* b, OperandTile tile, u32* d) {
+  constexpr MmaOperation kOp = kOperation<kElement, kForm, kKMajor>;
   constexpr int kDepth = kOp.k();
   const int thread = arch::thread_index();
   const int g = thread % 32 / 4;
@@ -82,12 +91,7 @@ std::vector<Fragment> fragments_of(const Matrix& kept, const std::vector<int>& p
 
 template <DataType kElement, Form kForm, bool kKMajor = true>
 void expect_product() {
-  constexpr MmaOperation kOp{.a = kElement,
-                             .b = kElement,
-                             .accumulator = is_integer(kElement) ? DataType::S32 : DataType::F32,
-                             .n = kForm == Form::Mma ? 8 : kColumns,
-                             .b_k_major = kKMajor,
-                             .sparse = true};
+  constexpr MmaOperation kOp = kOperation<kElement, kForm, kKMajor>;
   constexpr int kKept = kOp.k() / 2;
   std::mt19937 engine;
   std::vector<int> places;
@@ -100,8 +104,9 @@ void expect_product() {
   Matrix d({kOp.accumulator}, kRows, kColumns);
   const DeviceBuffer<Fragment> fragments(fragments_of(kept, places));
   const TileLayout layout{size_of(kElement), kKMajor ? kColumns : 2 * kOp.k(), kKMajor ? 2 * kOp.k() : kColumns, 128};
-  launch<multiply<kOp, kForm>>({.threads = 128}, static_cast<const Fragment*>(fragments.data()), b.view().data,
-                               OperandTile{layout, kKMajor}, static_cast<u32*>(const_cast<void*>(d.view().data)));
+  launch<multiply<kElement, kForm, kKMajor>>({.threads = 128}, static_cast<const Fragment*>(fragments.data()),
+                                             b.view().data, OperandTile{layout, kKMajor},
+                                             static_cast<u32*>(const_cast<void*>(d.view().data)));
   EXPECT_TRUE(d.holds([&](s64 i, s64 j, s64) {
     double sum = 0;
     for (int value = 0; value < kKept; ++value)

@@ -145,7 +145,7 @@ void expect_convolves(const conv::Conv2dProblemSize& size, float alpha) {
   auto c = random(implicit_gemm_tensor_c_extent(kPass, size), 3);
   auto d = c;
   auto expected = c;
-  typename Conv::Arguments arguments{size, a.device_ref(), b.device_ref(), c.device_ref(), d.device_ref(), {alpha, -1}};
+  typename Conv::Arguments arguments(size, a.device_ref(), b.device_ref(), c.device_ref(), d.device_ref(), {alpha, -1});
   ASSERT_EQ(Conv{}(arguments), Status::kSuccess) << kukri::last_cutlass_error();
   reference::host::Conv2d<Element, Nhwc, Element, Nhwc, Element, Nhwc, float, float, Element, Convert>(
       kPass, size, a.host_ref(), b.host_ref(), c.host_ref(), expected.host_ref(), alpha, -1);

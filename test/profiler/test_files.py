@@ -47,6 +47,7 @@ def test_a_table_reads_the_same_however_it_was_saved(profiler, tmp_path, text):
     ("content", "cause"),
     [
         (b"title\r\n\r\nm,n,k\r\n1,2,3\r\nmany,2,3\r\n", 'line 5: m: "many"'),
+        (b'm,n,k,name\r\n1,2,3,"a\r\nb"\r\n\r\nmany,2,3,c', 'line 5: m: "many"'),
         (b"m,n,k\n4,096,2,3\n", "line 2: it has 4 cells, but the header has 3"),
         (b"m;n;k\n4.096;2;3\n", 'line 2: m: "4.096"'),
         (b"m,n,k\n1,,3\n", "line 2: its n is empty"),

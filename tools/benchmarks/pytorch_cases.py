@@ -5,6 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 import torch
+from kukri import _c_api as c
 from kukri import pack_weight
 from kukri._arguments import Settings, Tensors
 from kukri._grouped import ALONG_M
@@ -100,6 +101,13 @@ def int4(m: int, n: int, k: int) -> Case:
     return Case({"a": a, "b": packed, "d": normal(m, n)}, (("weights", (U4, 128, 1)),), {"bf16 mm": peer}, peer)
 
 
+def gram(*shape: int) -> Case:
+    x = normal(*shape)
+    peer = partial(torch.matmul, x, x.mT)
+    tensors = {"a": x, "b": x.mT, "d": normal(*shape[:-1], shape[-2])}
+    return Case(tensors, (("d_flags", c.LOWER_HALF | c.MIRRORED),), {"matmul": peer}, peer)
+
+
 CASES: dict[str, Callable[[], Case]] = {
     "groups-8": partial(experts, 8, 8192, 14336, 4096),
     "groups-128": partial(experts, 128, 32768, 1536, 2048),
@@ -112,4 +120,6 @@ CASES: dict[str, Callable[[], Case]] = {
     "fp8-rows": partial(scaled, 4096, False),
     "fp8-blocks": partial(scaled, 4096, True),
     **{f"int4-{m}": partial(int4, m, 28672, 4096) for m in (1, 16, 128)},
+    "gram-8192": partial(gram, 8192, 8192),
+    "gram-32x2048": partial(gram, 32, 2048, 2048),
 }

@@ -1,4 +1,5 @@
 find_package(CLI11 REQUIRED)
+find_path(KUKRI_UTFCPP_INCLUDE_DIR utf8cpp/utf8.h REQUIRED)
 find_library(KUKRI_LIBCSV NAMES libcsv.a csv REQUIRED)
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS report/report.html report/report.js)
@@ -8,7 +9,7 @@ string(REPLACE "@script@" "${script}" page "${page}")
 configure_file(report/template.cpp.in template.cpp @ONLY)
 
 set(reading foreign_names.cpp kernel_names.cpp problem.cpp input/cases.cpp input/command_line.cpp input/conv_text.cpp input/flags.cpp
-            input/named_files.cpp input/problem_text.cpp input/steps_text.cpp input/structure_text.cpp input/table.cpp
+            input/named_files.cpp input/problem_text.cpp input/row_reader.cpp input/steps_text.cpp input/structure_text.cpp input/table.cpp
             input/words.cpp input/workloads.cpp)
 set(running run/bench.cpp run/case_runner.cpp run/ending.cpp run/explorer.cpp run/listing.cpp run/operands.cpp run/prologue.cpp
             run/reference.cpp run/structured.cpp run/supervisor.cpp run/tensor.cpp run/verifier.cpp run/worker.cpp)
@@ -22,6 +23,7 @@ endforeach()
 # None of it is timed, and optimising it takes long.
 target_compile_options(kukri_profiler_common PRIVATE -Og)
 target_include_directories(kukri_profiler_common PUBLIC . ../library/include)
+target_include_directories(kukri_profiler_common SYSTEM PRIVATE ${KUKRI_UTFCPP_INCLUDE_DIR})
 target_link_libraries(
   kukri_profiler_common
   PUBLIC kukri_util fmt::fmt-header-only nlohmann_json::nlohmann_json

@@ -33,9 +33,9 @@ Distribution parse_distribution(const std::string& text) {
 void read_patterns(const std::string& path, Names& patterns) {
   constexpr std::size_t kMostBytes = 1 << 20;
   constexpr std::size_t kMostPatterns = 10000;
-  const std::string text = read_text(path, kMostBytes);
-  for (std::string_view rest = text; !rest.empty();) {
-    const std::string_view line = trim(take_line(rest));
+  std::string text = read_text(path, kMostBytes);
+  std::ranges::replace(text, '\r', '\n');
+  for (const std::string& line : split(text, '\n')) {
     if (!line.empty() && line[0] != '#') patterns.emplace_back(line);
     if (patterns.size() > kMostPatterns)
       throw UsageError("--kernels-file: {} exceeds the limit of {} patterns", path, kMostPatterns);

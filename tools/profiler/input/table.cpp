@@ -1,7 +1,6 @@
 #include "input/table.h"
 
-#include <csv.h>
-#include <iconv.h>
+#include <utf8cpp/utf8.h>
 
 #include <algorithm>
 #include <set>
@@ -11,88 +10,12 @@
 namespace kukri::profiler {
 namespace {
 
-constexpr std::size_t kMostRowBytes = 1 << 20;
 constexpr std::size_t kMostColumns = 1000;
-constexpr int kMostLines = 1 << 20;
-
-/// Gives the rows of a text one by one, up to the first fault.
-class RowReader {
- public:
-  RowReader(std::string_view text, char separator) : rest_(text) {
-    csv_init(&parser_, CSV_STRICT | CSV_STRICT_FINI | CSV_REPALL_NL);
-    csv_set_delim(&parser_, separator);
-    csv_set_space_func(&parser_, [](unsigned char letter) -> int { return letter == ' '; });
-  }
-  RowReader(const RowReader&) = delete;
-  RowReader& operator=(const RowReader&) = delete;
-  ~RowReader() { csv_free(&parser_); }
-
-  /// Moves to the next row that is not blank. Returns false at the end, or at a fault.
-  bool next() {
-    while (!rest_.empty() && fault_.empty()) {
-      read_row();
-      if (fault_.empty() && !std::ranges::all_of(row_.cells, &std::string::empty)) return true;
-    }
-    return false;
-  }
-
-  const TableRow& row() const { return row_; }
-  const std::string& fault() const { return fault_; }
-  bool is_past_limit() const { return is_past_limit_; }
-  std::size_t bytes_left() const { return rest_.size(); }
-
- private:
-  void read_row() {
-    const auto end_cell = [](void* cell, std::size_t size, void* self) {
-      std::string& text = static_cast<RowReader*>(self)->row_.cells.emplace_back();
-      if (size > 0) text = trim({static_cast<const char*>(cell), size});
-    };
-    const auto end_row = [](int /*ending*/, void* self) { static_cast<RowReader*>(self)->is_whole_ = true; };
-    row_.line = lines_ + 1;
-    row_.cells.clear();
-    is_whole_ = false;
-    for (std::size_t bytes = 0; !is_whole_ && fault_.empty();) {
-      const std::string_view line = take_line(rest_);
-      bytes += line.size();
-      ++lines_;
-      is_past_limit_ = bytes > kMostRowBytes || lines_ > kMostLines;
-      if (is_past_limit_) {
-        fault_ = lines_ > kMostLines   ? fmt::format("the table exceeds the limit of {} lines", kMostLines)
-                 : lines_ == row_.line ? "the row exceeds the limit of 1 MiB"
-                                       : "a quotation mark is not closed, or the row exceeds the limit of 1 MiB";
-      } else if (csv_parse(&parser_, line.data(), line.size(), end_cell, end_row, this) != line.size() ||
-                 (rest_.empty() && csv_fini(&parser_, end_cell, end_row, this) != 0)) {
-        fault_ = "a quotation mark is out of place or not closed";
-      }
-      if (rest_.empty()) return;
-    }
-  }
-
-  csv_parser parser_{};
-  std::string_view rest_;
-  TableRow row_;
-  int lines_ = 0;
-  bool is_whole_ = false;
-  bool is_past_limit_ = false;
-  std::string fault_;
-};
 
 bool is_header(const TableRow& row, const ColumnNamer& name_of, const std::vector<std::string>& required) {
   const auto key_of = [&](const std::string& cell) { return name_of(plain_heading(cell)); };
   return std::ranges::all_of(required,
                              [&](const std::string& key) { return std::ranges::count(row.cells, key, key_of) > 0; });
-}
-
-bool is_utf8(std::string text) {
-  iconv_t converter = iconv_open("UTF-8", "UTF-8");
-  std::string copy = text;
-  char* from = text.data();
-  char* to = copy.data();
-  std::size_t left = text.size();
-  std::size_t room = left;
-  iconv(converter, &from, &left, &to, &room);
-  iconv_close(converter);
-  return left == 0;
 }
 
 }  // namespace
@@ -118,10 +41,10 @@ Table::Table(const std::string& path, const ColumnNamer& name_of, std::vector<st
 void Table::find_header(const ColumnNamer& name_of) {
   std::string fault = fmt::format("{}: no line has the headings {} and {}, between commas, semicolons or tabs", path_,
                                   fmt::join(required_.begin(), required_.end() - 1, ", "), required_.back());
-  if (text_.size() > kMostRowBytes) fault += ", within the limit of the first 1 MiB";
+  if (text_.size() > RowReader::kMostRowBytes) fault += ", within the limit of the first 1 MiB";
   for (const char separator : {',', ';', '\t'}) {
     RowReader reader(text_, separator);
-    while (text_.size() - reader.bytes_left() < kMostRowBytes && reader.next()) {
+    while (text_.size() - reader.bytes_left() < RowReader::kMostRowBytes && reader.next()) {
       if (!is_header(reader.row(), name_of, required_)) continue;
       separator_ = separator;
       header_ = reader.row();
@@ -153,7 +76,7 @@ Settings Table::settings_of(const TableRow& row) const {
   for (const auto& [index, key] : keys_) {
     if (index >= row.cells.size()) throw UsageError("it ends before the column {}", key);
     const std::string& cell = row.cells[index];
-    if (!is_utf8(cell)) throw UsageError("its {} is not UTF-8; save the table as UTF-8", key);
+    if (!utf8::is_valid(cell)) throw UsageError("its {} is not UTF-8; save the table as UTF-8", key);
     if (cell.empty() && std::ranges::count(required_, key) > 0) throw UsageError("its {} is empty", key);
     // Data frames write whole numbers so. Three zeros might be thousands.
     settings[key] = cell.substr(0, cell.size() - (key != "name" && key != "suite" && cell.ends_with(".0") ? 2 : 0));

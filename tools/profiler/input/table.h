@@ -5,13 +5,9 @@
 #include <functional>
 
 #include "input/problem_text.h"
+#include "input/row_reader.h"
 
 namespace kukri::profiler {
-
-struct TableRow {
-  int line = 1;  ///< On which it starts.
-  std::vector<std::string> cells;
-};
 
 /// The key of a heading, or nothing if its column is not used. The heading is a `plain_heading()`.
 using ColumnNamer = std::function<std::string(const std::string&)>;

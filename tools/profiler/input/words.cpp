@@ -2,6 +2,7 @@
 
 #include <kukri/device/check_view.h>
 #include <kukri/util/files.h>
+#include <utf8cpp/utf8.h>
 
 #include <algorithm>
 #include <charconv>
@@ -75,14 +76,6 @@ std::string_view trim(std::string_view text) {
   constexpr const char* kSpaces = " \t\r\n";
   text.remove_prefix(std::min(text.find_first_not_of(kSpaces), text.size()));
   return text.substr(0, text.find_last_not_of(kSpaces) + 1);
-}
-
-std::string_view take_line(std::string_view& text) {
-  std::size_t size = std::min(text.find_first_of("\r\n"), text.size());
-  size += text.substr(size).starts_with("\r\n") ? 2 : 1;
-  const std::string_view line = text.substr(0, size);
-  text.remove_prefix(line.size());
-  return line;
 }
 
 std::vector<std::string> split(std::string_view text, char separator) {
@@ -164,7 +157,7 @@ std::string read_text(const std::string& path, std::size_t most_bytes) {
     throw UsageError("{}, line {}: it has a NUL byte; if it is UTF-16 or a workbook, save it as UTF-8 text or CSV",
                      path, std::ranges::count(std::string_view(text).substr(0, nul), '\n') + 1);
   }
-  return text.erase(0, text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+  return text.erase(0, utf8::starts_with_bom(text) ? 3 : 0);
 }
 
 }  // namespace kukri::profiler

@@ -36,9 +36,6 @@ std::string excerpt(std::string_view text);
 /// Without the spaces around it.
 std::string_view trim(std::string_view text);
 
-/// Removes the first line from a text and returns it, with its LF, CR or CRLF.
-std::string_view take_line(std::string_view& text);
-
 /// The parts between separators, without the spaces around them.
 std::vector<std::string> split(std::string_view text, char separator);
 

@@ -68,6 +68,13 @@ struct ConvArguments {
   typename Types::EpilogueOutputOp::Params output_op{};
   conv::SplitKMode split_k_mode = conv::SplitKMode::kSerial;
 
+  ConvArguments() = default;
+
+  ConvArguments(const conv::Conv2dProblemSize& size, decltype(ref_A) a = {}, decltype(ref_B) b = {},
+                decltype(ref_C) c = {}, decltype(ref_D) d = {}, decltype(output_op) output_op = {},
+                conv::SplitKMode mode = conv::SplitKMode::kSerial)
+      : problem_size(size), ref_A(a), ref_B(b), ref_C(c), ref_D(d), output_op(output_op), split_k_mode(mode) {}
+
   ConvProduct<kPass> product() const {
     constexpr int kOfResult = kPass == conv::Operator::kWgrad ? 2 : 0;
     return {{implicit_gemm_problem_size(kPass, problem_size),

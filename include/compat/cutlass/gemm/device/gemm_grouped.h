@@ -40,18 +40,35 @@ struct GroupedArguments {
   std::int64_t* ldd = nullptr;
   gemm::GemmCoord* host_problem_sizes = nullptr;  ///< It is read only while the arguments are given.
 
+  GroupedArguments() = default;
+
+  GroupedArguments(gemm::GemmCoord* sizes, int count, int threadblocks, Params output_op, typename Types::ElementA** a,
+                   typename Types::ElementB** b, typename Types::ElementC** c, typename Types::ElementC** d,
+                   std::int64_t* lda, std::int64_t* ldb, std::int64_t* ldc, std::int64_t* ldd,
+                   gemm::GemmCoord* host_sizes = nullptr)
+      : problem_sizes(sizes),
+        problem_count(count),
+        threadblock_count(threadblocks),
+        output_op(output_op),
+        ptr_A(a),
+        ptr_B(b),
+        ptr_C(c),
+        ptr_D(d),
+        lda(lda),
+        ldb(ldb),
+        ldc(ldc),
+        ldd(ldd),
+        host_problem_sizes(host_sizes) {}
+
   ListProduct product() const {
     const auto wide = [](const std::int64_t* array) { return reinterpret_cast<const kukri::s64*>(array); };
-    const int ld = std::max({typical.m(), typical.n(), typical.k()});
-    return {{typical, {ptr_A, ld}, {ptr_B, ld}, {ptr_C, ld}, {ptr_D, ld}, problem_count, true},
+    const int ld = std::max({typical_.m(), typical_.n(), typical_.k()});
+    return {{typical_, {ptr_A, ld}, {ptr_B, ld}, {ptr_C, ld}, {ptr_D, ld}, problem_count, true},
             {reinterpret_cast<const int*>(problem_sizes), wide(lda), wide(ldb), wide(ldc), wide(ldd)}};
   }
 
   static int slices() { return 1; }
   static bool needs_workspace() { return false; }
-
-  /// @private
-  gemm::GemmCoord typical = mean_size();
 
  private:
   gemm::GemmCoord mean_size() const {
@@ -61,6 +78,8 @@ struct GroupedArguments {
     for (std::int64_t& sum : sums) sum = std::clamp<std::int64_t>(sum / problem_count, 1, 1 << 16);
     return {sums[0], sums[1], sums[2]};
   }
+
+  gemm::GemmCoord typical_ = mean_size();
 };
 
 }  // namespace detail

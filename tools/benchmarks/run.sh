@@ -1,0 +1,62 @@
+#!/bin/bash
+# Runs the benchmarks of docs/performance.md into docs/results, and redraws the plots. It needs an H100 and what
+# tools/test.sh has built. Arguments name some of the benchmarks; --list lists them. One that fails keeps its old results.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+source tools/setup.sh
+export KUKRI_LIBRARY=$PWD/build/lib/libkukri.so PYTHONPATH=$PWD/tools/python
+
+profiler=build/bin/cutlass_profiler
+# The profiler writes a CSV file. Of any other command, the output is kept.
+declare -A benchmarks=(
+  [workloads]="$profiler --workloads=tools/profiler/workloads.csv"
+  [serving]="$profiler --workloads=tools/profiler/serving.csv"
+  [degenerate]="python tools/fit/problems.py degenerate 100 77 | $profiler --workloads=/dev/stdin"
+  [random]="python tools/fit/problems.py uniform 200 1 | $profiler --workloads=/dev/stdin"
+  [other_kernels]="$profiler --workloads=tools/profiler/other_kernels.csv"
+  [convolutions]="$profiler --operation=conv2d --workloads=tools/profiler/convolutions.csv"
+  [sparse]="$profiler --operation=spgemm --workloads=tools/profiler/sparse.csv"
+  [rank_k]="$profiler --operation=rank_k --A=f32,f64 --n=4096,8192 --k=4096,8192"
+  [rank_2k]="$profiler --operation=rank_2k --A=f32,f64 --n=4096,8192 --k=4096,8192"
+  [trmm]="$profiler --operation=trmm --A=f32,f64 --m=4096,8192 --n=4096,8192"
+  [symm]="$profiler --operation=symm --A=f32,f64 --m=4096,8192 --n=4096,8192"
+  [lists]="$profiler --batching=list --batch_count=16,256 --m=4096 --n=4096 --k=4096"
+  [autotune]="$profiler --m=4096 --n=4096 --k=4096 --autotune"
+  [ladder]=build/bin/12_ladder
+  [cutlass_2x]="build/bin/cutlass_2x --size=4096 --iterations=20"
+  [host_time]=build/bin/kukri_host_time
+)
+for script in against_pytorch cold_model cold_sweep compile_time fused_jobs header_speed pytorch_models; do
+  benchmarks[$script]="python tools/benchmarks/$script.py"
+done
+benchmarks[pytorch_convolutions]="python tools/benchmarks/convolutions.py"
+
+mapfile -t names < <(printf '%s\n' "${!benchmarks[@]}" | sort)
+if [[ ${1:-} == --list ]]; then
+  for name in "${names[@]}"; do printf '%-22s%s\n' "$name" "${benchmarks[$name]}"; done
+  exit
+fi
+(($# == 0)) || names=("$@")
+for name in "${names[@]}"; do
+  [[ -n ${benchmarks[$name]:-} ]] || { echo "There is no benchmark named $name; --list has them." >&2 && exit 2; }
+done
+nvidia-smi -L || { echo "There is no GPU, and the emulator gives no speeds." >&2 && exit 1; }
+
+drafts=$(mktemp -d)
+trap 'rm -r "$drafts"' EXIT
+failed=()
+for name in "${names[@]}"; do
+  echo "== $name"
+  command=${benchmarks[$name]}
+  mkdir -p "$drafts/$name"
+  if [[ $command == *$profiler* ]]; then
+    command+=" --brief --output=$drafts/$name/$name"
+  else
+    command+=" | tee $drafts/$name/$name.$([[ $name == ladder ]] && echo csv || echo txt)"
+  fi
+  if bash -o pipefail -c "$command"; then mv "$drafts/$name"/* docs/results; else failed+=("$name"); fi
+done
+((${#failed[@]} == 0)) || echo "These failed: ${failed[*]}" >&2
+need_python_packages matplotlib==3.10.7
+python tools/figures/plots.py docs/results media
+((${#failed[@]} == 0))
