@@ -217,7 +217,7 @@ class ShortList {
     if (size_ > 0 && !busy && bytes <= 4 && add(shallow) && crowded) return;
     const int side = bytes <= 8 ? 64 : 32;
     add({.copy = Copy::Registers,
-         .tile = {signature_.b_needs.encoded() ? 32 : side, side},
+         .tile = {signature_.b_needs.encoded() ? 32 : side, signature_.a_needs.encoded() ? 32 : side},
          .blocks_per_sm = 2,
          .partition = Partition::SplitK});
   }
