@@ -167,7 +167,7 @@ def test_a_browser_draws_the_page(profiler, tmp_path):
     # Made-up speeds stand in for a GPU's.
     for i, row in enumerate(results["rows"]):
         row |= {"Name": HOSTILE, "GFLOPs": [2e4, 3e4, 1e4][i], "Ratio": 0.9 + i / 10, "Peak_GFLOPs": 1e6}
-    results |= {"device": {"name": "none", "peak_gb_per_s": 3000}, "tags": {}, "command": ""}
+    results |= {"device": {"name": "none", "peak_gb_per_s": 3000}, "tags": {}, "command": "", "peer": "cuBLAS"}
     page = re.sub(
         r'(?<=type="application/json">).*?(?=</script>)',
         lambda _: json.dumps(results).replace("<", r"\u003c"),

@@ -50,6 +50,8 @@ add_library(
   library_headers.cpp)
 set_target_properties(kukri_library_common PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 set_source_files_properties(library_headers.cpp src/tuning.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# Optimising the JSON library further takes long, and gains little.
+set_source_files_properties(src/tuning.cpp PROPERTIES COMPILE_OPTIONS -O1)
 target_link_libraries(kukri_library_common PRIVATE kukri_util kukri_library_internals nlohmann_json::nlohmann_json)
 target_include_directories(kukri_library_common PRIVATE include)
 
@@ -74,8 +76,26 @@ kukri_add_library(kukri_library kukri src/load_on_gpu.cpp)
 add_library(kukri::library ALIAS kukri_library)
 target_link_libraries(kukri_library PUBLIC kukri kukri_toolkit_headers PRIVATE CUDA::cudart_static)
 
-if(NOT SKBUILD)
-  kukri_add_library(kukri_library_emulated kukri_emulated src/load_on_emulator.cpp emulator_headers.cpp)
-  add_library(kukri::library_emulated ALIAS kukri_library_emulated)
-  target_link_libraries(kukri_library_emulated PUBLIC kukri_emulator)
+if(SKBUILD)
+  return()
+endif()
+
+kukri_add_library(kukri_library_emulated kukri_emulated src/load_on_emulator.cpp emulator_headers.cpp)
+add_library(kukri::library_emulated ALIAS kukri_library_emulated)
+target_link_libraries(kukri_library_emulated PUBLIC kukri_emulator)
+set(host_flags -std=c++20 -O1 -fPIC -DKUKRI_RUN_TIME_COMPILATION -isystem ${KUKRI_TOOLKIT_INCLUDE_DIR})
+list(JOIN host_flags "\",\"" quoted)
+target_compile_definitions(kukri_library_emulated PRIVATE KUKRI_HOST_FLAGS="${quoted}")
+
+# The tests compile hundreds of kernels, each of which would spend a third of its time on the same headers.
+if(KUKRI_BUILD_TESTS AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  set(folder ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/precompiled/kukri)
+  add_custom_command(
+    OUTPUT ${folder}/gemm.h.gch
+    COMMAND ${CMAKE_COMMAND} -E make_directory ${folder}
+    COMMAND ${CMAKE_CXX_COMPILER} ${host_flags} -I${PROJECT_SOURCE_DIR}/tools/emulator/include
+            -I${PROJECT_SOURCE_DIR}/include -xc++-header ${CMAKE_CURRENT_SOURCE_DIR}/src/precompiled.h -o ${folder}/gemm.h.gch
+    DEPENDS src/precompiled.h ${CMAKE_CURRENT_BINARY_DIR}/library_headers.cpp ${CMAKE_CURRENT_BINARY_DIR}/emulator_headers.cpp
+    VERBATIM)
+  target_sources(kukri_library_emulated PRIVATE ${folder}/gemm.h.gch)
 endif()

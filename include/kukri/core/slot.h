@@ -50,7 +50,7 @@ struct Slot {
   template <class T>
   void keep_spare(const T& kept) {
     static_assert(sizeof kept <= sizeof map);
-    memcpy(&map, &kept, sizeof kept);
+    __builtin_memcpy(&map, &kept, sizeof kept);
   }
 
   /// The last coordinate of `map` for a matrix of the batch.

@@ -1,6 +1,5 @@
 #include "background.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <kukri/util/cores.h>
 #include <spawn.h>
@@ -17,6 +16,7 @@
 
 #include "compiler.h"
 #include "descriptor.h"
+#include "library_path.h"
 
 namespace kukri::library::internal {
 namespace {
@@ -41,12 +41,7 @@ int lifeline() {
 
 /// The compiler's first process only starts the second, so nothing is left to be waited for later.
 void spawn_compiler(const Descriptor& input, int arch, int threads) {
-  static const std::filesystem::path kLibrary = [] {
-    Dl_info info{};
-    dladdr(reinterpret_cast<void*>(&kukri_serve_compilation), &info);
-    return std::filesystem::weakly_canonical(info.dli_fname);
-  }();
-  std::string words[] = {kLibrary.parent_path() / "kukri_compiler", kLibrary, std::to_string(arch),
+  std::string words[] = {library_path().parent_path() / "kukri_compiler", library_path(), std::to_string(arch),
                          std::to_string(threads)};
   char* const arguments[] = {words[0].data(), words[1].data(), words[2].data(), words[3].data(), nullptr};
   posix_spawn_file_actions_t actions;

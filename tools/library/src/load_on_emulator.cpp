@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "compiler.h"
+#include "library_path.h"
 
 namespace kukri::library::internal {
 namespace {
@@ -38,10 +39,7 @@ class TemporaryFolder {
   fs::path path_;
 };
 
-std::vector<std::string> base_command() {
-  return {KUKRI_HOST_COMPILER,      "-std=c++20", "-O1", "-shared", "-fPIC", "-DKUKRI_RUN_TIME_COMPILATION", "-isystem",
-          KUKRI_TOOLKIT_INCLUDE_DIR};
-}
+std::vector<std::string> base_command() { return {KUKRI_HOST_COMPILER, KUKRI_HOST_FLAGS, "-shared"}; }
 
 /// Returns whether the command succeeded.
 bool run(std::vector<std::string> command, const fs::path& log) {
@@ -72,13 +70,15 @@ Status compile(const Source& source, int /*arch*/, Image& image) {
       util::write_file(folder / header.path, header.text);
     }
   }
-  util::write_file(folder / "kernel.cpp", fmt::format(R"(#include <kukri/arch/target.h>
-{}
+  util::write_file(folder / "kernel.cpp", fmt::format(R"({}
+#include <kukri/arch/target.h>
 extern "C" const void* kukri_entry() {{ return kukri::arch::kernel_entry<{}>(); }}
 )",
                                                       source.text, source.kernel));
   std::vector<std::string> command = base_command();
-  command.insert(command.end(), {"-I", folder / ".", folder / "kernel.cpp", "-o", folder / "kernel.so"});
+  // GCC takes a precompiled header from the first folder, if that has one.
+  command.insert(command.end(), {"-I", library_path().parent_path() / "precompiled", "-I", folder / ".",
+                                 folder / "kernel.cpp", "-o", folder / "kernel.so"});
   if (!run(command, folder / "log")) return compile_error(util::read_file(folder / "log"));
   image.code = util::read_file(folder / "kernel.so");
   return {};
