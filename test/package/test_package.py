@@ -6,6 +6,7 @@ import subprocess
 import sys
 import sysconfig
 import zipfile
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -83,10 +84,6 @@ args = c.gemm_defaults()
 args.a = args.b = args.d = c.Tensor(type=3, layout=c.ROW_MAJOR)
 args.config = b"Config{.tile = {32, 32}}"
 c.check(c.library.kukri_prepare_all(ctypes.byref(args), 90))
-try:
-    c.check(c.library.kukri_use_tuning_file(b"../broken.json"))
-except ValueError as error:
-    print(error)
 """
 
 
@@ -94,7 +91,8 @@ except ValueError as error:
 def test_a_wheel_from_a_git_url(tmp_path, repository, platform):
     pip, url = (sys.executable, "-m", "pip"), f"git+file://{repository}"
     if platform == "linux":
-        run(*pip, "wheel", "--no-deps", url, folder=tmp_path)
+        # The other wheel is optimised.
+        run(*pip, "wheel", "--no-deps", url, folder=tmp_path, CMAKE_ARGS="-DCMAKE_CXX_FLAGS_RELEASE=-O0")
     elif shutil.which("micromamba"):
         run(ROOT / "tools" / "wheel.sh", tmp_path, url)
     else:
@@ -104,11 +102,11 @@ def test_a_wheel_from_a_git_url(tmp_path, repository, platform):
     run(*pip, "install", "--no-deps", "--target=site", wheel, folder=tmp_path)
     for library in (tmp_path / "site" / "kukri").glob("*.so"):
         assert "libtorch" not in run("ldd", library)
-    (tmp_path / "broken.json").write_text("{")
     cache = tmp_path / "cache"
-    output = run(sys.executable, "-c", IN_THE_WHEEL, folder=tmp_path / "site", KUKRI_CACHE_DIR=str(cache))
-    assert "0.1.0 torch.Size([2, 2])" in output
-    assert "broken.json" in output  # A C++ exception is thrown and caught within the wheel.
+    use = partial(run, sys.executable, "-c", IN_THE_WHEEL, folder=tmp_path / "site", KUKRI_CACHE_DIR=str(cache))
+    # A C++ exception is thrown and caught within the wheel.
+    assert "could not build the kernel: NVRTC is missing" in use(KUKRI_NVRTC="absent.so", status=1)
+    assert "0.1.0 torch.Size([2, 2])" in use()
     assert any(cache.iterdir())
 
 

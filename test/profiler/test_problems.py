@@ -52,7 +52,7 @@ def test_a_functor_that_does_not_compile_is_quoted(profiler, tmp_path):
 def test_a_crash_costs_only_its_row(profiler, tmp_path):
     (tmp_path / "mine.h").write_text(HEADER)
     flags = ["--m=8", "--n=8,64,16", "--k=8", *SMALL[3:], "--functor=mine.h:mine::Wild", "--inputs=index"]
-    rows = profiler.rows(*flags, "--verification-enabled=false", "--swizzle_size=1,2", status=1)
+    rows = profiler.rows(*flags, "--verification-enabled=false", "--early_start=off,on", status=1)
     assert [row["Disposition"] for row in rows] == ["not_verified"] * 2 + ["failed"] * 2 + ["not_verified"] * 2
     assert "Segmentation fault" in rows[2]["Reason"]
 

@@ -160,11 +160,10 @@ struct ReduceValues {
   }
 };
 
-#define KUKRI_ELEMENT_JOBS(X)                                                                                 \
-  X(Fill)                                                                                                     \
-  X(Dequantize)                                                                                               \
-  X(MakeOperand)                                                                                              \
-  X(AddTerms) X(TakeSide) X(Envelop) X(Turn) X(AddRows) X(DivideByScales) X(ReduceValues) X(Convolve) X(Thin) \
-      X(CompleteHalf) X(Reflect) X(LeaveOut)
+// clang-format off
+#define KUKRI_ELEMENT_JOBS(X)                                                                                \
+  X(Fill) X(Dequantize) X(MakeOperand) X(AddTerms) X(TakeSide) X(Envelop) X(Turn) X(AddRows) X(DivideByScales) \
+  X(ReduceValues) X(Convolve) X(Thin) X(CompleteHalf) X(Reflect) X(LeaveOut)
+// clang-format on
 
 }  // namespace kukri::profiler

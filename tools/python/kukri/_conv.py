@@ -50,7 +50,7 @@ class ConvTranspose(Protocol):
 
 
 def _each(name: str, given: Any, count: int, least: int | None = None) -> list[Any]:
-    values = list(given) if isinstance(given, list | tuple) else [given]
+    values = list(given) if isinstance(given, (list, tuple)) else [given]
     if len(values) not in (1, count):
         raise ValueError(f"kukri: {name} is {given}; it must have 1 or {count} numbers")
     if least is not None and min(values) < least:
@@ -77,7 +77,8 @@ def _check(x: Tensor, weight: Tensor, groups: int, dimensions: int) -> int:
     """Returns `dimensions`, in a form that torch.compile never takes for a size that may change."""
     if weight.dim() != dimensions + 2 or weight.dim() - x.dim() not in (0, 1):
         raise ValueError(
-            f"kukri: an input of {tuple(x.shape)} and a weight of {tuple(weight.shape)} make no {dimensions}-d convolution"
+            f"kukri: an input of {tuple(x.shape)} and a weight of {tuple(weight.shape)} "
+            f"make no {dimensions}-d convolution"
         )
     if groups < 1:
         raise ValueError(f"kukri: groups is {groups}; it must be at least 1")
@@ -102,7 +103,8 @@ def _run(
     is_batch = x.dim() == weight.dim()
     x, shortcut, residual = (t if t is None or is_batch else t[None] for t in (x, *added))
     number = activation_number(activation)
-    a, b, c, d = (t if t is None else t.movedim(1, -1) for t in (x, weight, shortcut, residual))
+    a, b = x.movedim(1, -1), weight.movedim(1, -1)
+    c, d = (t if t is None else t.movedim(1, -1) for t in (shortcut, residual))
     keeps = number != 0 and records(x, weight, bias, shortcut, residual)
     flat = [step for axis in steps for step in axis]
     y = convolve(Pass(a, b, kind, extent, flat, groups, bias, c, d, number, keeps)).movedim(-1, 1)

@@ -86,7 +86,8 @@ def matmul_each(a: Sequence[Tensor], b: Sequence[Tensor], *, out_dtype: torch.dt
             describe.check_layout(f"{name}[{i}]", tensor)
             if tensor.dim() != 2 or tensor.dtype != tensors[0].dtype:
                 raise ValueError(
-                    f"kukri: {name}[{i}] is {tuple(tensor.shape)} of {tensor.dtype}; it must be a matrix of {tensors[0].dtype}"
+                    f"kukri: {name}[{i}] is {tuple(tensor.shape)} of {tensor.dtype}; "
+                    f"it must be a matrix of {tensors[0].dtype}"
                 )
     results: list[Tensor] = _op(list(a), list(b), out_dtype) if a else []
     return results

@@ -75,9 +75,9 @@ def symmetric_mm(
     beta: float = 1.0,
     out_dtype: torch.dtype | None = None,
 ) -> Tensor:
-    """`alpha * a @ b + beta * add`, of which the lower triangle is computed and then mirrored. `b` is `a.mT` if left out.
+    """`alpha * a @ b + beta * add`, of which the lower triangle is computed and then mirrored.
 
-    The result is exactly symmetric. Types and batches are as for `matmul`.
+    `b` is `a.mT` if it is left out. The result is exactly symmetric. Types and batches are as for `matmul`.
     """
     if any_autocast():
         a, b = autocast(a), None if b is None else autocast(b)
