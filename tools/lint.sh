@@ -13,11 +13,11 @@ ruff format --check .
 ruff check .
 mypy
 
-# clang-tidy sees kernels as the emulator does, through the host compiler's commands. Large files go first.
+# clang-tidy sees kernels as the emulator does, through the host compiler's commands. The bundles in build/ go first.
 mkdir -p build/tidy
 jq '[.[] | select(.command | test("nvcc") | not) | select(.file | endswith("_headers.cpp") | not)] | unique_by(.file)' \
   build/compile_commands.json >build/tidy/compile_commands.json
-jq --raw-output '.[].file' build/tidy/compile_commands.json | xargs -d '\n' ls -S |
+jq --raw-output '[.[].file] | sort_by(test("/build/") | not)[]' build/tidy/compile_commands.json |
   xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy-19 -p build/tidy --quiet \
     --extra-arg=-fno-caret-diagnostics --extra-arg=-Wno-unknown-warning-option
 echo "The linters found nothing."

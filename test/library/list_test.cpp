@@ -28,7 +28,7 @@ struct Matrices {
     }
     addresses = DeviceBuffer<const void*>(places);
     lds = DeviceBuffer<s64>(strides);
-    return {type, addresses.data(), 40, 40, 40, std::ssize(each), 0, true};
+    return {type, static_cast<const void*>(addresses.data()), 40, 40, 40, std::ssize(each), 0, true};
   }
 };
 

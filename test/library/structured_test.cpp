@@ -109,13 +109,13 @@ class Trial {
   }
 
   cf64 initial(s64 i, s64 j, s64 batch) const {
-    const bool unset = depth(i, j) == 0 && c_.triangle->hermitian;
+    const bool unset = depth(i, j) == 0 && c_.triangle && c_.triangle->hermitian;
     return {pattern_c(i, j, batch).x, unset ? NAN : pattern_c(j, i, batch).x};
   }
 
   Value result(s64 i, s64 j, s64 batch) {
     const bool mirrors = depth(i, j) < 0;
-    if (mirrors && !c_.triangle->mirrored) return value_of(d_.at(i, j, batch));
+    if (mirrors && c_.triangle && !c_.triangle->mirrored) return value_of(d_.at(i, j, batch));
     if (mirrors) std::swap(i, j);
     Value sum = 0;
     for (s64 k = 0; k < p_.k; ++k) {

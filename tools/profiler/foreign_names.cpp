@@ -192,7 +192,7 @@ class HopperPattern {
                   const NameFilter& filter, std::vector<NamedKernel>& kernels) const {
     static const std::regex kTile(R"([_*](\d{2,3})x(\d{1,3})x(\d{2,3})(?:[_*]|$))");
     static const std::regex kCluster(R"([_*](\d)x(\d)x(\d)(?:_(\d{1,2})_)?)");
-    const int bytes = size_of(*TypeName("--kernels", types[0]).element);
+    const int bytes = size_of(TypeName("--kernels", types[0]).over({DataType::F16}).element);
     Config config{
         .mainloop = Loop::WarpSpecialized, .tile = {128, 128, 128 / bytes}, .cluster = {2, 1, 1}, .teams = teams};
     if (const auto x = find(kTile); !x.empty()) config.tile = {std::stoi(x[0]), std::stoi(x[1]), std::stoi(x[2])};

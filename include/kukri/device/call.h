@@ -64,7 +64,7 @@ struct Tensor {
   template <class T>
   void keep(const T& own) {
     static_assert(sizeof own <= sizeof value);
-    memcpy(&value, &own, sizeof own);
+    memcpy(&value, static_cast<const void*>(&own), sizeof own);
   }
 };
 

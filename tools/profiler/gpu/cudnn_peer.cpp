@@ -54,7 +54,7 @@ class Descriptor {
 
   template <class T>
   Descriptor& set(cudnnBackendAttributeName_t name, cudnnBackendAttributeType_t type, const T& value, s64 count = 1) {
-    must(KUKRI_CUDNN(cudnnBackendSetAttribute)(get(), name, type, count, &value));
+    must(KUKRI_CUDNN(cudnnBackendSetAttribute)(get(), name, type, count, static_cast<const void*>(&value)));
     return *this;
   }
 

@@ -186,7 +186,7 @@ Problem make_conv_problem(OperationKind kind, const Settings& settings, const st
 }
 
 Settings print_conv(const Problem& problem) {
-  const auto& [pass, x, f, y, g] = *problem.convolution;
+  const auto& [pass, x, f, y, g] = problem.convolution.value_or(Convolution{});
   const int number = static_cast<int>(pass) - 1;
   Settings texts{{"conv_kind", kPasses[number]}, {"conv_mode", "cross"}};
   const auto put = [&](const std::string& name, s64 value) { texts[name] = std::to_string(value); };
@@ -211,7 +211,7 @@ Settings print_conv(const Problem& problem) {
 }
 
 std::string conv_title(const Problem& problem) {
-  const auto& [pass, x, f, y, g] = *problem.convolution;
+  const auto& [pass, x, f, y, g] = problem.convolution.value_or(Convolution{});
   const auto sides = [&](const PerAxis& each) {
     return fmt::format("{}", fmt::join(std::span(each.values, each.count), "x"));
   };

@@ -63,7 +63,8 @@ struct GroupedArguments {
   ListProduct product() const {
     const auto wide = [](const std::int64_t* array) { return reinterpret_cast<const kukri::s64*>(array); };
     const int ld = std::max({typical_.m(), typical_.n(), typical_.k()});
-    return {{typical_, {ptr_A, ld}, {ptr_B, ld}, {ptr_C, ld}, {ptr_D, ld}, problem_count, true},
+    const auto place = [&](auto* addresses) { return Place{static_cast<const void*>(addresses), ld}; };
+    return {{typical_, place(ptr_A), place(ptr_B), place(ptr_C), place(ptr_D), problem_count, true},
             {reinterpret_cast<const int*>(problem_sizes), wide(lda), wide(ldb), wide(ldc), wide(ldd)}};
   }
 
@@ -150,7 +151,7 @@ struct GemmGrouped : detail::DeviceGemm<typename Kernel::Types, detail::GroupedA
                             std::int64_t* of_d) {
     std::vector<int> order(count);
     std::iota(order.begin(), order.end(), 0);
-    std::stable_sort(order.begin(), order.end(), [&](int x, int y) { return sizes[x].k() > sizes[y].k(); });
+    std::ranges::sort(order, {}, [&](int i) { return std::pair{-sizes[i].k(), i}; });
     const auto reorder = [&](auto* values) {
       const std::vector before(values, values + count);
       for (int i = 0; i < count; ++i) values[i] = before[order[i]];

@@ -44,7 +44,7 @@ void Conv2d(conv::Operator pass, const conv::Conv2dProblemSize& size, TensorRef<
   });
 }
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
+// NOLINTBEGIN(bugprone-macro-parentheses, readability-identifier-naming)
 #define KUKRI_X(Name, pass)                                                                                           \
   template <class A, class OrderA, class B, class OrderB, class C, class OrderC, class Compute,                       \
             class Accumulator = Compute, class D = C, class Convert = NumericConverter<D, Compute>,                   \
@@ -58,6 +58,6 @@ KUKRI_X(Conv2dFprop, kFprop)
 KUKRI_X(Conv2dDgrad, kDgrad)
 KUKRI_X(Conv2dWgrad, kWgrad)
 #undef KUKRI_X
-// NOLINTEND(bugprone-macro-parentheses)
+// NOLINTEND(bugprone-macro-parentheses, readability-identifier-naming)
 
 }  // namespace cutlass::reference::host

@@ -7,7 +7,7 @@
 
 namespace cutlass::reference::host {
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
+// NOLINTBEGIN(bugprone-macro-parentheses, readability-identifier-naming)
 #define KUKRI_X(Name, op)                                                                        \
   template <class Element, class Layout, class Left, class Right>                                \
   void Name(TensorView<Element, Layout> d, const Left& a, const Right& b) {                      \
@@ -24,6 +24,6 @@ KUKRI_X(TensorSub, -)
 KUKRI_X(TensorMul, *)
 KUKRI_X(TensorDiv, /)
 #undef KUKRI_X
-// NOLINTEND(bugprone-macro-parentheses)
+// NOLINTEND(bugprone-macro-parentheses, readability-identifier-naming)
 
 }  // namespace cutlass::reference::host
