@@ -1,4 +1,4 @@
-"""Measures what nvcc takes over one named Gemm and over gemm(), beside an empty file. It needs no GPU."""
+"""Measures what nvcc takes over one named Gemm, gemm() and a 2.x Gemm, beside an empty file. It needs no GPU."""
 
 import argparse
 import statistics
@@ -20,8 +20,22 @@ Status multiply(const bf16* in, bf16* out, int size) {{
 }}
 """
 
+FOR_CUTLASS = """
+#include <cutlass/gemm/device/gemm.h>
+using namespace cutlass;
+using Gemm = gemm::device::Gemm<bfloat16_t, layout::RowMajor, bfloat16_t, layout::ColumnMajor, bfloat16_t,
+                                layout::RowMajor, float, arch::OpClassTensorOp, arch::Sm80>;
+Status multiply(const bfloat16_t* in, bfloat16_t* out, int size) {
+  return Gemm{}({{size, size, size}, {in, size}, {in, size}, {out, size}, {out, size}, {1, 0}});
+}
+"""
+
 NAMED = "Gemm<decltype(a), decltype(b), decltype(d), Config{.tile = {128, 256, 64}, .cluster = {2, 1}}>{}"
-SOURCES = {"One named Gemm": PROGRAM.format(function=NAMED), "gemm()": PROGRAM.format(function="gemm")}
+SOURCES = {
+    "One named Gemm": PROGRAM.format(function=NAMED),
+    "gemm()": PROGRAM.format(function="gemm"),
+    "One 2.x Gemm": FOR_CUTLASS,
+}
 
 
 class Cost(NamedTuple):
@@ -34,7 +48,8 @@ def cost(nvcc: str, source: str) -> Cost:
         report = Path(folder, "time.txt")
         Path(folder, "source.cu").write_text(source)
         command = ["/usr/bin/time", "--format=%U %S %M", f"--output={report}", nvcc, "-std=c++20", f"-I{INCLUDE}"]
-        subprocess.run([*command, "-gencode=arch=compute_90a,code=sm_90a", "-c", "source.cu"], cwd=folder, check=True)
+        command += [f"-I{INCLUDE / 'compat'}", "-gencode=arch=compute_90a,code=sm_90a", "-c", "source.cu"]
+        subprocess.run(command, cwd=folder, check=True)
         user, system, kilobytes = map(float, report.read_text().split())
     return Cost(user + system, kilobytes / 1000)
 

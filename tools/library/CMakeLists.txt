@@ -90,9 +90,10 @@ target_compile_definitions(kukri_library_emulated PRIVATE KUKRI_HOST_FLAGS="${qu
 # The tests compile hundreds of kernels, each of which would spend a third of its time on the same headers.
 if(KUKRI_BUILD_TESTS AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   set(folder ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/precompiled/kukri)
+  # GCC opens this if the header is included again.
+  file(CONFIGURE OUTPUT ${folder}/gemm.h CONTENT "#include_next <kukri/gemm.h>\n")
   add_custom_command(
     OUTPUT ${folder}/gemm.h.gch
-    COMMAND ${CMAKE_COMMAND} -E make_directory ${folder}
     COMMAND ${CMAKE_CXX_COMPILER} ${host_flags} -I${PROJECT_SOURCE_DIR}/tools/emulator/include
             -I${PROJECT_SOURCE_DIR}/include -xc++-header ${CMAKE_CURRENT_SOURCE_DIR}/src/precompiled.h -o ${folder}/gemm.h.gch
     DEPENDS src/precompiled.h ${CMAKE_CURRENT_BINARY_DIR}/library_headers.cpp ${CMAKE_CURRENT_BINARY_DIR}/emulator_headers.cpp

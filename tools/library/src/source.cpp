@@ -59,7 +59,8 @@ std::string operand_type(const MatrixType& type, const OperandForm& form, Operan
 /// The entry headers that the operands' wrappers come from.
 std::string includes_of(const OperationKind& kind) {
   const auto is_structured = [](const OperandForm& x) { return x.structure != Structure::None || x.on_triangle; };
-  std::string text = kind.a.pass != ConvPass::None ? "#include <kukri/conv.h>\n" : "#include <kukri/gemm.h>\n";
+  std::string text = "#include <kukri/gemm.h>\n";
+  if (kind.a.pass != ConvPass::None) text += "#include <kukri/conv.h>\n";
   if (kind.a.listed) text += "#include <kukri/list.h>\n";
   if (kind.a.sparse || kind.b.sparse) text += "#include <kukri/sparse.h>\n";
   if (is_structured(kind.a) || is_structured(kind.b)) text += "#include <kukri/structured.h>\n";

@@ -46,7 +46,7 @@ class RowReader {
   TableRow row_;
   std::deque<TableRow> ready_;
   TableRow open_;
-  std::size_t open_bytes_ = 0;
+  std::size_t open_bytes_ = 0;  ///< Since the piece in which the row started.
   int open_lines_ = 1;
   int last_ending_ = 0;
   bool is_past_limit_ = false;
