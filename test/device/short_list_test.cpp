@@ -2,6 +2,7 @@
 #include <kukri/choice/known_gpus.h>
 #include <kukri/choice/short_list.h>
 #include <kukri/epilogue/fused.h>
+#include <kukri/operand/all.h>
 
 #include "support/gemm_check.h"
 

@@ -1,5 +1,6 @@
 // Offsets past 32 bits, and more tiles than a grid's second or third dimension holds.
 #include <kukri/library/gemm.h>
+#include <algorithm>
 
 #include "support/gemm_check.h"
 #include "support/platform.h"

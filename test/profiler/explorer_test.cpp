@@ -5,6 +5,8 @@
 #include <kukri/config/complete.h>
 #include <kukri/library/config_text.h>
 
+#include <algorithm>
+
 namespace kukri::test::explorer_test {
 namespace {
 

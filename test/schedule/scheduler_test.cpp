@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 #include <kukri/operand/any_operand.h>
 #include <kukri/schedule/scheduler.h>
+#include <algorithm>
 
 #include <map>
 #include <random>
