@@ -23,6 +23,9 @@ template <class Traits, int... kIn, int... kOut>
 class ChunkWalk<Traits, Indices<kIn...>, Indices<kOut...>> {
   static constexpr int kInputs = Traits::Fused::kInputs;
   static constexpr bool kHasTma = Traits::kBlueprint.specialized();
+  /// Without buffers, fences and waits would only keep the chunks from overlapping.
+  static constexpr bool kHasBuffers = Traits::kBlueprint.epilogue.set_bytes > 0;
+  static constexpr bool kStoresByTma = kHasTma && kHasBuffers;
   using Matrices = IndicesBelow<Traits::kBlueprint.b.matrices>;
   static constexpr bool kStagesInputs = Traits::kBlueprint.signature.stages_inputs();
   static constexpr int kChunks = Traits::kBlueprint.epilogue.chunks;
@@ -159,7 +162,7 @@ class ChunkWalk<Traits, Indices<kIn...>, Indices<kOut...>> {
       if (kSkips && share.is_beyond(i)) {
         // The groups of copies keep their numbers.
         if constexpr (kStagesInputs) fetch(share, i + kSets);
-        if constexpr (kHasTma) arch::tma_store_commit();
+        if constexpr (kStoresByTma) arch::tma_store_commit();
         continue;
       }
       const TileChunk chunk = share.chunk(i);
@@ -170,11 +173,11 @@ class ChunkWalk<Traits, Indices<kIn...>, Indices<kOut...>> {
       const auto results = evaluate<Result>(sums, chunk, static_cast<OpenInput<kIn>&>(open).port.read(chunk)...);
       [[maybe_unused]] const bool held = i >= kChunks - kHeld;
       // The buffers are free once the stores that last used them have been read out.
-      if constexpr (kHasTma) {
+      if constexpr (kStoresByTma) {
         if (i == 0) arch::tma_store_wait<0>();
         if (i >= kSets && !held) arch::tma_store_wait<kSets - 1>();
       }
-      arch::sync_warp();
+      if constexpr (kHasBuffers) arch::sync_warp();
       if constexpr (kStagesInputs) fetch(share, i + kSets);
       if constexpr (kHeld > 0) {
         if (held) {
@@ -184,10 +187,10 @@ class ChunkWalk<Traits, Indices<kIn...>, Indices<kOut...>> {
       }
 
       (static_cast<OpenOutput<kOut>&>(open).port.take(chunk, share_of<kOut>(results)), ...);
-      if constexpr (kHasTma) arch::fence_async_proxy();
-      arch::sync_warp();
+      if constexpr (kStoresByTma) arch::fence_async_proxy();
+      if constexpr (kHasBuffers) arch::sync_warp();
       (drain(static_cast<OpenOutput<kOut>&>(open).port, chunk), ...);
-      if constexpr (kHasTma) arch::tma_store_commit();
+      if constexpr (kStoresByTma) arch::tma_store_commit();
     }
   }
 
