@@ -2,7 +2,8 @@
 /// The forward pass of attention, from block-level parts: O = softmax(Q K^T / sqrt(128)) V for each head.
 ///
 /// A block keeps 128 queries, and walks the keys 128 at a time. The scores never leave its registers. The softmax of
-/// each step runs while the tensor cores multiply the values of the step before.
+/// each step runs while the tensor cores multiply the values of the step before, and then for the other half of the
+/// block.
 #pragma once
 
 #include <kukri/block.h>
@@ -28,6 +29,7 @@ struct Attention {
   using Queries = TileStream<Scores, Operand::A>;
   using Keys = TileStream<Scores, Operand::B, kStages>;
   using Values = TileStream<Mixing, Operand::B, kStages>;
+  static_assert(Mixing::kRows == 2, "a thread has a share in two rows");
   static constexpr int kSharedBytes = Queries::kBytes + Keys::kBytes + Values::kBytes;
 
   typename Queries::Source q;
@@ -62,6 +64,7 @@ struct Attention {
     Values value_tiles(v, Queries::kBytes + Keys::kBytes);
     Scores scores;
     Mixing mixing;
+    const Turns<Scores::kThreads> turns;
 
     // The last queries come first, since they have the most to do if attention is causal.
     const int head = arch::block_index() / blocks_per_head;
@@ -97,10 +100,19 @@ struct Attention {
     auto weights = Mixing::as_a(weigh(scores.finish(), 0));
     key_tiles.release();
     auto sums = mixing.zeros();
+    const auto start_mixing = [&](SharedAddress v_tile) {
+      // Most steps find no larger score in any of a warp's rows.
+      if (arch::ballot(factors[0] != 1 || factors[1] != 1) != 0) sums = {sums[0] * factors[0], sums[1] * factors[1]};
+      mixing.start(weights, v_tile, sums);
+    };
 
     for (int key = kKeys; key < end; key += kKeys) {
-      scores.start(q_tile, key_tiles.wait());
-      mixing.start(weights, value_tiles.wait(), sums);
+      const SharedAddress k_tile = key_tiles.wait();
+      const SharedAddress v_tile = value_tiles.wait();
+      turns.take([&] {
+        scores.start(q_tile, k_tile);
+        start_mixing(v_tile);
+      });
       const auto raw = scores.template finish<1>();
       key_tiles.release();
       const auto rows = weigh(raw, key);
@@ -109,14 +121,11 @@ struct Attention {
       sums = mixing.finish();
       value_tiles.release();
       weights = Mixing::as_a(rows);
-      KUKRI_UNROLL
-      for (int i = 0; i < Mixing::kRows; ++i) sums[i] = sums[i] * factors[i];
     }
 
-    mixing.start(weights, value_tiles.wait(), sums);
+    start_mixing(value_tiles.wait());
     sums = mixing.finish();
-    KUKRI_UNROLL
-    for (int i = 0; i < Mixing::kRows; ++i) sums[i] = sums[i] * (1 / running[i].sum);
+    sums = {sums[0] * (1 / running[0].sum), sums[1] * (1 / running[1].sum)};
     mixing.store(sums, o, {first, 0, head});
   }
 };

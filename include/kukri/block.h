@@ -3,6 +3,7 @@
 #pragma once
 
 #include <kukri/block/tile_stream.h>
+#include <kukri/block/turns.h>
 #include <kukri/epilogue/activation.h>
 
 #ifdef KUKRI_HOST_SIDE

@@ -71,6 +71,30 @@ TEST(Thread, SynchronisationOrdersSharedMemory) {
   }
 }
 
+/// The first warp hands each of three words to the second, which tells it when it has read one.
+__global__ void hand_over(int* out) {
+  const int thread = arch::thread_index();
+  const SharedAddress word = arch::shared_base() + 4 * (thread % 32);
+  for (int round = 0; round < 3; ++round) {
+    if (thread < 32) {
+      arch::store_shared(word, 32 * round + thread);
+      arch::pass_threads(1, 64);
+      arch::sync_threads(2, 64);
+    } else {
+      arch::sync_threads(1, 64);
+      out[32 * round + thread % 32] = arch::load_shared<int>(word);
+      arch::pass_threads(2, 64);
+    }
+  }
+}
+
+TEST(Thread, ThoseThatPassABarrierReleaseThoseThatWait) {
+  const DeviceBuffer<int> out(96);
+  launch<hand_over>({.threads = 64}, out.data());
+  const auto values = out.to_host();
+  for (int i = 0; i < 96; ++i) EXPECT_EQ(values[i], i);
+}
+
 __global__ void __launch_bounds__(384, 1) trade_registers(int* out) {
   const int thread = arch::thread_index();
   if (thread < 128) {

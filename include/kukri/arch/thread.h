@@ -61,6 +61,11 @@ KUKRI_DEVICE void sync_threads(int barrier, int threads) {
   asm volatile("bar.sync %0, %1;" ::"r"(barrier), "r"(threads) : "memory");
 }
 
+/// Counts the thread among the `threads` that a `sync_threads()` waits for, and goes on.
+KUKRI_DEVICE void pass_threads(int barrier, int threads) {
+  asm volatile("bar.arrive %0, %1;" ::"r"(barrier), "r"(threads) : "memory");
+}
+
 /// Waits for every thread of the cluster. It orders no memory but barriers that `fence_barrier_init()` published.
 KUKRI_DEVICE void sync_cluster() {
   asm volatile("barrier.cluster.arrive.relaxed.aligned; barrier.cluster.wait.aligned;" ::: "memory");

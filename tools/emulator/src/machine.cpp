@@ -134,12 +134,15 @@ void Cluster::wake(WaitList& list) {
   list.clear();
 }
 
+bool Cluster::completes(Rendezvous& rendezvous) {
+  if (std::ssize(rendezvous.waiting) + rendezvous.passed + 1 != rendezvous.running) return false;
+  rendezvous.passed = 0;
+  wake(rendezvous.waiting);
+  return true;
+}
+
 void Cluster::meet(Rendezvous& rendezvous, const char* instruction) {
-  if (std::ssize(rendezvous.waiting) + 1 == rendezvous.running) {
-    wake(rendezvous.waiting);
-  } else {
-    wait(rendezvous.waiting, instruction);
-  }
+  if (!completes(rendezvous)) wait(rendezvous.waiting, instruction);
 }
 
 Cluster& this_cluster() {

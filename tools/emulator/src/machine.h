@@ -79,6 +79,7 @@ struct Barrier {
 /// Lets threads pass once all that have not exited have come.
 struct Rendezvous {
   int running = 0;
+  int passed = 0;  ///< Have come, and gone on without waiting.
   WaitList waiting;
 };
 
@@ -119,6 +120,8 @@ class Cluster {
   /// Suspends the calling thread until the list is woken.
   void wait(WaitList& list, const char* instruction);
   void wake(WaitList& list);
+  /// Whether the calling thread is the last to come, in which case the others go on.
+  bool completes(Rendezvous& rendezvous);
   void meet(Rendezvous& rendezvous, const char* instruction);
 
   /// Has the operation run when no thread can.

@@ -3,6 +3,17 @@
 #include "machine.h"
 
 namespace kukri::emulator {
+namespace {
+
+Rendezvous& numbered_rendezvous(const char* instruction, int barrier, int threads) {
+  if (barrier < 1 || barrier > 15 || threads % kLanes != 0)
+    fail("illegal instruction: {} of {} threads at barrier {}", instruction, threads, barrier);
+  Rendezvous& rendezvous = this_thread().block->numbered_rendezvous[barrier];
+  rendezvous.running = threads;
+  return rendezvous;
+}
+
+}  // namespace
 
 void set_registers(int count) {
   require_arch("setmaxnreg", 90);
@@ -59,11 +70,12 @@ void sync_warp() {
 void sync_block() { this_cluster().meet(this_thread().block->rendezvous, "sync_block"); }
 
 void sync_threads(int barrier, int threads) {
-  if (barrier < 1 || barrier > 15 || threads % kLanes != 0)
-    fail("illegal instruction: sync_threads of {} threads at barrier {}", threads, barrier);
-  Rendezvous& rendezvous = this_thread().block->numbered_rendezvous[barrier];
-  rendezvous.running = threads;
-  this_cluster().meet(rendezvous, "sync_threads");
+  this_cluster().meet(numbered_rendezvous("sync_threads", barrier, threads), "sync_threads");
+}
+
+void pass_threads(int barrier, int threads) {
+  Rendezvous& rendezvous = numbered_rendezvous("pass_threads", barrier, threads);
+  if (!this_cluster().completes(rendezvous)) ++rendezvous.passed;
 }
 
 void trap(const char* reason) { fail("trap: {}", reason); }

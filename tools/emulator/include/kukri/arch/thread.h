@@ -25,6 +25,7 @@ bool elect_one();
 void sync_warp();
 void sync_block();
 void sync_threads(int barrier, int threads);
+void pass_threads(int barrier, int threads);
 void sync_cluster();
 void trap(const char* reason);
 inline void demand(u32 /*word*/) {}
