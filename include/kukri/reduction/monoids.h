@@ -20,6 +20,17 @@ KUKRI_HOST_DEVICE bool is_nan(T x) {
   return x != x;  // NOLINT(misc-redundant-expression)
 }
 
+/// Joins `term(first)` and the `kCount - 1` after it as a tree, whose branches need not wait for each other.
+template <int kCount, class Term, class Join>
+KUKRI_HOST_DEVICE auto fold_in_pairs(Term term, Join join, int first = 0) {
+  if constexpr (kCount == 1) {
+    return term(first);
+  } else {
+    return join(fold_in_pairs<kCount / 2>(term, join, first),
+                fold_in_pairs<kCount - kCount / 2>(term, join, first + kCount / 2));
+  }
+}
+
 }  // namespace detail
 
 /// The monoids behind `Reduce`. `T` is the type that they compute in.
@@ -104,12 +115,10 @@ struct LogSumExp {
   template <class Share, int kCount>
     requires(sizeof(T) == 4)
   KUKRI_HOST_DEVICE static bool of_run(const Array<f32, kCount>& x, const ElementIndex& /*first*/, Value& run) {
-    run = {x[0], 0};
-    KUKRI_UNROLL
-    for (int i = 1; i < kCount; ++i) run.largest = arch::largest(run.largest, x[i]);
+    run.largest = detail::fold_in_pairs<kCount>([&](int i) { return x[i]; }, arch::largest);
     const f32 base = fabs(run.largest) < detail::infinity<f32>(1) ? run.largest : 0;
-    KUKRI_UNROLL
-    for (int i = 0; i < kCount; ++i) run.sum += arch::power_of_two((x[i] - base) * 1.44269504F);
+    run.sum = detail::fold_in_pairs<kCount>([&](int i) { return arch::power_of_two((x[i] - base) * 1.44269504F); },
+                                            [](f32 a, f32 b) { return a + b; });
     return true;
   }
 
@@ -140,24 +149,29 @@ struct ArgExtreme {
   }
 
   KUKRI_HOST_DEVICE static Value join(Value a, Value b) {
-    return beats(b.value, a.value) || (!beats(a.value, b.value) && precedes(b.index, a.index)) ? b : a;
+    const bool wins = beats(b.value, a.value);
+    const bool loses = beats(a.value, b.value);
+    const bool leads = precedes(b.index, a.index);
+    return either(wins || (!loses && leads), b, a);
   }
 
-  KUKRI_HOST_DEVICE static Value extend(Value a, Value b) { return beats(b.value, a.value) ? b : a; }
+  KUKRI_HOST_DEVICE static Value extend(Value a, Value b) { return either(beats(b.value, a.value), b, a); }
   KUKRI_HOST_DEVICE static Index finish(Value best) { return best.index; }
 
-  /// Finding the best first, and then its place, takes half the instructions.
+  /// It finds the best first. Each value that equals it then adds 2^-offset to a sum, whose exponent tells the first.
+  /// That takes the fewest comparisons and selections, which run at half the rate of additions.
   /// @private
   template <class Share, int kCount>
-    requires(sizeof(T) == 4 && !kWhole)
+    requires(sizeof(T) == 4 && !kWhole && Share::kRun <= 16 && Share::kLanes > 1 && Share::column(kCount - 1) < 127)
   KUKRI_HOST_DEVICE static bool of_run(const Array<f32, kCount>& x, const ElementIndex& first, Value& run) {
-    f32 best = kSign * x[0];
+    const f32 best = kSign * detail::fold_in_pairs<kCount>([&](int i) { return kSign * x[i]; }, arch::largest);
+    f32 hits[2]{};
     KUKRI_UNROLL
-    for (int i = 1; i < kCount; ++i) best = arch::largest(best, kSign * x[i]);
-    int offset = Share::column(kCount - 1);
-    KUKRI_UNROLL
-    for (int i = kCount - 2; i >= 0; --i) offset = kSign * x[i] == best ? Share::column(i) : offset;
-    run = {kSign * best, index_of(first) + offset};
+    for (int i = 0; i < kCount; ++i) {
+      const auto weight = detail::reinterpret_bits<f32>((127 - Share::column(i)) << 23);
+      hits[i % 2] = multiply_add(static_cast<f32>(x[i] == best), weight, hits[i % 2]);
+    }
+    run = {best, index_of(first) + 127 - (detail::reinterpret_bits<int>(hits[0] + hits[1]) >> 23)};
     return !detail::is_nan(best);
   }
 
@@ -168,6 +182,11 @@ struct ArgExtreme {
     } else {
       return kKind == PortKind::PerRow ? at.column : at.row;
     }
+  }
+
+  /// A choice between the structs would branch.
+  KUKRI_HOST_DEVICE static Value either(bool first, Value a, Value b) {
+    return {first ? a.value : b.value, first ? a.index : b.index};
   }
 
   KUKRI_HOST_DEVICE static bool beats(T x, T y) { return !(kSign > 0 ? x <= y : x >= y) && !detail::is_nan(y); }

@@ -150,12 +150,17 @@ class ReductionPort {
   KUKRI_DEVICE void flush(const TileChunk& chunk, int first) const {
     constexpr FragmentLayout fragment = kFragment;
     const Coord extent = fragment.orient({chunk.extent.m, chunk.extent.n});
+    // With no branch between them, the joins overlap.
+    Array<Value, kRunning> totals;
+    KUKRI_UNROLL
+    for (int i = 0; i < kRunning; ++i)
+      totals[i] = join_lanes<Monoid, kType.ordered ? 0 : kLanes>(running_[i], chunk.lane);
     KUKRI_UNROLL
     for (int i = 0; i < kRunning; ++i) {
-      const Value total = join_lanes<Monoid, kType.ordered ? 0 : kLanes>(running_[i], chunk.lane);
       Coord at = fragment.within_strip(chunk.lane, kKeepsRows ? i * fragment.values.n : i);
       at.n += first * fragment.atom_columns();
-      if ((chunk.lane & kLanes) == 0 && at.m < extent.m && at.n < extent.n) write(chunk, fragment.orient(at), total);
+      if ((chunk.lane & kLanes) == 0 && at.m < extent.m && at.n < extent.n)
+        write(chunk, fragment.orient(at), totals[i]);
     }
   }
 
