@@ -50,6 +50,14 @@ TEST_F(Verification, FindsOneMissingProductInALongSum) {
   EXPECT_GT(std::stoi(verdict()), 24 * 40 / 2);
 }
 
+TEST_F(Verification, JoinsTheSlicesOfAVeryLongSum) {
+  const Settings settings{{"m", "3"}, {"n", "5"}, {"k", "25001"}, {"A", "f64"}, {"D", "f64"}};
+  run(settings);
+  EXPECT_EQ(verdict(), "success");
+  run(settings, 1);
+  EXPECT_EQ(std::stoi(verdict()), 15);
+}
+
 TEST_F(Verification, FindsOneMissingProductBehindAnEpilogue) {
   const Settings settings{{"k", "256"}, {"epilogue", "swiglu+bias+residual"}, {"scaling", "rows"}};
   run(settings);

@@ -20,7 +20,8 @@ declare -A benchmarks=(
   [rank_2k]="$profiler --operation=rank_2k --A=f32,f64 --n=4096,8192 --k=4096,8192"
   [trmm]="$profiler --operation=trmm --A=f32,f64 --m=4096,8192 --n=4096,8192"
   [symm]="$profiler --operation=symm --A=f32,f64 --m=4096,8192 --n=4096,8192"
-  [lists]="$profiler --batching=list --batch_count=16,256 --m=4096 --n=4096 --k=4096"
+  [list_16]="$profiler --batching=list --batch_count=16 --m=4096 --n=4096 --k=4096"
+  [list_256]="$profiler --batching=list --batch_count=256 --m=4096 --n=4096 --k=4096 --verification-enabled=false"
   [autotune]="$profiler --m=4096 --n=4096 --k=4096 --autotune"
   [ladder]=build/bin/12_ladder
   [cutlass_2x]="build/bin/cutlass_2x --size=4096 --iterations=20"

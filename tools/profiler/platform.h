@@ -3,6 +3,7 @@
 /// Failures are thrown as `std::runtime_error`.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 
 #include "row.h"
@@ -20,6 +21,19 @@ Machine open_machine(int device);
 /// run/element_jobs.h or run/ending_jobs.h.
 template <class ElementJob>
 void for_each_index(s64 count, const ElementJob& job);
+
+/// Cuts sums of `depth` terms into at most `most` slices, so that a few long ones do not take minutes. Calls
+/// `compute(slices, error_of_peak, results)` for all `outputs` of one slice after another.
+template <class Compute>
+void sum_in_slices(s64 outputs, s64 depth, s64 most, double error_of_peak, Expected* expected, Compute compute) {
+  constexpr s64 kLeastTerms = 8192;
+  const s64 slices = std::min(most, depth / kLeastTerms);
+  if (slices < 2) return compute(1, error_of_peak, expected);
+  const util::DeviceBuffer<Expected> parts(slices * outputs);
+  compute(slices, 1, parts.data());
+  for_each_index(outputs, JoinSlices{parts.data(), slices, outputs, error_of_peak, expected});
+  util::throw_if_failed(cudaDeviceSynchronize());
+}
 
 /// Fills `expected`, which is in device memory, with the sums of a product.
 void compute_sums(const Problem& problem, const Factors& factors, double error_of_peak, Expected* expected);

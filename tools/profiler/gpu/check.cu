@@ -15,15 +15,16 @@ constexpr int kSide = 16;  // Threads along each side of a block.
 constexpr int kEach = 4;   // Sums along each side of a thread.
 constexpr int kTile = kSide * kEach;
 
-/// A plain tiled GEMM that shares nothing with the library. Each sum takes its products in ascending order.
+/// A plain tiled GEMM that shares nothing with the library. Each sum takes its products in ascending order. Each
+/// layer of the grid has `slice` terms, and results of its own.
 template <class Sum>
 __global__ void __launch_bounds__(kSide* kSide)
-    reference_kernel(Factors factors, double error_of_peak, Expected* expected) {
+    reference_kernel(Factors factors, s64 slice, double error_of_peak, Expected* expected) {
   __shared__ typename Sum::Factor a[kSide][kTile + 1];
   __shared__ typename Sum::Factor b[kSide][kTile + 1];
   const s64 m = factors.a.rows;
   const s64 n = factors.b.columns;
-  const s64 depth = factors.a.columns;
+  const s64 depth = detail::smaller(factors.a.columns, (blockIdx.y + 1) * slice);
   const s64 tiles_m = detail::ceil_div<s64>(m, kTile);
   const s64 tiles_n = detail::ceil_div<s64>(n, kTile);
   const s64 row = blockIdx.x % tiles_m * kTile;
@@ -33,7 +34,7 @@ __global__ void __launch_bounds__(kSide* kSide)
   const int y = static_cast<int>(threadIdx.y);
 
   Sum sums[kEach][kEach];
-  for (s64 k = 0; k < depth; k += kSide) {
+  for (s64 k = blockIdx.y * slice; k < depth; k += kSide) {
     KUKRI_UNROLL_BY(1)
     for (int i = y; i < kTile; i += kSide) {
       const bool inside = k + x < depth;
@@ -55,16 +56,27 @@ __global__ void __launch_bounds__(kSide* kSide)
     const s64 r = row + y + i / kEach * kSide;
     const s64 c = column + x + i % kEach * kSide;
     const Sum& sum = sums[i / kEach][i % kEach];
-    if (r < m && c < n) expected[(batch * m + r) * n + c] = {sum.value(), error_of_peak * sum.peak};
+    if (r < m && c < n)
+      expected[((blockIdx.y * factors.a.batch_count + batch) * m + r) * n + c] = {sum.value(),
+                                                                                  error_of_peak * sum.peak};
   }
 }
 
 template <class Sum>
 void compute_with(const Factors& factors, double error_of_peak, Expected* expected) {
-  const s64 tiles = detail::ceil_div<s64>(factors.a.rows, kTile) * detail::ceil_div<s64>(factors.b.columns, kTile);
+  const s64 m = factors.a.rows;
+  const s64 n = factors.b.columns;
+  const s64 depth = factors.a.columns;
+  const s64 tiles = detail::ceil_div<s64>(m, kTile) * detail::ceil_div<s64>(n, kTile) * factors.a.batch_count;
   if (tiles == 0) return;
-  reference_kernel<Sum><<<tiles * factors.a.batch_count, dim3(kSide, kSide)>>>(factors, error_of_peak, expected);
-  throw_if_failed(cudaGetLastError());
+  // The order of integer sums may matter.
+  const s64 most = detail::kSame<typename Sum::Factor, s32> ? 1 : 512 / tiles;
+  sum_in_slices(m * n * factors.a.batch_count, depth, most, error_of_peak, expected,
+                [&](s64 slices, double factor, Expected* results) {
+                  const s64 slice = detail::round_up<s64>(detail::ceil_div(depth, slices), kSide);
+                  reference_kernel<Sum><<<dim3(tiles, slices), dim3(kSide, kSide)>>>(factors, slice, factor, results);
+                  throw_if_failed(cudaGetLastError());
+                });
 }
 
 struct CompareElement {

@@ -26,9 +26,10 @@ struct Convolve {
   s64 filters;   ///< Of a group.
   s64 groups;
   s64 taps;
+  s64 slices;       ///< Of a weight gradient's pixels.
   Side sides[3]{};  ///< From the fastest on.
 
-  Convolve(const Convolution& c, const Factors& factors, double error_of_peak, Expected* expected)
+  Convolve(const Convolution& c, const Factors& factors, s64 slices, double error_of_peak, Expected* expected)
       : expected(expected),
         error_of_peak(error_of_peak),
         pass(c.pass),
@@ -37,7 +38,8 @@ struct Convolve {
         channels(c.f.channels),
         filters(c.f.count / c.geometry.groups),
         groups(c.geometry.groups),
-        taps(static_cast<s64>(c.f.area())) {
+        taps(static_cast<s64>(c.f.area())),
+        slices(slices) {
     const ConvGeometry& g = c.geometry;
     for (int i = 0, axis = c.x.dimensions - 1; axis >= 0; ++i, --axis)
       sides[i] = {c.x.extent[axis], c.f.extent[axis], c.y.extent[axis],
@@ -61,8 +63,9 @@ struct Convolve {
         for (s64 k = first; k < first + filters && out >= 0; ++k) sum.add(at(a, out, k), at(b, k * taps + tap, c));
       }
     } else {
-      const s64 k = index / channels / taps;
-      for (s64 out = 0; out < a.rows; ++out) {
+      const s64 k = index / channels / taps % (groups * filters);
+      const s64 slice = index / channels / taps / (groups * filters);
+      for (s64 out = a.rows * slice / slices; out < a.rows * (slice + 1) / slices; ++out) {
         const s64 in = input_pixel(out, index / channels % taps);
         if (in >= 0) sum.add(at(a, out, k), at(b, in, k / filters * channels + index % channels));
       }

@@ -163,7 +163,7 @@ struct ReduceValues {
 // clang-format off
 #define KUKRI_ELEMENT_JOBS(X)                                                                                \
   X(Fill) X(Dequantize) X(MakeOperand) X(AddTerms) X(TakeSide) X(Envelop) X(Turn) X(AddRows) X(DivideByScales) \
-  X(ReduceValues) X(Convolve) X(Thin) X(CompleteHalf) X(Reflect) X(LeaveOut)
+  X(ReduceValues) X(Convolve) X(JoinSlices) X(Thin) X(CompleteHalf) X(Reflect) X(LeaveOut)
 // clang-format on
 
 }  // namespace kukri::profiler

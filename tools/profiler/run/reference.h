@@ -110,6 +110,27 @@ void with_sum(const Problem& problem, Visit visit) {
   return size_of(type) == 1 ? visit(IntegerSum<32>{}) : visit(IntegerSum<16>{});
 }
 
+/// A job for `for_each_index()` that adds up the slices of each sum, whose tolerances are their peaks. The whole's peak
+/// is at most what any slice's adds to the sum before it.
+struct JoinSlices {
+  const Expected* slices;
+  s64 count;
+  s64 outputs;
+  double error_of_peak;
+  Expected* expected;
+
+  KUKRI_HOST_DEVICE void operator()(s64 index) const {
+    cf64 sum{};
+    double peak = 0;
+    for (s64 i = 0; i < count; ++i) {
+      const auto [value, own_peak] = slices[i * outputs + index];
+      peak = detail::larger(peak, fabs(sum.x) + fabs(sum.y) + own_peak);
+      sum = {sum.x + value.x, sum.y + value.y};
+    }
+    expected[index] = {sum, error_of_peak * peak};
+  }
+};
+
 /// The outcome of comparing elements.
 struct Comparison {
   s64 wrong = 0;

@@ -29,7 +29,11 @@ Verifier::Expectations Verifier::expect_part(int part) const {
   const Problem& p = problem_;
   const Factors all = operands_.factors(part);
   if (p.convolution) {
-    for_each_index(count_, Convolve(*p.convolution, all, model_.of_peak, expected.data()));
+    const s64 most = p.convolution->pass == ConvPass::WeightGradient ? (1 << 20) / std::max(count_, s64{1}) : 1;
+    sum_in_slices(count_, all.a.rows, most, model_.of_peak, expected.data(),
+                  [&](s64 slices, double error, Expected* results) {
+                    for_each_index(slices * count_, Convolve(*p.convolution, all, slices, error, results));
+                  });
   } else if (!p.grouped()) {
     compute_sums(p, all, model_.of_peak, expected.data());
   }
