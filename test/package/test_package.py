@@ -98,7 +98,9 @@ def test_a_wheel_from_a_git_url(tmp_path, repository, platform):
     else:
         pytest.skip("there is no micromamba")
     (wheel,) = tmp_path.glob(f"kukri-0.1.0-cp310-abi3-{platform}_x86_64.whl")
-    assert {"kukri/libkukri.so", "kukri/kukri_compiler", "kukri/py.typed"} <= set(zipfile.ZipFile(wheel).namelist())
+    names = set(zipfile.ZipFile(wheel).namelist())
+    assert {"kukri/libkukri.so", "kukri/kukri_compiler", "kukri/py.typed"} <= names
+    assert "kukri-0.1.0.dist-info/licenses/tools/python/NOTICES.txt" in names
     run(*pip, "install", "--no-deps", "--target=site", wheel, folder=tmp_path)
     for library in (tmp_path / "site" / "kukri").glob("*.so"):
         assert "libtorch" not in run("ldd", library)
