@@ -56,7 +56,8 @@ TEST(Conv, APlanChecksEachLaunchAgain) {
   ASSERT_TRUE(succeeded(launch_gemm<kConfig>(plan, a, b, d)));
   ++v.x.data;
   const auto moved = forward_operands(v.x, v.f, v.geometry);
-  EXPECT_TRUE(refused(launch_gemm<kConfig>(plan, moved.a, moved.b, d), StatusCode::NotSupported, "not aligned"));
+  EXPECT_TRUE(refused(launch_gemm<kConfig>(plan, moved.a, moved.b, d, {.max_workspace_bytes = 0}),
+                      StatusCode::InvalidArgument, "this alignment"));
   EXPECT_TRUE(y.holds(tensors.expected(ConvPass::Forward)));
 }
 

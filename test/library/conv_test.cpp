@@ -83,6 +83,23 @@ TEST(Convolution, PixelsThatNoTapReachesGetZeros) {
   EXPECT_TRUE(computes({2, {3, 700}, 8, 8, 2, {.stride = {2, 300}}}, DataGradient));
 }
 
+TEST(Convolution, TmaReadsRepackedCopiesOfChannelsThatAreNotAligned) {
+  const ConvCase stem{2, {9, 8}, 3, 64, 7, {.padding = 3, .stride = 2}};
+  const ConvCase odd{2, {5, 6}, 67, 19, 3, {.padding = 1}};
+  const ConvCase pointwise{2, {5, 6}, 67, 19, 1, {}};
+  const std::pair<ConvCase, ConvPass> cases[] = {
+      {stem, DataGradient}, {odd, Forward}, {odd, DataGradient}, {pointwise, WeightGradient}};
+  for (const auto& [c, pass] : cases) {
+    EXPECT_TRUE(computes(c, pass, kByTma));
+    const ConvTensors tensors(c);
+    Matrix d = result_of(tensors, pass);
+    Plan plan;
+    ASSERT_TRUE(
+        succeeded(library::plan_gemm(operation_of(tensors.of(pass), d.view()), {.max_workspace_bytes = 0}, {}, plan)));
+    EXPECT_EQ(plan.config.mainloop, Loop::Multistage) << c;
+  }
+}
+
 TEST(Convolution, EmptyTensors) {
   const ConvCase cases[] = {{0, {5, 5}, 8, 8, 3, {.padding = 1}},
                             {2, {5, 5}, 0, 8, 3, {.stride = 2}},
@@ -205,6 +222,7 @@ TEST(Convolution, TmaTakesWhatItCanAndThreadsTheRest) {
                                              {in({.stride = 8}), true},
                                              {in({.stride = 11}), false},
                                              {in({}, 4), false},
+                                             {in({}, 21), true},
                                              {in({.groups = 2}), false},
                                              {in({.groups = 2}, 128), true},
                                              {{1, {8, 16}, 3, 16, 8, {.stride = 8}}, true}};

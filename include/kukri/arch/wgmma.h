@@ -55,6 +55,13 @@ KUKRI_DEVICE void pin_registers(Array<u32, kCount>& registers) {
   for (int i = 0; i < kCount; ++i) asm volatile("" : "+r"(registers[i])::"memory");
 }
 
+/// Gives registers any values, at no cost. Unlike variables that were never set, they may then be read.
+template <int kCount>
+KUKRI_DEVICE void forget_registers(Array<u32, kCount>& registers) {
+  KUKRI_UNROLL
+  for (int i = 0; i < kCount; ++i) asm volatile("" : "=r"(registers[i]));
+}
+
 /// Keeps the compiler from working a value out anew wherever it is used.
 KUKRI_DEVICE void keep_in_register(u32& value) { asm volatile("" : "+r"(value)); }
 

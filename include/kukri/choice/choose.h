@@ -46,13 +46,17 @@ inline Blueprint as_chosen(const Blueprint& kernel, const Choice& choice, const 
 }
 
 /// Starting early saves half a microsecond, but a long single wave that is bound by arithmetic measures a few percent
-/// slower with it.
+/// slower with it. Where an SM holds several blocks, those that start early crowd on the few that are idle.
 inline bool gains_by_early_start(const Blueprint& blueprint, const LaunchPlan& plan, const DeviceInfo& device) {
   constexpr double kLongCycles = 1e5;  // At the peak rate. Such a wave takes about 70 microseconds.
+  constexpr double kCrowdedCycles = 3e3;
   if (plan.schedule.items() > plan.resident || plan.repacks() || plan.combines() || blueprint.cluster_size > 1)
     return true;
   const auto [m, n, k] = blueprint.config.tile;
-  return LaunchLoad(blueprint, plan, device).steps * m * n * k < kLongCycles * peak_rate(blueprint);
+  const bool crowds = blueprint.specialized() && blueprint.config.instruction != Instruction::Wgmma &&
+                      blueprint.config.blocks_per_sm > 1 && plan.schedule.items() <= device.sm_count;
+  const double cycles = LaunchLoad(blueprint, plan, device).steps * m * n * k / peak_rate(blueprint);
+  return cycles < (crowds ? kCrowdedCycles : kLongCycles);
 }
 
 /// Weighs plans one by one, and remembers the best, or else why none would do. It calls `observe(choice, microseconds)`

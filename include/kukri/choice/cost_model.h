@@ -34,6 +34,7 @@ class Estimator {
         config_(blueprint.config),
         plan_(plan),
         functor_cost_(epilogue_instructions(call, blueprint)),
+        call_(call),
         device_(device),
         ports_(call),
         step_(blueprint, plan.schedule.problem),
@@ -48,6 +49,8 @@ class Estimator {
  private:
   static double moving(double bytes, double rate) { return bytes / rate / 1000; }
   double cycling(double cycles) const { return cycles / gpu_.properties.megahertz; }
+
+  const Tensor& tensor(Operand operand) const { return call_.tensors[static_cast<int>(operand)]; }
 
   double start_time() const {
     const double sums = 32.0 * config_.teams * blueprint_.team_warps * blueprint_.sum_registers;
@@ -107,7 +110,8 @@ class Estimator {
 
   double fetch_cycles(Operand operand) const {
     const FetchLoad fetch(blueprint_, plan_, operand, load_.items);
-    return fetch.cache_lines * gpu_.line_cycles + fetch.zero_lines * gpu_.zero_cycles;
+    const double effort = blueprint_.specialized() ? tensor(operand).planner->line_effort : 1;
+    return fetch.cache_lines * effort * gpu_.line_cycles + fetch.zero_lines * gpu_.zero_cycles;
   }
 
   /// Blocks that ask for the same bytes at about the same time seem to get some of the answers between them. More
@@ -126,7 +130,10 @@ class Estimator {
     for (const Operand operand : {Operand::A, Operand::B}) {
       const OperandTile& tile = blueprint_.tile(operand);
       const double once = bytes_of(plan_.of(operand).view) * tile.matrices;
-      const double again = larger(0.0, load_.total_steps * step_.of(operand).bytes / tile.sharers - once);
+      // What a derived operand repeats of its tensor is still in L2.
+      const bool derived = blueprint_.signature.needs(operand).filler == Filler::Derived;
+      const double whole = derived ? larger(once, bytes_of(tensor(operand).view)) : once;
+      const double again = larger(0.0, load_.total_steps * step_.of(operand).bytes / tile.sharers - whole);
       bytes += once + gpu_.reread_share * again * once / (once + device_.l2_bytes);
     }
     return moving(bytes, gpu_.dram_rate);
@@ -161,6 +168,7 @@ class Estimator {
   const Config& config_;
   const LaunchPlan& plan_;
   int functor_cost_;
+  const Call& call_;
   const DeviceInfo& device_;
   PortLoad ports_;
   StepLoad step_;

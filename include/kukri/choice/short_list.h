@@ -88,9 +88,9 @@ class ShortList {
   }
 
   /// For a preset that is written unswapped.
-  constexpr void add_oriented(Config preset) {
+  constexpr bool add_oriented(Config preset) {
     preset.swap = Toggle::Off;
-    add(swaps_ ? mirrored(preset) : preset);
+    return add(swaps_ ? mirrored(preset) : preset);
   }
 
   /// Whether the tokens are A's rows. They are in an operand whose lines run along K, or else make D's lines.
@@ -140,14 +140,18 @@ class ShortList {
       add_oriented({.tile = {128, 128}});
     } else {
       const bool lying = ragged && !swaps_;
-      if (ragged || !add_elastic({.tile = {128, 256}, .cluster = {2, 2}, .width_step = 16}, swaps_))
+      // A reduction is slow at a width that varies, and more than one team can hide behind the other.
+      const bool only_reduces = signature_.reduces() && signature_.find(PortKind::Store) < 0;
+      const Partition large = signature_.a_needs.deep ? kSplit : Partition::Auto;
+      const Config widest{.tile = {128, 256}, .cluster = {2, 2}, .partition = large, .width_step = 16};
+      if (ragged || only_reduces || !add_elastic(widest, swaps_))
         add_oriented({.tile = {128, 256}, .cluster = {lying ? 1 : 2, lying ? 2 : 1}});
       add_elastic({.tile = {128 * sums, sums > 1 ? 192 : 256}, .cluster = {2, sides}}, tokens);
-      // These two leave their producer too few registers to walk groups, or to multicast both operands.
+      // These two leave their producer too few registers to walk groups.
       const bool batch = signature_.divided() == Axis::None;
       const Config two_teams{.tile = {128, two_teams_width()}, .cluster = {2, 1}, .teams = 2, .width_step = 32};
-      if (!batch || !add_elastic(two_teams, swaps_)) add_oriented({.tile = {128, 128}, .teams = 2});
-      if (batch) add_elastic({.tile = {192, 192}, .cluster = {1, 2}}, tokens);
+      if (!only_reduces && (!batch || !add_elastic(two_teams, swaps_))) add_oriented({.tile = {128, 128}, .teams = 2});
+      if (batch) add_elastic({.tile = {192, 192}, .cluster = {2, 2}, .partition = large}, tokens);
     }
     add_elastic({.tile = {128, promoted || sums > 1 ? 128 : 160}, .cluster = {2, sides, 4}, .partition = kSplit},
                 tokens, 128);
@@ -190,14 +194,23 @@ class ShortList {
     const int rows = sums >= 16384 ? 128 : 64;
     const bool turns = instruction == Instruction::Fma && signature_.a_needs.filler != Filler::Derived;
     const Transpose across = turns ? across_k(signature_) : Transpose::Auto;
-    add_oriented({.mainloop = kLoop, .tile = {rows, sums / rows}, .transpose = across, .partition = kStream});
+    const bool complex_fma = signature_.a.element == DataType::CF32;
+    if (!complex_fma)
+      add_oriented({.mainloop = kLoop, .tile = {rows, sums / rows}, .transpose = across, .partition = kStream});
     const TileShape half{rows, sums / rows / 2};
     // In the other arrangement, ptxas 13.0 lets the factors of complex FMAs meet in the same register banks.
-    const GridShape warps = signature_.a.element == DataType::CF32 ? GridShape{2, 4} : GridShape{4, 2};
+    const GridShape warps = complex_fma ? GridShape{2, 4} : GridShape{4, 2};
     add_oriented({.mainloop = kLoop, .tile = half, .warps = warps, .transpose = across, .partition = kStream});
     add_oriented({.mainloop = kLoop, .tile = {64, sums / 128}, .warps = {2, 4}, .partition = kStream});
-    add_oriented({.mainloop = kLoop, .tile = {64, sums / 256}, .blocks_per_sm = 2, .partition = kStream});
-    add_oriented({.mainloop = kLoop, .tile = {64, sums / 512}, .blocks_per_sm = 2, .partition = Partition::SplitK});
+    for (int n = sums / 256; n >= sums / 512; n /= 2) {
+      // Complex products give even so small a tile work for eight warps.
+      const bool alone = n == 32 && is_complex(signature_.a.element);
+      add_oriented({.mainloop = kLoop,
+                    .tile = {64, n},
+                    .warps = alone ? GridShape{4, 2} : GridShape{},
+                    .blocks_per_sm = alone ? 1 : 2,
+                    .partition = n == sums / 256 && !alone ? kStream : Partition::SplitK});
+    }
   }
 
   /// For any GPU, and the last of them for any operands with no workspace.
@@ -212,9 +225,12 @@ class ShortList {
          .blocks_per_sm = bytes <= 8 ? 2 : 1});
     if (size_ > 0) add({.mainloop = Loop::Direct});
     // With a very short K, it takes many small blocks to keep the stores going.
-    const Config shallow{
-        .copy = Copy::Registers, .tile = {64, 64, 32 / bytes}, .stages = 1, .warps = {4, 2}, .blocks_per_sm = 4};
-    if (size_ > 0 && !busy && bytes <= 4 && add(shallow) && crowded) return;
+    const Config shallow{.copy = Copy::Registers,
+                         .tile = {64, 64, 32 / bytes},
+                         .stages = 1,
+                         .warps = {bytes < 4 ? 4 : 2, 2},
+                         .blocks_per_sm = 4};
+    if (size_ > 0 && !busy && bytes <= 4 && add_oriented(shallow) && crowded) return;
     const int side = bytes <= 8 ? 64 : 32;
     add({.copy = Copy::Registers,
          .tile = {signature_.b_needs.encoded() ? 32 : side, signature_.a_needs.encoded() ? 32 : side},

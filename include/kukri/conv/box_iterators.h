@@ -26,69 +26,78 @@ class ConvBoxes : protected TmaIterator<Traits, kOperand> {
 };
 
 /// In TMA's im2col mode, one instruction loads a panel: some channels of the pixel under one tap, at successive places.
+/// Along K, a step moves on either the terms or the places.
 template <class Traits, Operand kOperand, int kDimensions, bool kTurned>
 class PatchBoxes : public ConvBoxes<Traits, kOperand> {
   using Base = ConvBoxes<Traits, kOperand>;
   using Walker = Patches<kDimensions, kTurned>;
   static constexpr bool kKMajor = Base::kTile.k_major;
+  static constexpr int kPanels = Base::kTile.layout.panels();
+  static constexpr int kPanelLength = Base::kTile.layout.panel_length();
 
   /// Past the last, where all is zero.
   static constexpr int kNoImage = 0x7FFFF000;
 
  public:
   KUKRI_DEVICE explicit PatchBoxes(const IteratorContext& context)
-      : Base(context), patches_(Walk::of<Traits>(context)) {}
+      : Base(context), patches_(Walk::of<Traits>(context)), leap_(patches_.leap(Base::kDepth)) {}
 
   KUKRI_DEVICE void seek(const Work& work) {
     patches_.seek(work.batch);
     term_ = patches_.term(kKMajor ? work.k_begin : work.extent.n > 0 ? work.column : 0);
-    this->k_ = work.k_begin < work.k_end ? work.k_begin : -1;
+    const int first = (kKMajor ? work.row : work.k_begin) + this->first_line_;
     // Lines that lie outside the product repeat the first ones, since TMA is slow to make up zeros.
-    if constexpr (kKMajor) stand_at(work.row + this->first_line_ < work.row_end ? work.row + this->first_line_ : 0);
+    place_ = patches_.place(!kKMajor || first < work.row_end ? first : 0);
+    if (work.k_begin >= work.k_end) place_.image = kNoImage;
+    if constexpr (!kKMajor) find_panels();
   }
 
   KUKRI_DEVICE void load(SharedAddress stage, SharedAddress barrier) {
-    constexpr int kMostLength = Base::kTile.layout.length;
     const OperandTile tile = this->fitted();
-    if constexpr (!kKMajor) {
-      stand_at(this->k_ + this->first_line_);
-      this->k_ += Base::kDepth;
-    }
-    typename Walker::Term term = term_;
+    if constexpr (kKMajor) find_panels();
     KUKRI_UNROLL
-    for (int along = 0; along < kMostLength; along += tile.layout.panel_length()) {
-      if (along > 0 && along >= tile.layout.length) break;
-      load_panel(stage + tile.stage_offset + tile.layout.plain_offset(this->first_line_, along), term, barrier);
-      patches_.advance(term, tile.layout.panel_length());
+    for (int i = 0; i < kPanels; ++i) {
+      if (i > 0 && i * kPanelLength >= tile.layout.length) break;
+      const int offset = tile.stage_offset + tile.layout.plain_offset(this->first_line_, i * kPanelLength);
+      load_panel(stage + offset, panels_[i], barrier);
     }
-    if constexpr (kKMajor) term_ = term;
+    if constexpr (!kKMajor) patches_.advance(place_, leap_);
   }
 
  private:
-  KUKRI_DEVICE void stand_at(int number) {
-    place_ = patches_.place(number);
-    if (this->k_ < 0) place_.image = kNoImage;
+  struct Panel {
+    int channel;
+    Array<u16, kDimensions> offsets;
+  };
+
+  /// Those of the next terms.
+  KUKRI_DEVICE void find_panels() {
+    KUKRI_UNROLL
+    for (Panel& panel : panels_.values) {
+      panel.channel = patches_.group() * patches_.walk().channels + term_.channel;
+      KUKRI_UNROLL
+      for (int i = 0; i < kDimensions; ++i) panel.offsets[i] = static_cast<u16>(patches_.offset(term_, i));
+      patches_.advance(term_, kPanelLength);
+    }
   }
 
-  KUKRI_DEVICE void load_panel(SharedAddress panel, const typename Walker::Term& term, SharedAddress barrier) const {
-    Array<int, kDimensions + 2> first{patches_.group() * patches_.walk().channels + term.channel};
-    Array<u16, kDimensions> offsets;
+  KUKRI_DEVICE void load_panel(SharedAddress target, const Panel& panel, SharedAddress barrier) const {
+    Array<int, kDimensions + 2> first{panel.channel};
     KUKRI_UNROLL
-    for (int i = 0; i < kDimensions; ++i) {
-      first[1 + i] = place_.corner[i];
-      offsets[i] = static_cast<u16>(patches_.offset(term, i));
-    }
+    for (int i = 0; i < kDimensions; ++i) first[1 + i] = place_.corner[i];
     first[kDimensions + 1] = place_.image;
     if (this->multicasts()) {
-      arch::tma_multicast_pixels(panel, this->slot_.map, first, offsets, barrier, this->ranks_);
+      arch::tma_multicast_pixels(target, this->slot_.map, first, panel.offsets, barrier, this->ranks_);
     } else {
-      arch::tma_load_pixels(panel, this->slot_.map, first, offsets, barrier);
+      arch::tma_load_pixels(target, this->slot_.map, first, panel.offsets, barrier);
     }
   }
 
   Walker patches_;
+  typename Walker::Place leap_;
   typename Walker::Place place_{};
   typename Walker::Term term_{};
+  Array<Panel, kPanels> panels_{};
 };
 
 /// A matrix, whose K may go on in the map's next matrix after each tap. Zeros then fill each tap up to whole steps.

@@ -29,16 +29,22 @@ struct PixelWindow {
   }
 };
 
-/// Filters with a matrix for each tap, from their `ConvShape::memory()`.
-inline AnyView by_taps(const ConvShape& shape, const AnyView& memory) {
-  const int channels = shape.filter_channels;
-  return {memory.type, memory.data, shape.filters, channels, shape.taps() * channels, shape.taps(), channels};
-}
-
-/// Whether the map of an operand is that of `by_taps()`.
+/// Whether the map of an operand has a matrix for each tap.
 inline bool is_mapped_by_taps(const ConvShape& shape, Operand operand, const Walk& walk) {
   const ConvRole role = role_of(shape.pass, operand);
   return role == ConvRole::TurnedFilters || (role == ConvRole::Matrix && walk.tap_depth != walk.channels);
+}
+
+/// An operand's `ConvShape::memory()`, or a repacked copy, as its iterator addresses it. Filters get a line each.
+inline AnyView as_read(const ConvShape& shape, Operand operand, const Walk& walk, AnyView memory, bool by_tma) {
+  const s64 taps = shape.taps();
+  if (by_tma && is_mapped_by_taps(shape, operand, walk))
+    return {memory.type, memory.data, shape.filters, memory.columns, taps * memory.ld, taps, memory.ld};
+  if (role_of(shape.pass, operand) != ConvRole::Matrix || operand == Operand::A) return memory;
+  memory.rows = shape.group_filters();
+  memory.columns *= taps;
+  memory.ld *= taps;
+  return memory;
 }
 
 /// What keeps TMA from fetching patches into `tile`, or null.
@@ -64,7 +70,7 @@ inline const char* patch_obstacle(const ConvShape& shape, const Walk& walk, cons
 inline const char* tma_obstacle(const ConvShape& shape, const Walk& walk, Operand operand, const AnyView& memory,
                                 const OperandTile& tile) {
   if (role_of(shape.pass, operand) == ConvRole::Patches) return patch_obstacle(shape, walk, memory, tile);
-  const bool reaches = tma_can_reach(is_mapped_by_taps(shape, operand, walk) ? by_taps(shape, memory) : memory);
+  const bool reaches = tma_can_reach(as_read(shape, operand, walk, memory, true));
   return reaches ? nullptr : "channels that are not aligned to 16 bytes";
 }
 

@@ -21,7 +21,8 @@ struct Convolving {
 
   /// The second tensor's slot holds the `Walk`.
   static constexpr OperandNeeds of(ConvPass pass, int dimensions) {
-    const OperandNeeds needs{.filler = Filler::Derived, .producer_registers = 56, .tensors = 2};
+    const OperandNeeds needs{
+        .filler = Filler::Derived, .producer_registers = 56, .tensors = 2, .deep = pass == ConvPass::WeightGradient};
     return needs.with<Convolving>(4 * static_cast<int>(pass) + dimensions);
   }
 };

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <kukri/arch/math.h>
+#include <kukri/core/divisor.h>
 #include <kukri/schedule/problem_set.h>
 
 namespace kukri::detail {
@@ -81,14 +82,14 @@ struct PhaseSet : BatchSet {
 template <int kDimensions>
 struct PhaseRows {
   struct Side {
-    u32 pixels;  ///< Of the image.
-    u32 places;  ///< Of a phase. The last may lie outside the image.
-    u32 phases;
+    u32 pixels;      ///< Of the image.
+    Divisor places;  ///< Of a phase. The last may lie outside the image.
+    Divisor phases;
   };
-  u32 phases;
+  Divisor phases;
   Side sides[3];
 
-  KUKRI_DEVICE int matrix(int problem) const { return static_cast<int>(arch::quotient(problem, phases)); }
+  KUKRI_DEVICE int matrix(int problem) const { return static_cast<int>(phases.quotient(problem)); }
 
   /// -1 if there is no such pixel.
   KUKRI_DEVICE int row(u32 problem, u32 place) const {
@@ -98,8 +99,7 @@ struct PhaseRows {
     KUKRI_UNROLL
     for (int i = 0; i < kDimensions; ++i) {
       const Side& side = sides[i];
-      const u32 at = place % side.places * side.phases + take_digit(problem, side.phases);
-      place /= side.places;
+      const u32 at = side.places.take_digit(place) * side.phases.value() + side.phases.take_digit(problem);
       inside = inside && at < side.pixels;
       pixel += at * weight;
       weight *= side.pixels;

@@ -14,15 +14,20 @@ namespace kukri::detail {
 class ConvPlanner {
  public:
   KUKRI_HIDDEN static void describe(const AnyView& view, const ConvShape& shape, Place place, Call& call) {
-    static constexpr TensorPlanner kOperand{.bind = bind_operand};
+    static constexpr TensorPlanner kMatrix{.bind = bind_operand, .may_repack = may_repack};
+    static constexpr TensorPlanner kPatches{.bind = bind_operand, .may_repack = may_repack, .line_effort = 3.2};
     static constexpr TensorPlanner kMemory{.bind = bind_walk};
-    static constexpr ProblemPlanner kProblems{
-        .count_units = BatchSet::count_units, .expect = expect, .check = check, .arrange = arrange, .fit = fit};
+    static constexpr ProblemPlanner kProblems{.count_units = BatchSet::count_units,
+                                              .expect = expect,
+                                              .check = check,
+                                              .arrange = arrange,
+                                              .fit = fit,
+                                              .needs_whole_matrices = true};
     const bool is_a = place.operand() == Operand::A;
     place.name = is_a                                     ? (shape.pass == ConvPass::Forward ? "x" : "dy")
                  : shape.pass == ConvPass::WeightGradient ? "x"
                                                           : "f";
-    call.add_operand(place, view, kOperand);
+    call.add_operand(place, view, role_of(shape.pass, place.operand()) == ConvRole::Patches ? kPatches : kMatrix);
     call.tensors[kMaxMatrices + place.index] = {.planner = &kMemory, .name = place.name};
     call.problems = &kProblems;
     ConvShape kept = shape;
@@ -76,13 +81,24 @@ class ConvPlanner {
     return all;
   }
 
+  /// TMA would fill most of each step with zeros for a pixel of a few channels, so threads copy those.
+  static bool may_repack(const Call& call, int index) {
+    constexpr int kLeastPixelBytes = 32;
+    const ConvShape shape = shape_of(call);
+    const AnyView memory = call.stored(index);
+    const bool is_thin = memory.columns * size_of(memory.type.element) < kLeastPixelBytes;
+    return shape.groups == 1 && !memory.empty() && memory.rows <= kMaxExtent && memory.ld >= memory.columns &&
+           !(is_thin && role_of(shape.pass, static_cast<Operand>(index)) == ConvRole::Patches);
+  }
+
   static Status fit(const Call& call, const Blueprint& blueprint, ProblemShape& problem, ProblemParams& params) {
     if (problem.k == 0) return {};
     const ConvShape shape = shape_of(call);
     const Walk walk = make_walk(shape, blueprint);
     for (int i = 0; i < 2 && blueprint.specialized(); ++i) {
       const auto operand = static_cast<Operand>(i);
-      const char* const obstacle = tma_obstacle(shape, walk, operand, call.stored(i), blueprint.tile(operand));
+      const char* const obstacle =
+          tma_obstacle(shape, walk, operand, plan_operand(i, blueprint, call).view, blueprint.tile(operand));
       if (obstacle == nullptr) continue;
       return {StatusCode::NotSupported, "TMA cannot fetch %s; name Loop::Multistage, or leave the kernel open",
               obstacle};
@@ -110,14 +126,14 @@ class ConvPlanner {
     const ConvShape shape = shape_of(binding.call);
     const Walk walk = walk_of(binding);
     const bool is_read = binding.call.shape().k > 0;
-    AnyView memory = is_read ? binding.call.stored(index) : placeholder(binding.call.stored(index), binding);
+    const AnyView& planned = binding.plan.matrices[index].view;
+    AnyView memory = is_read ? as_read(shape, operand, walk, planned, binding.blueprint.specialized())
+                             : placeholder(planned, binding);
     slot = memory.empty() ? Slot{} : make_slot(memory);
     if (!binding.blueprint.specialized()) return {};
     const OperandTile& tile = binding.blueprint.tile(operand);
     const Box box{tile.layout, tile.box_lines(), false, binding.blueprint.arithmetic.rounds_to_tf32};
-    if (role_of(shape.pass, operand) != ConvRole::Patches)
-      return add_tensor_map(slot, is_read && is_mapped_by_taps(shape, operand, walk) ? by_taps(shape, memory) : memory,
-                            box);
+    if (role_of(shape.pass, operand) != ConvRole::Patches) return add_tensor_map(slot, memory, box);
     memory.columns *= memory.batch_count;
     memory.batch_count = 1;
     return add_pixel_map(slot, memory, walk, shape.dimensions, box);
@@ -126,9 +142,14 @@ class ConvPlanner {
   static Status bind_walk(Binding& binding, int index, Slot& slot) {
     Walk walk = walk_of(binding);
     if (binding.call.shape().k > 0) {
-      const AnyView& memory = binding.call.tensors[index].view;
+      const ConvShape shape = shape_of(binding.call);
+      const auto operand = static_cast<Operand>(index - kMaxMatrices);
+      const AnyView memory = as_read(shape, operand, walk, binding.call.tensors[index].view, false);
       walk.aligned = !memory.empty() && async_can_reach(memory);
-      walk.by_taps = is_mapped_by_taps(shape_of(binding.call), static_cast<Operand>(index - kMaxMatrices), walk);
+      const Walk::Side& width = walk.sides[0];
+      walk.dense =
+          memory.ld == walk.channels && width.step == 1 && (shape.pass != ConvPass::DataGradient || width.stride == 1);
+      walk.by_taps = is_mapped_by_taps(shape, operand, walk);
     }
     slot.keep_spare(walk);
     return {};
@@ -137,10 +158,10 @@ class ConvPlanner {
   static Status bind_rows(Binding& binding, int /*index*/, Slot& slot) {
     const ConvShape shape = shape_of(binding.call);
     const Walk walk = make_walk(shape);
-    PhaseRows<3> rows{static_cast<u32>(walk.phases.count)};
+    PhaseRows<3> rows{Divisor(walk.phases.count)};
     for (int i = 0; i < 3; ++i) {
-      rows.sides[i] = {static_cast<u32>(shape.sides[i].input), static_cast<u32>(walk.sides[i].places),
-                       walk.phases.sides[i].count};
+      rows.sides[i] = {static_cast<u32>(shape.sides[i].input), Divisor(walk.sides[i].places),
+                       Divisor(walk.phases.sides[i].count)};
     }
     slot.keep_spare(rows);
     slot.reordered = true;

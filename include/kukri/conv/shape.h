@@ -100,7 +100,7 @@ struct ConvShape {
     return pass == ConvPass::Forward ? Array<s64, 3>{pixels, filters, patch} : Array<s64, 3>{filters, patch, pixels};
   }
 
-  /// An operand's tensor, with a matrix for each group. It starts as `first` does.
+  /// An operand's tensor, with a line for each pixel or tap and a matrix for each group. It starts as `first` does.
   constexpr AnyView memory(Operand operand, const AnyView& first) const {
     const auto batch = [&](s64 lines, s64 length, s64 ld, s64 stride) {
       return AnyView{{first.type.element, RowMajor}, first.data, lines, length, ld, groups, stride};
@@ -110,7 +110,6 @@ struct ConvShape {
       return batch(times(images, &Side::output), group_filters(), first.ld, group_filters());
     if (role_of(pass, operand) == ConvRole::Patches)
       return batch(times(images, &Side::input), filter_channels, first.ld, filter_channels);
-    if (pass == ConvPass::Forward) return batch(group_filters(), filter, filter, group_filters() * filter);
     return batch(times(group_filters(), &Side::filter), filter_channels, filter_channels, group_filters() * filter);
   }
 

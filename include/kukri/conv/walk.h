@@ -26,6 +26,7 @@ struct Walk {
   int channels = 0;      ///< Of a group.
   int tap_depth = 1;     ///< What one tap adds to a patch. For TMA, zeros fill the channels up to whole steps.
   bool aligned = false;  ///< Whether the operand consists of whole pieces of 16 bytes.
+  bool dense = false;    ///< Whether the taps along the width lie on channels that follow one another in memory.
   bool by_taps = false;  ///< Whether the map of forward filters has a matrix for each tap.
 
   /// It stands in the place of a map, in the slot of the operand's second tensor.
@@ -88,6 +89,28 @@ class Patches {
     return place;
   }
 
+  /// What `advance()` adds to a place to move it on by `count`.
+  KUKRI_DEVICE Place leap(u32 count) const {
+    Place leap = place(count);
+    KUKRI_UNROLL
+    for (int i = 0; i < kDimensions; ++i) leap.corner[i] -= walk_.sides[i].lower;
+    return leap;
+  }
+
+  KUKRI_DEVICE void advance(Place& place, const Place& leap) const {
+    bool carries = false;
+    KUKRI_UNROLL
+    for (int i = 0; i < kDimensions; ++i) {
+      const Walk::Side& side = walk_.sides[i];
+      const int stride = kTurned ? 1 : side.stride;
+      const u32 moved = static_cast<u32>(place.corner[i]) - side.lower + leap.corner[i] + (carries ? stride : 0);
+      const u32 span = static_cast<u32>(side.places) * stride;
+      carries = moved >= span;
+      place.corner[i] = static_cast<int>(moved - (carries ? span : 0) + side.lower);
+    }
+    place.image += leap.image + (carries ? 1 : 0);
+  }
+
   /// After a patch's last term, its first comes again.
   KUKRI_DEVICE Term term(u32 number) const {
     Term term{take_digit(number, walk_.tap_depth)};
@@ -123,9 +146,10 @@ class Patches {
     return tap;
   }
 
- private:
+  /// The taps along a side.
   KUKRI_DEVICE int count(int side) const { return kTurned ? taps_[side].count : walk_.sides[side].taps; }
 
+ private:
   const Walk& walk_;
   int group_ = 0;
   Array<Phases::Taps, kDimensions> taps_{};

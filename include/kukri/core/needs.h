@@ -88,6 +88,7 @@ struct OperandNeeds {
   bool whole_steps = false;  // Whether each step must start on a multiple of tile.k, wherever its problem does.
   // Whether only the device knows each problem's extents. The slot of each matrix then points to leading dimensions.
   bool unknown_extents = false;
+  bool deep = false;  // Whether K is mostly so much longer than M and N that even the largest tiles should split it.
   detail::Encoding encoding{};
   int aspect_count = 0;
   detail::Aspect aspects[6]{};

@@ -26,6 +26,9 @@ struct TensorPlanner {
   bool has_own_extents = false;  ///< Whether they are not the product's, and have been checked in another way.
   /// Whether only `Copy::Registers` reads it as it is stored, and a pass of its own makes the copy for other kernels.
   bool packs_itself = false;
+  /// For a derived operand: whether its tensor may be repacked, where TMA cannot reach it.
+  bool (*may_repack)(const Call& call, int index) = nullptr;
+  double line_effort = 1;  ///< How many times as long as over a matrix's TMA takes over each of its lines.
 };
 
 /// The same for a problem set.

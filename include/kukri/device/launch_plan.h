@@ -44,11 +44,13 @@ inline OperandPlan plan_operand(int matrix, const Blueprint& blueprint, const Ca
   const Operand operand = matrix == 0 ? Operand::A : Operand::B;
   const Config& config = blueprint.config;
   AnyView view = call.stored(matrix);
-  if (!blueprint.signature.needs(operand).repackable()) return {view};
+  const Tensor& tensor = call.tensors[matrix];
+  const auto may_repack = config.copy == Copy::Tma ? tensor.planner->may_repack : nullptr;
+  if (!(may_repack != nullptr ? may_repack(call, matrix) : blueprint.signature.needs(operand).repackable()))
+    return {view};
   // Every piece does as the whole, so that the first takes the most memory.
   const AnyView whole = call.whole != nullptr ? call.whole->stored(matrix) : view;
   const bool by_tma = config.copy == Copy::Tma && !blueprint.signature.needs(operand).by_threads();
-  const Tensor& tensor = call.tensors[matrix];
   const bool in_reach = !tensor.planner->packs_itself && (by_tma ? tma_can_reach(whole) : async_can_reach(whole));
   const bool readable = !tensor.overwritten && (config.copy == Copy::Registers || in_reach);
   const bool transposes = includes(config.transpose, operand);

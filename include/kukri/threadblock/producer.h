@@ -26,13 +26,20 @@ KUKRI_DEVICE void unswitch([[maybe_unused]] const Iterator& iterator, Body body)
   body();
 }
 
-/// One thread of the first warp runs the iterators that use TMA. The other warps run those that copy with threads, and
-/// bring the operands' extras: a consumer that read those itself would wait behind all the tiles that are on their way.
+/// One thread of the first warp runs the iterators that use TMA, or one for each operand. The other warps run those
+/// that copy with threads, and bring the operands' extras: a consumer that read those itself would wait behind all the
+/// tiles that are on their way.
 template <class Traits, class IteratorA, class IteratorB, class Pipeline>
 struct Producer {
   static constexpr bool kThreadsFill = !BulkTileIterator<IteratorA> || !BulkTileIterator<IteratorB>;
   static constexpr bool kThreadsCopy = kThreadsFill || Traits::kBlueprint.needs.stage_bytes > 0;
   static constexpr int kCopyThreads = Traits::kBlueprint.copy_threads;
+
+  /// Whether the second warp loads B. A lone thread takes several cycles for each instruction, so it would fall behind
+  /// with two iterators that have much to work out. Brief launches, as most that split K are, start later so.
+  static constexpr bool kLoadsApart =
+      !kThreadsCopy && (Traits::kBlueprint.signature.a_needs.filler == Filler::Derived ||
+                        (Traits::kBlueprint.elastic() && Traits::kBlueprint.config.partition == Partition::Whole));
 
   /// At a full barrier: TMA's thread, each copying thread once its copies land, and each of their warps for its stores.
   static constexpr int kArrivals = 1 + (kThreadsCopy ? kCopyThreads : 0) + (kThreadsFill ? kCopyThreads / 32 : 0);
@@ -70,7 +77,10 @@ struct Producer {
   /// Every thread of the warpgroup calls it.
   template <class Scheduler, class Params>
   KUKRI_DEVICE void run(const Scheduler& scheduler, const Params& params, int warp) const {
-    if (warp == 0 && arch::elect_one()) load(scheduler, params);
+    if (warp == 0 && arch::elect_one()) load<true, !kLoadsApart>(scheduler, params);
+    if constexpr (kLoadsApart) {
+      if (warp == 1 && arch::elect_one()) load<false, true>(scheduler, params);
+    }
     if constexpr (kThreadsCopy) {
       if (warp > 0) copy(scheduler, params, arch::thread_index() - 32);
     }
@@ -91,32 +101,34 @@ struct Producer {
     KUKRI_DEVICE void finish(SharedAddress /*stage*/) const {}
   };
 
-  template <class Iterator, bool kBulk>
+  template <class Iterator, bool kIsOwn>
   KUKRI_DEVICE auto open(Operand operand, [[maybe_unused]] const ParamsOf<Iterator>& params, int thread = 0) const {
-    if constexpr (BulkTileIterator<Iterator> == kBulk) {
+    if constexpr (kIsOwn) {
       return make_part<Iterator>(operands.context(operand, problem, rank, thread), params);
     } else {
       return Elsewhere{};
     }
   }
 
-  template <class Scheduler, class Params>
+  /// The thread that `kLeads` loads A, and tells the barrier of all bytes.
+  template <bool kLeads, bool kLoadsB, class Scheduler, class Params>
   KUKRI_DEVICE void load(const Scheduler& scheduler, const Params& params) const {
     const Fit fit = operands.fit();
     const int bytes = !kThreadsFill
                           ? fit.tile_bytes
                           : (BulkTileIterator<IteratorA> ? fitted_tile<Traits, Operand::A>(fit).layout.bytes() : 0) +
                                 (BulkTileIterator<IteratorB> ? fitted_tile<Traits, Operand::B>(fit).layout.bytes() : 0);
-    auto a = open<IteratorA, true>(Operand::A, params.a);
-    auto b = open<IteratorB, true>(Operand::B, params.b);
+    auto a = open < IteratorA, kLeads && BulkTileIterator < IteratorA >> (Operand::A, params.a);
+    auto b = open < IteratorB, kLoadsB && BulkTileIterator < IteratorB >> (Operand::B, params.b);
     Position position;
     for (const Work& work : scheduler) {
       a.seek(work);
       b.seek(work);
       const auto load_steps = [&] {
         repeat(work.k_steps, [&](int step) {
-          const SharedAddress barrier = pipeline.acquire(position, bytes);
-          if (kAdmitsLate && step == larger(0, work.k_steps - kLeadSteps)) arch::admit_next_kernel();
+          const SharedAddress barrier =
+              kLeads ? pipeline.acquire(position, bytes) : pipeline.wait_until_empty(position);
+          if (kLeads && kAdmitsLate && step == larger(0, work.k_steps - kLeadSteps)) arch::admit_next_kernel();
           a.load(pipeline.stage(position), barrier);
           b.load(pipeline.stage(position), barrier);
           pipeline.advance(position);
@@ -124,13 +136,13 @@ struct Producer {
       };
       unswitch(a, [&] { unswitch(b, load_steps); });
     }
-    pipeline.outlive_peers(position);
+    if constexpr (kLeads) pipeline.outlive_peers(position);
   }
 
   template <class Scheduler, class Params>
   KUKRI_DEVICE void copy(const Scheduler& scheduler, const Params& params, int thread) const {
-    auto a = open<IteratorA, false>(Operand::A, params.a, thread);
-    auto b = open<IteratorB, false>(Operand::B, params.b, thread);
+    auto a = open<IteratorA, !BulkTileIterator<IteratorA>>(Operand::A, params.a, thread);
+    auto b = open<IteratorB, !BulkTileIterator<IteratorB>>(Operand::B, params.b, thread);
     Position position;
     for (const Work& work : scheduler) {
       a.seek(work);

@@ -50,7 +50,7 @@ struct MmaSyncRules {
     const int bytes = size_of(signature.a.element);
     const int side = size_of(sum_type(signature.a.element)) > 4 ? 64 : 128;
     // Releasing a stage makes a warp wait for its loads, so those that read it into registers take deep ones.
-    if (config.mainloop == Loop::WarpSpecialized) return {side, side, larger(bytes > 8 ? 16 : 32, 32 / bytes)};
+    if (config.mainloop == Loop::WarpSpecialized) return {side, side, 32};
     return {side, side, (bytes <= 4 ? 64 : 128) / bytes};
   }
 

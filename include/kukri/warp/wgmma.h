@@ -47,6 +47,13 @@ class Wgmma {
   static constexpr bool kDecodes = Traits::kBlueprint.decodes;
   static constexpr bool kFromRegisters = Traits::kBlueprint.feeds_registers;
 
+  /// Unless it is cleared, an accumulator that a narrow tile might leave out counts as live from tile to tile. Only an
+  /// epilogue that has registers to spare for all its outputs can do without them.
+  static constexpr bool kStaysLive = Traits::kBlueprint.config.partition == Partition::Whole &&
+                                     Traits::kBlueprint.epilogue.held > 0 &&
+                                     !Traits::kBlueprint.signature.stages_inputs() &&
+                                     Traits::kBlueprint.epilogue.held + 1 == Traits::kBlueprint.epilogue.chunks;
+
  public:
   /// @cond
   using KernelTraits = Traits;
@@ -62,9 +69,9 @@ class Wgmma {
     const Coord corner = origin(member.warp & -detail::kWarpgroupWarps);
     first_origin_ = origin_in(first, corner.m);
     second_origin_ = origin_in(second, corner.n);
-    // Otherwise the first instruction overwrites them, which costs nothing. If it might leave some out, they would
-    // count as live from tile to tile.
-    if constexpr (kStagesInFlight == 0 || kWidthStep > 0) sums_ = {};
+    // Otherwise the first instruction overwrites all that count, which costs nothing.
+    if constexpr (kStagesInFlight == 0 || (kWidthStep > 0 && !kStaysLive)) sums_ = {};
+    if constexpr (kWidthStep > 0 && kStaysLive) arch::forget_registers(sums_.registers);
   }
 
   /// @private
@@ -85,8 +92,9 @@ class Wgmma {
   template <class Meanwhile>
   KUKRI_DEVICE void step(SharedAddress stage, bool first, Meanwhile meanwhile) {
     if constexpr (kDecodes && !kArithmetic.promoted) {
-      // Two sets of registers take turns, so a step has at least two bursts.
-      constexpr int kEach = kStrips * kDepth > kBurst ? kBurst : kBurst / 2;
+      // Two sets of registers take turns, so a step has at least two bursts. Picking the width twice takes longer than
+      // loading what needs no decoding.
+      constexpr int kEach = kStrips * kDepth > kBurst || (kOperation.sparse && kWidthStep > 0) ? kBurst : kBurst / 2;
       KUKRI_UNROLL
       for (int i = 0; i < kDepth / kEach * kStrips; ++i) {
         burst<Terms::Usual, kEach>(sums_.at(i % kStrips * kStripValues), stage, i % kStrips, i / kStrips * kEach, true);

@@ -25,6 +25,12 @@ void wgmma_wait() {
 template <int kCount>
 void pin_registers(Array<u32, kCount>& /*registers*/) {}
 
+/// They become NaN.
+template <int kCount>
+void forget_registers(Array<u32, kCount>& registers) {
+  for (u32& each : registers.values) each = 0x7FFF7FFF;
+}
+
 inline void keep_in_register(u32& /*value*/) {}
 
 template <MmaOperation kOp>
