@@ -151,7 +151,8 @@ class ShortList {
       const bool batch = signature_.divided() == Axis::None;
       const Config two_teams{.tile = {128, two_teams_width()}, .cluster = {2, 1}, .teams = 2, .width_step = 32};
       if (!only_reduces && (!batch || !add_elastic(two_teams, swaps_))) add_oriented({.tile = {128, 128}, .teams = 2});
-      if (batch) add_elastic({.tile = {192, 192}, .cluster = {2, 2}, .partition = large}, tokens);
+      if (batch)
+        add_elastic({.tile = {192, 192}, .cluster = {signature_.is_lean() ? 2 : 1, 2}, .partition = large}, tokens);
     }
     add_elastic({.tile = {128, promoted || sums > 1 ? 128 : 160}, .cluster = {2, sides, 4}, .partition = kSplit},
                 tokens, 128);

@@ -123,6 +123,9 @@ struct Signature {
     return any;
   }
 
+  /// Whether each output is made of one sum alone, which leaves a kernel the most registers.
+  constexpr bool is_lean() const { return port_count == 1 && sums() == 1; }
+
   /// Whether any input moves through shared memory.
   constexpr bool stages_inputs() const {
     bool any = false;

@@ -39,7 +39,8 @@ struct Producer {
   /// with two iterators that have much to work out. Brief launches, as most that split K are, start later so.
   static constexpr bool kLoadsApart =
       !kThreadsCopy && (Traits::kBlueprint.signature.a_needs.filler == Filler::Derived ||
-                        (Traits::kBlueprint.elastic() && Traits::kBlueprint.config.partition == Partition::Whole));
+                        (Traits::kBlueprint.elastic() && Traits::kBlueprint.config.partition == Partition::Whole &&
+                         Traits::kBlueprint.signature.is_lean()));
 
   /// At a full barrier: TMA's thread, each copying thread once its copies land, and each of their warps for its stores.
   static constexpr int kArrivals = 1 + (kThreadsCopy ? kCopyThreads : 0) + (kThreadsFill ? kCopyThreads / 32 : 0);

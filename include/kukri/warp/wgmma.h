@@ -9,6 +9,8 @@
 
 namespace kukri {
 
+struct Identity;
+
 /// A `WarpMma` in which each strip of the accumulators is one `wgmma` wide, or two if its sums are promoted and
 /// a second set for all of them would not fit.
 ///
@@ -47,12 +49,12 @@ class Wgmma {
   static constexpr bool kDecodes = Traits::kBlueprint.decodes;
   static constexpr bool kFromRegisters = Traits::kBlueprint.feeds_registers;
 
-  /// Unless it is cleared, an accumulator that a narrow tile might leave out counts as live from tile to tile. Only an
-  /// epilogue that has registers to spare for all its outputs can do without them.
-  static constexpr bool kStaysLive = Traits::kBlueprint.config.partition == Partition::Whole &&
-                                     Traits::kBlueprint.epilogue.held > 0 &&
-                                     !Traits::kBlueprint.signature.stages_inputs() &&
-                                     Traits::kBlueprint.epilogue.held + 1 == Traits::kBlueprint.epilogue.chunks;
+  /// Unless it is cleared, an accumulator that a narrow tile might leave out counts as live from tile to tile. Only a
+  /// plain store that has registers to spare for all its outputs can do without them.
+  static constexpr bool kStaysLive =
+      Traits::kBlueprint.config.partition == Partition::Whole && Traits::kBlueprint.signature.is_lean() &&
+      detail::kSame<typename Traits::Fused::Functor, Identity> && Traits::kBlueprint.epilogue.held > 0 &&
+      Traits::kBlueprint.epilogue.held + 1 == Traits::kBlueprint.epilogue.chunks;
 
  public:
   /// @cond
