@@ -19,6 +19,8 @@ class Turns {
   }
   Turns(const Turns&) = delete;
   Turns& operator=(const Turns&) = delete;
+
+  /// Takes up the second half's last signal, so that the barriers can be used again.
   KUKRI_DEVICE ~Turns() {
     if (half_ == 0) wait();
   }

@@ -88,7 +88,7 @@ class ConvPlanner {
     const AnyView memory = call.stored(index);
     const bool is_thin = memory.columns * size_of(memory.type.element) < kLeastPixelBytes;
     return shape.groups == 1 && !memory.empty() && memory.rows <= kMaxExtent && memory.ld >= memory.columns &&
-           !(is_thin && role_of(shape.pass, static_cast<Operand>(index)) == ConvRole::Patches);
+           (!is_thin || role_of(shape.pass, static_cast<Operand>(index)) != ConvRole::Patches);
   }
 
   static Status fit(const Call& call, const Blueprint& blueprint, ProblemShape& problem, ProblemParams& params) {
