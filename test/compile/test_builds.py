@@ -1,6 +1,7 @@
 """What must compile, and in how much memory."""
 
 import os
+import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -38,6 +39,18 @@ def test_each_header_compiles_alone(nvcc):
     assert headers
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         assert "".join(pool.map(errors, headers)) == ""
+
+
+def test_no_exported_function_gives_a_kernel_to_the_runtime():
+    # Another shared library's copy may run in its place, with a CUDA runtime that does not know the kernel.
+    library = os.environ["KUKRI_BUILD_DIR"] + "/bin/libones_hopper.so"
+    exported = set(subprocess.check_output(["nm", "-D", "--defined-only", library], text=True).split())
+    code = subprocess.check_output(["objdump", "-d", "--no-show-raw-insn", library], text=True)
+    takes_kernel = re.compile(r"<cuda(LaunchKernel|Func|Occupancy)\w*>$", re.MULTILINE)
+    functions = [text for text in code.split("\n\n") if takes_kernel.search(text)]
+    users = {re.search(r"<([^>.]+)", text)[1] for text in functions}
+    assert users
+    assert users & exported == set()
 
 
 def test_one_gemm_takes_little_more_memory_than_an_empty_file(nvcc):

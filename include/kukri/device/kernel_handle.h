@@ -38,7 +38,7 @@ inline Status check_device(const Blueprint& blueprint, const DeviceInfo& device)
 /// A kernel and what has been learnt about it on each device. Safe to share between threads.
 class KernelHandle {
  public:
-  KernelHandle(const void* entry, int threads, int shared_bytes)
+  KUKRI_HIDDEN KernelHandle(const void* entry, int threads, int shared_bytes)
       : entry_(entry), threads_(threads), shared_bytes_(shared_bytes) {}
 
   /// Readies the kernel on the current device, if the program has a working image for it.
@@ -53,12 +53,12 @@ class KernelHandle {
     // Code that was compiled for an older GPU does not wait for its predecessor.
     shape.starts_early &= image_arch_.get(device.index) >= 90;
     const Launch launch(shape, threads_, shared_bytes_);
-    const auto attempt = [&] { return cudaLaunchKernelExC(&launch.config, entry_, const_cast<void**>(arguments)); };
+    const auto attempt = [&] { return launch_(&launch.config, entry_, const_cast<void**>(arguments)); };
     if (attempt() == cudaSuccess) return {};
     // Another context has its own shared-memory limit for the kernel, so set that again before giving up.
-    static_cast<void>(cudaGetLastError());
+    static_cast<void>(take_error_());
     KUKRI_TRY(allow_shared_memory(shared_bytes_));
-    return cuda_status(attempt(), "launch the kernel");
+    return status_of(attempt(), "launch the kernel");
   }
 
   /// How many clusters would run at once in the device's context if each block took `shared_bytes`. The kernel itself
@@ -69,8 +69,7 @@ class KernelHandle {
     CUctx_st* context = device.context->handle;
     if (driver().push_context(context) != 0) return {StatusCode::CudaError, "could not enter the stream's context"};
     Status status = allow_shared_memory(device.shared_bytes);
-    if (status.ok())
-      status = cuda_status(cudaOccupancyMaxActiveClusters(&count, entry_, &launch.config), "count resident clusters");
+    if (status.ok()) status = status_of(count_clusters_(&count, entry_, &launch.config), "count resident clusters");
     driver().pop_context(&context);
     return status;
   }
@@ -96,22 +95,36 @@ class KernelHandle {
     }
   };
 
+  Status status_of(cudaError_t error, const char* action) const {
+    if (error != cudaSuccess) static_cast<void>(take_error_());
+    return cuda_status(error, action);
+  }
+
   Status allow_shared_memory(int bytes) const {
     if (bytes == 0) return {};
-    return cuda_status(cudaFuncSetAttribute(entry_, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
-                       "reserve the kernel's shared memory");
+    return status_of(set_attribute_(entry_, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
+                     "reserve the kernel's shared memory");
   }
 
   Status probe(const DeviceInfo& device) {
     cudaFuncAttributes attributes{};
-    const cudaError_t error = cudaFuncGetAttributes(&attributes, entry_);
+    const cudaError_t error = get_attributes_(&attributes, entry_);
     const bool no_image = error == cudaErrorNoKernelImageForDevice || error == cudaErrorInvalidDeviceFunction;
-    if (const Status status = cuda_status(error, "load the kernel"); !status.ok() && !no_image) return status;
+    if (const Status status = status_of(error, "load the kernel"); !status.ok() && !no_image) return status;
     const bool runnable = !no_image && attributes.maxThreadsPerBlock >= threads_;
     if (runnable) KUKRI_TRY(allow_shared_memory(shared_bytes_));
     image_arch_.set(device.index, runnable ? attributes.ptxVersion : -1);
     return {};
   }
+
+  // Each shared library may have its own CUDA runtime, which knows only that library's kernels, while the dynamic
+  // linker gives them all one copy of these member functions. So a handle keeps the runtime of the library that made
+  // it.
+  cudaError_t (*launch_)(const cudaLaunchConfig_t*, const void*, void**) = cudaLaunchKernelExC;
+  cudaError_t (*count_clusters_)(int*, const void*, const cudaLaunchConfig_t*) = cudaOccupancyMaxActiveClusters;
+  cudaError_t (*set_attribute_)(const void*, cudaFuncAttribute, int) = cudaFuncSetAttribute;
+  cudaError_t (*get_attributes_)(cudaFuncAttributes*, const void*) = cudaFuncGetAttributes;
+  cudaError_t (*take_error_)() = cudaGetLastError;
 
   const void* entry_;
   int threads_;
