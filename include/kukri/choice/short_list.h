@@ -140,7 +140,7 @@ class ShortList {
       add_oriented({.tile = {128, 128}});
     } else {
       const bool lying = ragged && !swaps_;
-      // A reduction is slow at a width that varies, and more than one team can hide behind the other.
+      // A reduction is slow at a width that varies, and too long for one team to hide behind the other.
       const bool only_reduces = signature_.reduces() && signature_.find(PortKind::Store) < 0;
       const Partition large = signature_.a_needs.deep ? kSplit : Partition::Auto;
       const Config widest{.tile = {128, 256}, .cluster = {2, 2}, .partition = large, .width_step = 16};
