@@ -27,7 +27,7 @@ def test_the_loss_and_its_gradients(randn, reduction):
     with launches() as cold:
         ours, theirs = (f(*arguments[0], **arguments[1]) for f in (kukri.linear_cross_entropy, plain))
         assert_same_gradients(ours, theirs, leaves)
-    assert max(len(tensors["d"]) for tensors in cold.tensors if "d" in tensors) == 128
+    assert max(len(tensors["d"]) for tensors in cold.tensors if "sum" in tensors) == 128
     with torch.no_grad(), launches() as cold:
         assert_near(kukri.linear_cross_entropy(*arguments[0], **arguments[1]), theirs)
     assert ["d" in tensors for tensors in cold.tensors] == [False]
@@ -87,7 +87,7 @@ def test_no_token_counts(reduction, tokens):
 
 @pytest.mark.parametrize("logit_bytes", [1 << 30, 1])
 def test_bfloat16_is_about_as_exact_as_pytorch_even_for_confident_tokens(randn, monkeypatch, logit_bytes):
-    monkeypatch.setattr(kukri._cross_entropy, "_MOST_LOGIT_BYTES", logit_bytes)
+    monkeypatch.setattr(kukri._logit_gradients, "_MOST_LOGIT_BYTES", logit_bytes)
     weight, labels = randn(V, 64, dtype=torch.bfloat16), some_labels(800).abs()
     x = (weight[labels] / 6 + randn(800, 64) / 64).bfloat16()
 
@@ -106,6 +106,22 @@ def test_bfloat16_is_about_as_exact_as_pytorch_even_for_confident_tokens(randn, 
     for ours, theirs, exact in zip(*results, strict=True):
         # Each part of the tokens rounds the weight's gradient once more.
         assert (ours - exact).norm() < 2 * (theirs - exact).norm()
+
+
+@pytest.mark.parametrize("gap", [30, 54, 60, 100, 3000])
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float32])
+def test_a_label_may_lie_any_distance_below_the_largest_logit(randn, dtype, gap):
+    x, weight, labels = randn(200, 16, dtype=dtype), randn(V, 16, dtype=dtype), some_labels(200).clamp(max=V - 2)
+    x[:, 0], weight[:, 0], labels[5] = 0, 0, -1
+    x[5], x[150], labels[150] = 0, 0, 3
+    x[5, 0], x[150, 0], weight[-1, 0] = 4, 1, gap
+    results = []
+    for function, leaves in ((kukri.linear_cross_entropy, (x, weight)), (plain, (x.double(), weight.double()))):
+        loss = function(*(leaf.requires_grad_() for leaf in leaves), labels, ignore_index=-1)
+        grad_x, grad_weight = torch.autograd.grad(loss, leaves)
+        results.append([loss, grad_x[:, :1], grad_x[:, 1:], grad_weight])
+    for ours, theirs in zip(*results, strict=True):
+        assert_near(ours, theirs, 2**-7 if dtype == torch.bfloat16 and ours.dim() else 1e-5)
 
 
 def test_the_gradient_of_the_loss_is_not_rounded_to_bfloat16(randn):

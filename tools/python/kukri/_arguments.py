@@ -16,7 +16,7 @@ Tensors = dict[str, torch.Tensor]
 
 - The inputs of an expression have "input " before theirs.
 - "k_gather" picks the columns of a, as "a_gather" does its rows.
-- "log_sum_exp" and "picked" are reductions of rows, and "columns" says what the second picks.
+- "sum" or "log_sum_exp" is a reduction of rows. "picked" may be a second, of what "columns" names.
 """
 
 Settings = tuple[tuple[str, object], ...]
@@ -27,11 +27,13 @@ _POINTERS = {"groups", "abs_max"}
 _POINTER_BYTES = ctypes.sizeof(c_void_p)
 _OFFSETS: dict[str, int] = {name: getattr(c.LaunchArgs, name).offset for name, *_ in c.LaunchArgs._fields_} | {
     "k_gather": c.LaunchArgs.a_gather.offset,
+    "sum": c.Places.reductions.offset,
     "log_sum_exp": c.Places.reductions.offset,
     "picked": c.Places.reductions.offset + _POINTER_BYTES,
     "columns": c.Places.reduction_columns.offset + _POINTER_BYTES,
 }
-_LISTS = {"a_gather", "k_gather", "scatter", "log_sum_exp", "picked", "columns"}
+_REDUCTIONS = {"sum": c.SUM, "log_sum_exp": c.LOG_SUM_EXP, "picked": c.PICK}
+_LISTS = {"a_gather", "k_gather", "scatter", "columns", *_REDUCTIONS}
 
 
 def present(**tensors: torch.Tensor | None) -> Tensors:
@@ -82,10 +84,10 @@ def _add_lists(tensors: Tensors, args: c.GemmArgs) -> None:
         args.a_steps = c.OperandSteps(indices("k_gather"), args.k, 1)
     if "scatter" in tensors:
         args.scatter, args.scatter_extent = indices("scatter"), len(tensors["d"])
-    if "log_sum_exp" in tensors:
-        total = c.Reduction(c.LOG_SUM_EXP, results("log_sum_exp"))
-        picked = c.Reduction(c.PICK, results("picked"), indices("columns"))
-        args.reductions, args.reduction_count = (c.Reduction * 2)(total, picked), 2
+    reductions = [c.Reduction(kind, results(name)) for name, kind in _REDUCTIONS.items() if name in tensors]
+    if "picked" in tensors:
+        reductions[1].columns = indices("columns")
+    args.reductions, args.reduction_count = (c.Reduction * len(reductions))(*reductions), len(reductions)
 
 
 def arguments(tensors: Tensors, settings: Settings) -> c.GemmArgs:

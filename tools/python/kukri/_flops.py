@@ -59,6 +59,6 @@ for _formula, _targets in (
     (_groups, [_ops.grouped_mm, _ops.grouped_scattering]),
     (_grouped_layer, [_ops.grouped_layer]),
     (_quantized_experts, [_ops.quantized_experts]),
-    (_logits, [_ops.logit_statistics, _ops.cross_entropy_gradients, _ops.cross_entropy_total]),
+    (_logits, [_ops.logit_statistics, _ops.cross_entropy_total]),
 ):
     register_flop_formula(_targets)(_formula)

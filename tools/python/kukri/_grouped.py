@@ -12,7 +12,9 @@ from ._dispatch import Gradient, Result, define_into, define_op
 from ._launch import Launched, launch
 from ._types import mismatch, precision, result_type
 
-ALONG_M: Settings = (("grouping", 1), ("zeroes_rest", 1))
+SOME_ROWS: Settings = (("grouping", 1),)
+"""Groups of rows, which leave the rows after them as they are."""
+ALONG_M: Settings = (*SOME_ROWS, ("zeroes_rest", 1))
 ALONG_K: Settings = (("grouping", 2),)
 
 
@@ -35,6 +37,11 @@ def for_each_group(vectors: Tensor | None) -> Tensor | None:
 def scatter_settings(d: Tensor) -> Settings:
     """Each row is rounded to the output's type before the sum, as it would be if it were a result of its own."""
     return (("scatter_term", TYPES[d.dtype]),)
+
+
+def group_unless(condition: Tensor, rows: int) -> Tensor:
+    """The end of one group, which has all rows or none. So a flag on the device can call a launch off."""
+    return condition.new_full((1,), rows, dtype=torch.int32).masked_fill_(condition, 0)
 
 
 def _results(a: Tensor, b: Tensor, ends: Tensor, out_dtype: torch.dtype | None) -> list[Result]:
