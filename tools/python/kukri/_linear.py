@@ -62,8 +62,12 @@ def _fill(y: Tensor, *arguments: Any) -> Launched | None:
 
 
 def _save(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:
-    ctx.activation = inputs[6]
-    ctx.save_for_backward(*inputs[:5])
+    x, weight, bias, up, up_bias, _, activation = inputs
+    if not activation and up is None:
+        ctx.save_for_backward(x, weight)
+        return
+    ctx.activation = activation
+    ctx.save_for_backward(x, weight, bias, up, up_bias)
 
 
 def _save_kept(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, ...]) -> None:
@@ -92,9 +96,10 @@ def _gradients(
 
 
 def _backward(ctx: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
-    x, weight, bias, up, up_bias = ctx.saved_tensors
+    x, weight, *steps = ctx.saved_tensors
+    bias, up, up_bias = steps or [None] * 3
     inner = [grad if grad.dtype == x.dtype else grad.to(x.dtype)]
-    if ctx.activation or up is not None:
+    if steps:
         # The call was made or traced with no gradient in mind, so it has kept nothing.
         other = None if up is None else linear(x, up, up_bias)
         inner = inner_gradients(ctx.activation, inner[0], linear(x, weight, bias), other)

@@ -1,7 +1,7 @@
 // Plans in the C API.
 #include <memory>
 
-#include "c_api/translation.h"
+#include "c_api/kept_operation.h"
 
 struct kukri_plan {  // NOLINT(readability-identifier-naming)
   kukri::Plan plan;
@@ -11,6 +11,7 @@ struct kukri_plan {  // NOLINT(readability-identifier-naming)
   std::string definitions;
   std::vector<std::pair<std::string, kukri_tensor>> inputs;
   std::vector<kukri_reduction> reductions;
+  std::optional<kukri::library::c_api::KeptOperation> kept;
 };
 
 namespace kukri::library::c_api {
@@ -28,33 +29,21 @@ Status create_plan(const Translation& call, kukri_plan** made, size_t* workspace
   if (args.definitions != nullptr) args.definitions = (plan->definitions = args.definitions).c_str();
   for (const auto& [name, tensor] : std::span(args.inputs, args.input_count)) plan->inputs.emplace_back(name, tensor);
   plan->reductions.assign(args.reductions, args.reductions + args.reduction_count);
+  plan->kept = KeptOperation::of(call);
   if (workspace_bytes != nullptr) *workspace_bytes = plan->plan.workspace_bytes;
   *made = plan.release();
   return {};
 }
 
 void place_tensors(const kukri_launch_args& at, kukri_gemm_args& args) {
-  const std::pair<kukri_tensor*, const void*> places[] = {{&args.a, at.a},
-                                                          {&args.b, at.b},
-                                                          {&args.d, at.d},
-                                                          {&args.up, at.up},
-                                                          {&args.a_block_scales, at.a_block_scales},
-                                                          {&args.b_block_scales, at.b_block_scales},
-                                                          {&args.up_block_scales, at.up_block_scales},
-                                                          {&args.c, at.c},
-                                                          {&args.a_scale, at.a_scale},
-                                                          {&args.b_scale, at.b_scale},
-                                                          {&args.up_scale, at.up_scale},
-                                                          {&args.bias, at.bias},
-                                                          {&args.up_bias, at.up_bias},
-                                                          {&args.before_activation, at.before_activation},
-                                                          {&args.up_before_activation, at.up_before_activation},
-                                                          {&args.residual, at.residual},
-                                                          {&args.d_scale, at.d_scale},
-                                                          {&args.a_steps.k_scale, at.a_k_scale},
-                                                          {&args.b_steps.k_scale, at.b_k_scale},
-                                                          {&args.rotary_positions, at.rotary_positions},
-                                                          {&args.d_block_scales, at.d_block_scales}};
+  for (const auto& [tensor, address] : kLayerArguments) {
+    if ((args.*tensor).type != KUKRI_ABSENT) (args.*tensor).data = address(at);
+  }
+  const std::pair<kukri_tensor*, const void*> places[] = {
+      {&args.a_block_scales, at.a_block_scales},   {&args.b_block_scales, at.b_block_scales},
+      {&args.up_block_scales, at.up_block_scales}, {&args.a_steps.k_scale, at.a_k_scale},
+      {&args.b_steps.k_scale, at.b_k_scale},       {&args.rotary_positions, at.rotary_positions},
+      {&args.d_block_scales, at.d_block_scales}};
   for (const auto& [tensor, address] : places) {
     if (tensor->type != KUKRI_ABSENT) tensor->data = address;
   }
@@ -77,6 +66,7 @@ Status launch_plan(const kukri_plan* plan, const kukri_launch_args* given) {
   if (plan == nullptr) return {StatusCode::InvalidArgument, "plan is null"};
   kukri_launch_args at;
   KUKRI_TRY(read_versioned(given, at));
+  if (plan->kept) return plan->kept->launch(plan->plan, at);
   kukri_gemm_args args = plan->args;
   if (args.abs_max != nullptr && at.abs_max == nullptr)
     return {StatusCode::InvalidArgument, "the plan has an abs_max, but its address is null"};
