@@ -158,6 +158,58 @@ def test_preparing_asks_for_each_kind_of_product_that_training_uses(randn, monke
     assert all(parameter.grad is not None for parameter in model.parameters())
 
 
+def convolution(*arguments, **how):
+    return nn.Conv2d(*arguments, **how).to(DEVICE, torch.bfloat16, memory_format=torch.channels_last)
+
+
+def images(randn, channels):
+    return randn(2, 7, 6, channels, dtype=torch.bfloat16).movedim(-1, 1).requires_grad_()
+
+
+@pytest.mark.parametrize("how", [{"kernel_size": 3, "stride": 2, "padding": 1}, {"kernel_size": 1}])
+def test_a_convolution_with_its_channels_last(randn, how):
+    model, stock = with_copy(convolution(64, 64, bias=False, **how))
+    assert kukri.report(model) == {"": "Kukri"}
+    x = images(randn, 64)
+    with launches() as seen:
+        ours, theirs = model(x), stock(x)
+        grad = torch.randn_like(theirs)
+        grads = [torch.autograd.grad(y, (x, model.weight), grad) for y in (ours, theirs)]
+    assert len(seen) == 3
+    assert ours.is_contiguous(memory_format=torch.channels_last)
+    for found, expected in ((ours, theirs), *zip(*grads, strict=True)):
+        assert_near(found, expected, 2**-6)
+    with launches() as seen:
+        assert torch.equal(model(x.contiguous()), stock(x.contiguous()))
+    assert not seen
+
+
+@pytest.mark.parametrize(
+    ("make", "words"),
+    [
+        (lambda: convolution(64, 64, 3).float(), "float32"),
+        (lambda: convolution(64, 64, 3).to(memory_format=torch.contiguous_format), "channels last"),
+        (lambda: convolution(64, 64, 3, groups=2), "groups"),
+        (lambda: convolution(64, 64, 3, padding=1, padding_mode="reflect"), "other than zeros"),
+        (lambda: convolution(3, 64, 3), "under 32 channels"),
+    ],
+)
+def test_other_convolutions_stay_with_pytorch(randn, make, words):
+    model, stock = with_copy(make())
+    assert words in kukri.report(model)[""]
+    x = images(randn, model.in_channels).to(model.weight.dtype)
+    with launches() as seen:
+        assert torch.equal(model(x), stock(x))
+    assert not seen
+
+
+def test_preparing_asks_for_the_three_passes_of_a_convolution(monkeypatch):
+    asked = []
+    monkeypatch.setattr(kukri._prepare, "_compile", lambda args, device: asked.append(bytes(args.convolution)[0]))
+    kukri.accelerate(nn.Sequential(convolution(64, 64, 3), convolution(64, 32, 1)))
+    assert sorted(asked) == [1, 2, 3]
+
+
 class TestInductor:
     """The pass sees these after PyTorch has broken them into arithmetic."""
 

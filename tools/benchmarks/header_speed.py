@@ -52,12 +52,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--module", type=Path, default=ROOT / "build/lib/libkukri_header_gemm.so")
     header_gemm = load_header_gemm(parser.parse_args().module)
-    ratios = defaultdict(list)
+    ratios: dict[str, dict[str, float]] = defaultdict(dict)
     with (ROOT / "tools/profiler/serving.csv").open() as table:
         for row in csv.DictReader(table):
-            ratios[row["suite"]].append(compare(header_gemm, *(int(row[extent]) for extent in "mnk")))
+            ratios[row["suite"]][row["name"]] = compare(header_gemm, *(int(row[extent]) for extent in "mnk"))
     for suite, each in ratios.items():
-        print(f"{suite}: geometric mean {statistics.geometric_mean(each):.3f}, worst {min(each):.3f}")
+        worst = min(each, key=each.__getitem__)
+        print(
+            f"{suite}: geometric mean {statistics.geometric_mean(each.values()):.3f}, worst {each[worst]:.3f} ({worst})"
+        )
 
 
 if __name__ == "__main__":

@@ -125,6 +125,22 @@ def lora_training() -> list[Step]:
     return training([own_loss(model, tokens) for model in models], list(models[0].parameters()), "eager")
 
 
+def resnet_training(batch: int = 128) -> list[Step]:
+    import transformers
+
+    torch.backends.cudnn.benchmark = True
+    images = normal(batch, 224, 224, 3).movedim(-1, 1)
+    model: Any = transformers.ResNetForImageClassification(transformers.ResNetConfig(num_labels=1000))
+    models = both(model.to(images, memory_format=torch.channels_last))
+    labels = torch.randint(1000, (batch,), device=images.device)
+    # Untrained, it is so sensitive to rounding that the two sides' gradients would not agree.
+    for name, parameter in model.named_parameters():
+        if name.endswith("layer.2.normalization.weight"):
+            nn.init.constant_(parameter, 0.1)
+    losses = [partial(lambda model: model(images, labels=labels).loss, model) for model in models]
+    return training(losses, list(model.parameters()), "eager")
+
+
 def grouped_moe(x: Tensor, ids: Tensor, weights: Tensor, gate_up: Tensor, down: Tensor) -> Tensor:
     keys, order = ids.flatten().sort(stable=True)
     ends = torch.searchsorted(keys, torch.arange(len(down), device=x.device), right=True, out_int32=True)
@@ -165,6 +181,7 @@ CASES: dict[str, Callable[[], list[Step]]] = {
     "llama-compiled": partial(llama_training, False),
     "llama-fused-loss": partial(llama_training, True),
     "llama-lora": lora_training,
+    "resnet50": resnet_training,
     "experts": partial(experts, False),
     "experts-backward": partial(experts, True),
     "loss": loss,

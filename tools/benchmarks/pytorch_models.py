@@ -29,7 +29,7 @@ def peak_megabytes(step: Step) -> float:
     return (torch.cuda.max_memory_allocated() - before) / 2**20
 
 
-def compare(name: str) -> None:
+def checked_steps(name: str) -> list[Step]:
     torch.manual_seed(0)
     torch.compiler.reset()
     steps = CASES[name]()
@@ -37,7 +37,10 @@ def compare(name: str) -> None:
     for expected, found in zip(theirs, ours, strict=True):
         if not (found - expected).norm() <= 0.03 * expected.norm():
             raise AssertionError(f"{name}: the results differ by {(found - expected).norm() / expected.norm():.1%}")
-    del theirs, ours
+    return steps
+
+
+def compare(name: str, steps: list[Step]) -> None:
     host_only = name.startswith("host")
     # The queue of launches must not fill, or the host would wait for the GPU.
     calls = (
@@ -59,7 +62,7 @@ def main() -> None:
     if unknown := set(names) - set(CASES):
         parser.error(f"there is no case named {', '.join(unknown)}")
     for name in names:
-        compare(name)
+        compare(name, checked_steps(name))
 
 
 if __name__ == "__main__":

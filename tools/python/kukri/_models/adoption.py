@@ -11,13 +11,14 @@ from torch import Tensor, nn
 from torch.nn.utils import parametrize
 
 from .. import _arguments
+from .._conv import conv2d, conv3d
 from .._layer import Activation
 from .._linear import linear
 from .._packed import PackedWeight
 from .._prepare import compile_together
 from .._quantized import QuantizedLinear
 from .._types import autocast_type
-from . import attention, chains, layers
+from . import attention, chains, convolutions, layers
 from .chains import Chain
 
 _KUKRI = "Kukri"
@@ -36,7 +37,7 @@ class Report(dict[str, str]):
             f"{count:5} {who} ({'such as ' * (count > 1)}{firsts[who] or 'the model'})"
             for who, count in counts.most_common()
         )
-        return "\n".join(lines) or "The model has no linear layers."
+        return "\n".join(lines) or "The model has no linear or convolutional layers."
 
 
 def _empty_instance(stock: type, forward: Forward, chain: Chain | None) -> object:
@@ -59,7 +60,7 @@ def _is_conv1d(kind: Any) -> bool:
 
 def _is_layer(module: nn.Module) -> bool:
     kinds = (kind for kind in type(module).__mro__ if "forward" in vars(kind))
-    return isinstance(module, nn.Linear | nn.MultiheadAttention) or any(map(_is_conv1d, kinds))
+    return isinstance(module, (nn.Linear, nn.MultiheadAttention, *convolutions.CLASSES)) or any(map(_is_conv1d, kinds))
 
 
 def _is_adopted(module: nn.Module) -> bool:
@@ -79,6 +80,8 @@ def _replacement(module: nn.Module) -> tuple[Forward, Chain | None] | None:
         return layers.conv1d_forward, None
     if forward is nn.MultiheadAttention.forward:
         return attention.forward, None
+    if convolutions.is_stock(type(module)):
+        return convolutions.forward, None
     if type(module) is nn.Sequential and any(map(chains.activation_of, module)):
         return chains.sequential_forward, None
     chain = chains.find_chain(module)
@@ -96,6 +99,8 @@ def _objection(layer: Any) -> str:
         return ""
     if type(layer).forward is attention.forward and "forward" not in vars(layer):
         return attention.objection(layer) or layers.objection(layer.out_proj.weight)
+    if type(layer).forward is convolutions.forward and "forward" not in vars(layer):
+        return convolutions.objection(layer)
     weight = None if "forward" in vars(layer) else layers.weight_of(layer)
     if weight is not None:
         return layers.objection(weight)
@@ -134,8 +139,12 @@ class _Kind(NamedTuple):
             y.backward(torch.zeros_like(y))
 
 
+def _trains(model: nn.Module) -> bool:
+    return model.training and any(parameter.requires_grad for parameter in model.parameters())
+
+
 def _kinds(model: nn.Module) -> set[_Kind]:
-    trains = model.training and any(parameter.requires_grad for parameter in model.parameters())
+    trains = _trains(model)
     steps: dict[object, tuple[Activation, bool]] = {}
     for module in model.modules():
         children = list(module.children())
@@ -146,7 +155,7 @@ def _kinds(model: nn.Module) -> set[_Kind]:
             steps |= {child: (chains.activation_of(after), False) for child, after in pairwise(children)}
     kinds = set()
     for _, layer in _layers(model):
-        if isinstance(layer, QuantizedLinear) or _objection(layer):
+        if isinstance(layer, (QuantizedLinear, *convolutions.CLASSES)) or _objection(layer):
             continue
         own: Any = layer.out_proj if isinstance(layer, nn.MultiheadAttention) else layer
         weight = own.weight
@@ -174,8 +183,26 @@ def _quantized_rehearsals(model: nn.Module) -> list[Callable[[], object]]:
     return list(rehearsals.values())
 
 
+def _convolution_rehearsals(model: nn.Module) -> list[Callable[[], object]]:
+    def rehearse(device: torch.device, dtype: torch.dtype, dims: int, has_bias: bool, *trains: bool) -> None:
+        shape = (_REHEARSED_EXTENT, *[1] * (dims - 2), _REHEARSED_EXTENT)
+        x, weight = (torch.zeros(shape, dtype=dtype, device=device, requires_grad=on).movedim(-1, 1) for on in trains)
+        y = (conv2d if dims == 4 else conv3d)(x, weight, x.new_zeros(_REHEARSED_EXTENT) if has_bias else None)
+        if y.requires_grad:
+            y.backward(torch.zeros_like(y))
+
+    trains = _trains(model)
+    kinds = {
+        (w.device, autocast_type(w), w.dim(), layer.bias is not None, trains, trains and w.requires_grad)
+        for layer in model.modules()
+        if isinstance(layer, convolutions.CLASSES) and not _objection(layer)
+        for w in [layer.weight]
+    }
+    return [functools.partial(rehearse, *kind) for kind in kinds]
+
+
 def accelerate(model: nn.Module, *, prepare: bool = True, progress: bool = True) -> Report:
-    """Makes a model's linear layers use Kukri wherever it is faster, and reports on them. Its state_dict is unchanged.
+    """Makes a model's layers use Kukri wherever it is faster, and reports on them. Its state_dict is unchanged.
 
     With `prepare`, it compiles their kernels at once: for the model's present devices and types, under any autocast
     that is on, and with gradients if the model is in training mode.
@@ -187,7 +214,8 @@ def accelerate(model: nn.Module, *, prepare: bool = True, progress: bool = True)
         stock: Any = type(module)
         module.__class__ = _subclass(stock, *found)
     if prepare:
-        compile_together([*(kind.rehearse for kind in _kinds(model)), *_quantized_rehearsals(model)], progress)
+        linears = [kind.rehearse for kind in _kinds(model)]
+        compile_together([*linears, *_quantized_rehearsals(model), *_convolution_rehearsals(model)], progress)
     return report(model)
 
 
