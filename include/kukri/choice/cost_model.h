@@ -99,6 +99,8 @@ class Estimator {
   double math_cycles() const {
     const int warpgroups = blueprint_.multiplies_ahead ? larger(2, blueprint_.team_warps / kWarpgroupWarps) : 2;
     double cycles = larger(step_.math_cycles, step_.shared_cycles) + warpgroups * gpu_.step_cycles;
+    // Nothing hides the jump to the width of a sparse instruction.
+    if (blueprint_.sparse() && blueprint_.elastic()) cycles += gpu_.step_cycles;
     if (blueprint_.signature.b_needs.decoded()) {
       const double effort = blueprint_.signature.b_needs.encoding.effort / 100.0;
       cycles += gpu_.decode_cycles * effort * config_.tile.n * config_.tile.k / 128;
@@ -147,7 +149,9 @@ class Estimator {
     const double outputs = step_.outputs / config_.cluster.k;
     const bool across = layout.fragment.transposed == (blueprint_.signature.d().layout == RowMajor);
     const double short_lines = across ? outputs / layout.fragment.atom_rows() : 0;
-    return cycling(short_lines * gpu_.line_cycles) + chunks * gpu_.chunk_time +
+    // An input's chunk is fetched only when a buffer is free. A second team hides the wait.
+    const int waits = ports_.reads && config_.teams == 1 ? larger(0, chunks - layout.sets) : 0;
+    return waits * gpu_.latency + cycling(short_lines * gpu_.line_cycles) + chunks * gpu_.chunk_time +
            moving(outputs * ports_.element_bytes, gpu_.store_rate) +
            outputs * ports_.unaligned * gpu_.element_time / 1000 + cycling(outputs * functor_cost_ / 128);
   }

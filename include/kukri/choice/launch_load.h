@@ -37,6 +37,7 @@ struct PortLoad {
   double bytes = 0;
   int element_bytes = 0;  ///< For one element of the output.
   int unaligned = 0;      ///< Ports that move element by element.
+  bool reads = false;
 
   explicit PortLoad(const Call& call) {
     for (int port = 0; port < call.signature->port_count; ++port) {
@@ -44,6 +45,7 @@ struct PortLoad {
       if (!type.is_matrix() || !call.port(port).touched) continue;
       const double matrices = call.signature->divided() == Axis::M ? 1 : static_cast<double>(call.batch_count);
       bytes += 1.0 * call.extent(Axis::M) * call.extent(Axis::N) * matrices * size_of(type.matrix.element);
+      reads = reads || type.kind == PortKind::PerElement;
       element_bytes += size_of(type.matrix.element);
       unaligned += type.deferred || is_aligned(call.port(port).view) ? 0 : 1;
     }

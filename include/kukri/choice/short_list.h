@@ -114,14 +114,15 @@ class ShortList {
     return otherwise > 0 && default_instruction(request_, signature_) == Instruction::Wgmma && add_turned();
   }
 
-  /// Reading a matrix in the epilogue takes registers from the sums, and so does turning an operand of 32 bits, or
-  /// reducing beside a producer that needs many.
-  constexpr int two_teams_width() const {
-    const bool is_pressed = signature_.reduces() && signature_.a_needs.producer_registers > kRoomyRegisters;
-    const bool reads = signature_.find(PortKind::PerElement) >= 0 || is_pressed;
-    const bool along_k = signature_.k_major(Operand::A) && signature_.k_major(Operand::B);
-    const bool turns = size_of(signature_.a.element) == 4 && !along_k;
-    return 192 - (reads ? 32 : 0) - (turns ? 32 : 0);
+  /// A cluster along M would waste twice the rows at the end of each problem that divides it.
+  constexpr int sides() const { return signature_.divided() == Axis::M ? 1 : 2; }
+
+  /// A reduction is slow at a width that varies, and too long for one team to hide behind the other.
+  constexpr bool only_reduces() const { return signature_.reduces() && signature_.find(PortKind::Store) < 0; }
+
+  /// The steps of a sparse kernel are so short that it wants the largest tiles that the registers allow.
+  constexpr bool is_lean_and_sparse() const {
+    return signature_.is_lean() && (signature_.a_needs.encoding.sparse || signature_.b_needs.encoding.sparse);
   }
 
   constexpr void add_for_wgmma() {
@@ -130,34 +131,57 @@ class ShortList {
     const int sums = signature_.sums();
     const bool promoted =
         arithmetic_of({.math = request_.math, .instruction = Instruction::Wgmma}, signature_.a.element).promoted;
-    // A cluster along M would waste twice the rows at the end of each problem that divides it.
-    const bool ragged = signature_.divided() == Axis::M;
-    const int sides = ragged ? 1 : 2;
     if (promoted) {
       // A second set of sums leaves no registers for a width that varies.
       add_oriented({.tile = {256, 128}, .cluster = {1, 2}});
-      add_oriented({.tile = {128, 192}, .cluster = {sides, 1}});
+      add_oriented({.tile = {128, 192}, .cluster = {sides(), 1}});
       add_oriented({.tile = {128, 128}});
     } else {
-      const bool lying = ragged && !swaps_;
-      // A reduction is slow at a width that varies, and too long for one team to hide behind the other.
-      const bool only_reduces = signature_.reduces() && signature_.find(PortKind::Store) < 0;
-      const Partition large = signature_.a_needs.deep ? kSplit : Partition::Auto;
-      const Config widest{.tile = {128, 256}, .cluster = {2, 2}, .partition = large, .width_step = 16};
-      if (ragged || only_reduces || !add_elastic(widest, swaps_))
-        add_oriented({.tile = {128, 256}, .cluster = {lying ? 1 : 2, lying ? 2 : 1}});
-      add_elastic({.tile = {128 * sums, sums > 1 ? 192 : 256}, .cluster = {2, sides}}, tokens);
-      // These two leave their producer too few registers to walk groups.
-      const bool batch = signature_.divided() == Axis::None;
-      const Config two_teams{.tile = {128, two_teams_width()}, .cluster = {2, 1}, .teams = 2, .width_step = 32};
-      if (!only_reduces && (!batch || !add_elastic(two_teams, swaps_))) add_oriented({.tile = {128, 128}, .teams = 2});
-      if (batch)
-        add_elastic({.tile = {192, 192}, .cluster = {signature_.is_lean() ? 2 : 1, 2}, .partition = large}, tokens);
+      add_large();
     }
-    add_elastic({.tile = {128, promoted || sums > 1 ? 128 : 160}, .cluster = {2, sides, 4}, .partition = kSplit},
-                tokens, 128);
+    const int width = promoted || sums > 1 ? 128 : is_lean_and_sparse() ? 256 : 160;
+    add_elastic({.tile = {128, width}, .cluster = {2, sides(), 4}, .partition = kSplit}, tokens, 128);
     const TileShape narrow{64 * sums, promoted || sums > 1 ? 64 : 128};
-    add_elastic({.tile = narrow, .cluster = {2, sides, 8}, .blocks_per_sm = 2, .partition = kSplit}, tokens, 32);
+    add_elastic({.tile = narrow, .cluster = {2, sides(), 8}, .blocks_per_sm = 2, .partition = kSplit}, tokens, 32);
+  }
+
+  constexpr void add_large() {
+    const int sums = signature_.sums();
+    const bool ragged = signature_.divided() == Axis::M;
+    const bool lying = ragged && !swaps_;
+    const bool steady = signature_.a_needs.steady || signature_.b_needs.steady;
+    const Partition partition = signature_.a_needs.deep ? Partition::SplitK : Partition::Auto;
+    const Config widest{.tile = {128, 256}, .cluster = {2, 2}, .partition = partition, .width_step = 16};
+    if (ragged || only_reduces() || steady || !add_elastic(widest, swaps_))
+      add_oriented({.tile = {128, 256}, .cluster = {lying ? 1 : 2, lying ? 2 : 1}});
+    add_elastic({.tile = {128 * sums, sums > 1 ? 192 : 256}, .cluster = {2, sides()}}, narrows_m());
+    if (signature_.divided() != Axis::None) {
+      // The others leave their producer too few registers to walk groups.
+      if (!only_reduces()) add_oriented({.tile = {128, 128}, .teams = 2});
+      return;
+    }
+    if (is_lean_and_sparse()) {
+      add_oriented({.tile = {256, 176}, .cluster = {1, 2}});
+    } else if (!only_reduces()) {
+      add_two_teams();
+    }
+    // The buffers of an input would leave it three stages.
+    if (signature_.stages_inputs()) return;
+    add_elastic({.tile = {192, 192}, .cluster = {signature_.is_lean() ? 2 : 1, 2}, .partition = partition},
+                narrows_m());
+  }
+
+  constexpr void add_two_teams() {
+    // A matrix among the epilogue's inputs leaves few widths to choose from, and a fixed one is faster.
+    if (signature_.stages_inputs() && add_oriented({.tile = {128, 128}, .cluster = {2, 1}, .teams = 2})) return;
+    // Turning an operand of 32 bits takes registers from the sums, and so does reducing beside a producer that needs
+    // many.
+    const bool is_pressed = signature_.reduces() && signature_.a_needs.producer_registers > kRoomyRegisters;
+    const bool along_k = signature_.k_major(Operand::A) && signature_.k_major(Operand::B);
+    const bool turns = size_of(signature_.a.element) == 4 && !along_k;
+    const int width = 192 - (is_pressed ? 32 : 0) - (turns ? 32 : 0);
+    if (!add_elastic({.tile = {128, width}, .cluster = {2, 1}, .teams = 2, .width_step = 32}, swaps_))
+      add_oriented({.tile = {128, 128}, .teams = 2});
   }
 
   /// Each element of B is decoded once for all rows of a tile, so tiles are as high as the problem.
@@ -196,22 +220,29 @@ class ShortList {
     const bool turns = instruction == Instruction::Fma && signature_.a_needs.filler != Filler::Derived;
     const Transpose across = turns ? across_k(signature_) : Transpose::Auto;
     const bool complex_fma = signature_.a.element == DataType::CF32;
-    if (!complex_fma)
-      add_oriented({.mainloop = kLoop, .tile = {rows, sums / rows}, .transpose = across, .partition = kStream});
-    const TileShape half{rows, sums / rows / 2};
+    const bool has_largest =
+        !complex_fma &&
+        add_oriented({.mainloop = kLoop, .tile = {rows, sums / rows}, .transpose = across, .partition = kStream});
     // In the other arrangement, ptxas 13.0 lets the factors of complex FMAs meet in the same register banks.
     const GridShape warps = complex_fma ? GridShape{2, 4} : GridShape{4, 2};
-    add_oriented({.mainloop = kLoop, .tile = half, .warps = warps, .transpose = across, .partition = kStream});
-    add_oriented({.mainloop = kLoop, .tile = {64, sums / 128}, .warps = {2, 4}, .partition = kStream});
-    for (int n = sums / 256; n >= sums / 512; n /= 2) {
-      // Complex products give even so small a tile work for eight warps.
-      const bool alone = n == 32 && is_complex(signature_.a.element);
-      add_oriented({.mainloop = kLoop,
-                    .tile = {64, n},
-                    .warps = alone ? GridShape{4, 2} : GridShape{},
-                    .blocks_per_sm = alone ? 1 : 2,
-                    .partition = n == sums / 256 && !alone ? kStream : Partition::SplitK});
+    // For f32, two blocks with a quarter of the sums each are faster than one with half.
+    if (!has_largest || instruction != Instruction::Fma || signature_.a.element != DataType::F32) {
+      const TileShape half{rows, sums / rows / 2};
+      add_oriented({.mainloop = kLoop, .tile = half, .warps = warps, .transpose = across, .partition = kStream});
     }
+    add_oriented({.mainloop = kLoop, .tile = {64, sums / 128}, .warps = {2, 4}, .partition = kStream});
+    add_small(sums / 256, kStream);
+    add_small(sums / 512, Partition::SplitK);
+  }
+
+  constexpr void add_small(int n, Partition partition) {
+    // Complex products give even so small a tile work for eight warps.
+    const bool alone = n == 32 && is_complex(signature_.a.element);
+    add_oriented({.mainloop = Loop::WarpSpecialized,
+                  .tile = {64, n},
+                  .warps = alone ? GridShape{4, 2} : GridShape{},
+                  .blocks_per_sm = alone ? 1 : 2,
+                  .partition = alone ? Partition::SplitK : partition});
   }
 
   /// For any GPU, and the last of them for any operands with no workspace.
@@ -244,14 +275,21 @@ class ShortList {
     const auto add_tile = [&](TileShape tile, GridShape warps, int blocks) {
       add({.copy = Copy::Registers,
            .tile = tile,
-           .stages = 3,
+           .stages = blocks > 2 ? 2 : 3,
            .warps = warps,
            .blocks_per_sm = blocks,
            .partition = partition});
     };
-    add_tile({128, 128}, {4, 2}, size_of(signature_.a.element) <= 2 ? 2 : 1);
-    add_tile({64, 64}, {}, 2);
-    add_tile(signature_.k_major(Operand::A) ? TileShape{128, 16} : TileShape{32, 32}, {}, 2);
+    const bool narrow = size_of(signature_.a.element) <= 2;
+    const bool along_k = signature_.k_major(Operand::A);
+    add_tile({128, 128}, {4, 2}, narrow ? 2 : 1);
+    // Threads wait for the elements of a patch that they gather, so it takes many to keep the loads going.
+    if (narrow && signature_.a_needs.filler == Filler::Derived) {
+      along_k ? add_tile({128, 64}, {4, 2}, signature_.is_lean() ? 3 : 2) : add_tile({64, 32, 64}, {2, 2}, 4);
+    } else {
+      add_tile({64, 64}, {}, 2);
+    }
+    add_tile(along_k ? TileShape{128, 16} : TileShape{32, 32}, {}, 2);
   }
 
   Config request_;

@@ -55,27 +55,38 @@ struct Phases {
 
 /// The `ProblemSetPolicy` of a data gradient: a batch in which each phase has a K of its own.
 template <int kDimensions>
-struct PhaseSet : BatchSet {
+class PhaseSet : public BatchSet {
+ public:
   struct Params {
     Phases phases;
     int tap_depth;  ///< What one tap adds to K.
     u64 digest;     ///< Of the convolution, since the choice of kernel depends on more than M, N and K.
   };
 
-  KUKRI_HOST_DEVICE static bool locate(const Schedule& schedule, u32 unit, Region& region) {
+  KUKRI_HOST_DEVICE bool locate(const Schedule& schedule, u32 unit, Region& region) {
     const bool exists = BatchSet::locate(schedule, unit, region);
     const auto& params = schedule.params<Params>();
     if (params.phases.count == 0) return exists;
-    u32 problem = region.batch;
-    region.k_end = params.tap_depth;
+    if (region.batch != problem_) enter(params, region.batch);
+    region.k_end = depth_;
+    region.k_steps = larger(1, static_cast<int>(arch::quotient(depth_ + schedule.tile.k - 1, schedule.tile.k)));
+    return exists;
+  }
+
+ private:
+  KUKRI_HOST_DEVICE void enter(const Params& params, u32 problem) {
+    problem_ = static_cast<int>(problem);
+    depth_ = params.tap_depth;
     KUKRI_UNROLL
     for (int i = 0; i < kDimensions; ++i) {
       const Phases::Side& side = params.phases.sides[i];
-      region.k_end *= side.reaching(take_digit(problem, side.count)).count;
+      depth_ *= side.reaching(take_digit(problem, side.count)).count;
     }
-    region.k_steps = larger(1, static_cast<int>(arch::quotient(region.k_end + schedule.tile.k - 1, schedule.tile.k)));
-    return exists;
   }
+
+  // A phase's tiles have so few steps that finding its taps for each would take as long as they do.
+  int problem_ = -1;
+  int depth_ = 0;
 };
 
 /// Tells an epilogue's matrix which of its rows a row of a phase is. It stands in the place of the slot's map.

@@ -15,6 +15,7 @@ class ConvPlanner {
  public:
   KUKRI_HIDDEN static void describe(const AnyView& view, const ConvShape& shape, Place place, Call& call) {
     static constexpr TensorPlanner kMatrix{.bind = bind_operand, .may_repack = may_repack};
+    // No other block asks for a tile's pixels at the same time, so L2 answers each on its own.
     static constexpr TensorPlanner kPatches{.bind = bind_operand, .may_repack = may_repack, .line_effort = 3.2};
     static constexpr TensorPlanner kMemory{.bind = bind_walk};
     static constexpr ProblemPlanner kProblems{.count_units = BatchSet::count_units,

@@ -57,6 +57,8 @@ class Patches {
 
   KUKRI_DEVICE void seek(u32 problem) {
     if constexpr (kTurned) {
+      if (problem == problem_) return;
+      problem_ = problem;
       KUKRI_UNROLL
       for (int i = 0; i < kDimensions; ++i) {
         taps_[i] = {walk_.sides[i].taps, walk_.sides[i].taps - 1};
@@ -113,6 +115,7 @@ class Patches {
 
   /// After a patch's last term, its first comes again.
   KUKRI_DEVICE Term term(u32 number) const {
+    if (number == 0) return {};
     Term term{take_digit(number, walk_.tap_depth)};
     KUKRI_UNROLL
     for (int i = 0; i < kDimensions; ++i) term.tap[i] = take_digit(number, count(i));
@@ -151,6 +154,7 @@ class Patches {
 
  private:
   const Walk& walk_;
+  u32 problem_ = ~0U;
   int group_ = 0;
   Array<Phases::Taps, kDimensions> taps_{};
   Array<int, kDimensions> shifts_{};

@@ -88,7 +88,8 @@ struct OperandNeeds {
   bool whole_steps = false;  // Whether each step must start on a multiple of tile.k, wherever its problem does.
   // Whether only the device knows each problem's extents. The slot of each matrix then points to leading dimensions.
   bool unknown_extents = false;
-  bool deep = false;  // Whether K is mostly so much longer than M and N that even the largest tiles should split it.
+  bool deep = false;    // Whether K is mostly so much longer than M and N that even the largest tiles should split it.
+  bool steady = false;  // Whether the largest kernel gains more from a fixed width than from one that fits.
   detail::Encoding encoding{};
   int aspect_count = 0;
   detail::Aspect aspects[6]{};

@@ -28,7 +28,7 @@ struct TensorPlanner {
   bool packs_itself = false;
   /// For a derived operand: whether its tensor may be repacked, where TMA cannot reach it.
   bool (*may_repack)(const Call& call, int index) = nullptr;
-  double line_effort = 1;  ///< How many times as long as over a matrix's TMA takes over each of its lines.
+  double line_effort = 1;  ///< How many times as long as a matrix's each of its lines takes to arrive.
 };
 
 /// The same for a problem set.

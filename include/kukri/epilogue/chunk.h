@@ -194,7 +194,7 @@ class Window {
     if constexpr (kMayReorder) {
       if (is_reordered()) matrix = rows().matrix(matrix);
     }
-    return slot_.matrix(matrix) + line_ * line_stride() + position_ * s64{sizeof(Element)};
+    return slot_.matrix(matrix) + (is_reordered() ? 0 : line_) * line_stride() + position_ * s64{sizeof(Element)};
   }
 
   static constexpr bool kRowMajor = Traits::kBlueprint.signature.ports[kPort].matrix.layout == RowMajor;
@@ -205,15 +205,37 @@ class Window {
   static constexpr int kStripLength = kAlongStrip ? Traits::kBlueprint.epilogue.fragment.strip_columns() : kAtomLength;
   static constexpr bool kVectorizable = kLayout.length % kVectorLength == 0 && kStripLength % kVectorLength == 0;
 
-  /// A lane keeps its positions from line to line, so each line costs it one addition.
+  template <int kLength>
+  static constexpr int kLanesPerLine = smaller(32, kLayout.length / kLength);
+
+  /// The lane's pieces of a line, of which the first is at `global`.
+  template <int kLength, class Move>
+  KUKRI_DEVICE void move_line(char* global, int line, int position, Move move) const {
+    constexpr TileLayout layout = kLayout;
+    KUKRI_UNROLL
+    for (int along = 0; along < layout.length; along += kLanesPerLine<kLength> * kLength) {
+      if (position + along < length_)
+        move(global + along * sizeof(Element), buffer() + layout.offset(line, position + along));
+    }
+  }
+
   template <int kLength, class Move>
   KUKRI_DEVICE void traverse_by(char* first, Move move) const {
+    if constexpr (kMayReorder) {
+      traverse_rows<kLength>(first, move);
+    } else {
+      traverse_in_order<kLength>(first, move);
+    }
+  }
+
+  /// A lane keeps its positions from line to line, so each line costs it one addition.
+  template <int kLength, class Move>
+  KUKRI_DEVICE void traverse_in_order(char* first, Move move) const {
     constexpr TileLayout layout = kLayout;
-    constexpr int kLanesPerLine = smaller(32, layout.length / kLength);
-    constexpr int kLinesAtOnce = 32 / kLanesPerLine;
-    const int position = chunk_.lane % kLanesPerLine * kLength;
+    constexpr int kLinesAtOnce = 32 / kLanesPerLine<kLength>;
+    const int position = chunk_.lane % kLanesPerLine<kLength> * kLength;
     const int lines = smaller(lines_, layout.lines);
-    int line = chunk_.lane / kLanesPerLine;
+    int line = chunk_.lane / kLanesPerLine<kLength>;
     char* global = first + line * line_stride() + position * sizeof(Element);
     // A small tile's moves all start at once. For a large one, that would take too many registers.
     constexpr int kPasses = ceil_div(layout.lines, kLinesAtOnce);
@@ -221,16 +243,42 @@ class Window {
     KUKRI_UNROLL_BY((kAtOnce ? kPasses : 2))
     for (int pass = 0; kAtOnce ? pass < kPasses : line < lines;
          ++pass, line += kLinesAtOnce, global += kLinesAtOnce * line_stride()) {
-      char* moved = global;
-      if constexpr (kMayReorder) {
-        const int row = is_reordered() ? rows().row(chunk_.batch, line_ + line) : line_ + line;
-        if (row < 0) continue;
-        moved += (row - line_ - line) * line_stride();
+      if (line < lines) move_line<kLength>(global, line, position, move);
+    }
+  }
+
+  /// Each lane finds the row of one line, and they tell each other.
+  template <int kLength, class Move>
+  KUKRI_DEVICE void traverse_rows(char* first, Move move) const {
+    constexpr int kLines = kLayout.lines;
+    constexpr int kLinesAtOnce = 32 / kLanesPerLine<kLength>;
+    constexpr int kBand = smaller(32, kLines);
+    constexpr bool kEven =
+        kLength > 1 && kLanesPerLine<kLength> * kLength == kLayout.length && kBand % kLinesAtOnce == 0;
+    const u32 lane = chunk_.lane;
+    const auto position = static_cast<int>(lane % kLanesPerLine<kLength> * kLength);
+    const auto line = static_cast<int>(lane / kLanesPerLine<kLength>);
+    const auto start = [&](u32 row) {
+      return first + position * sizeof(Element) + row * static_cast<u64>(line_stride());
+    };
+    KUKRI_UNROLL_BY(1)
+    for (int top = 0; top < smaller(lines_, kLines); top += kBand) {
+      const int own = top + static_cast<int>(lane % kBand);
+      const int found = own >= smaller(lines_, kLines) ? -1
+                        : is_reordered()               ? rows().row(chunk_.batch, line_ + own)
+                                                       : own;
+      // With no branch between them, the moves overlap.
+      if (kEven && whole() && arch::ballot(found < 0) == 0) {
+        constexpr TileLayout layout = kLayout;
+        KUKRI_UNROLL
+        for (int down = 0; down < kBand; down += kLinesAtOnce)
+          move(start(arch::shuffle(found, down + line)), buffer() + layout.offset(top + down + line, position));
+        continue;
       }
-      KUKRI_UNROLL
-      for (int along = 0; along < layout.length; along += kLanesPerLine * kLength) {
-        if (line < lines && position + along < length_)
-          move(moved + along * sizeof(Element), buffer() + layout.offset(line, position + along));
+      KUKRI_UNROLL_BY(1)
+      for (int down = 0; down < kBand; down += kLinesAtOnce) {
+        const u32 row = arch::shuffle(found, (down + line) % 32);
+        if (row != ~0U && down + line < kBand) move_line<kLength>(start(row), top + down + line, position, move);
       }
     }
   }

@@ -133,10 +133,7 @@ struct GemmPipelined {
     } else if constexpr (kSpecialized) {
       arch::sync_block();
     }
-    if (arch::thread_index() >= Traits::kBlueprint.threads - 32) {
-      detail::PartsOf<Traits, Operand::A>::verify(operands, schedule.problem);
-      detail::PartsOf<Traits, Operand::B>::verify(operands, schedule.problem);
-    }
+    if constexpr (!kSpecialized) verify(operands, schedule.problem, 0);
 
     mainloop.run(
         detail::AwaitedWork<Scheduler, !kAdmitsLate>{scheduler}, backlog,
@@ -159,10 +156,18 @@ struct GemmPipelined {
           if constexpr (!kSpecialized) epilogue.prefetch(work, member);
           epilogue.apply(work, sums, member, backlog);
         });
+    // The producer's last warp mostly has nothing to do, so nobody waits for its loads.
+    if constexpr (kSpecialized) verify(operands, schedule.problem, detail::kWarpgroupWarps - 1);
     epilogue.retire();
   }
 
  private:
+  KUKRI_DEVICE static void verify(const Operands<Traits>& operands, const ProblemShape& problem, int warp) {
+    if (arch::thread_index() / 32 != warp) return;
+    detail::PartsOf<Traits, Operand::A>::verify(operands, problem);
+    detail::PartsOf<Traits, Operand::B>::verify(operands, problem);
+  }
+
   using Slices = detail::WorkspacePartials<Traits>;
   static constexpr bool kMayCluster = Traits::kBlueprint.cluster_size > 1;
   static constexpr bool kSpecialized = Traits::kBlueprint.specialized();

@@ -58,7 +58,7 @@ struct MatrixParts {
     KUKRI_DEVICE static bool mend(SharedAddress /*stage*/, int /*thread*/) { return false; }
   };
 
-  /// Checks what only the device can see. The block's last warp calls it, while it would wait for the first stage.
+  /// Checks what only the device can see. One warp of each block calls it.
   KUKRI_DEVICE static void verify(const Operands<Traits>& /*operands*/, const ProblemShape& /*problem*/) {}
 
   /// Whether the tile may hold something past the end of a work item's K. TMA runs on into the next problem.

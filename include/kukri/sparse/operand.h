@@ -29,7 +29,7 @@ struct Sparsity {
   }
 
   static constexpr OperandNeeds of(DataType element) {
-    return OperandNeeds{.encoding = SparseRecord{size_of(element)}.encoding()}.with<Sparsity>();
+    return OperandNeeds{.steady = true, .encoding = SparseRecord{size_of(element)}.encoding()}.with<Sparsity>();
   }
 };
 

@@ -32,7 +32,9 @@ struct OnTriangleRules {
   }
 
   static constexpr OperandNeeds around(const OperandNeeds& inner) {
-    return in_triangle_set(inner.with<OnTriangleRules>());
+    OperandNeeds needs = in_triangle_set(inner.with<OnTriangleRules>());
+    needs.steady = true;
+    return needs;
   }
 };
 

@@ -204,7 +204,10 @@ class Wgmma {
     constexpr OperandTile tile = Factors::kSecondTile;
     OperandTile fitted = tile;
     if constexpr (kWidthStep > 0) fitted.layout.lines = second_lines_;
-    return descriptor(tile, stage / 16 + second_origin_ + fitted.plain_offset(section * kSectionColumns, k) / 16);
+    const u32 offset = fitted.plain_offset(section * kSectionColumns, k) / 16;
+    // Decoding is bound by issuing, and this form takes fewer instructions between its bursts.
+    if constexpr (kDecodes && kWidthStep == 0) return descriptor(tile, stage / 16 + second_origin_) + offset;
+    return descriptor(tile, stage / 16 + second_origin_ + offset);
   }
 
   /// Between one strip's wait and the next one's issue, the warpgroup has nothing in the tensor cores. So all else that
