@@ -98,20 +98,21 @@ gtest_discover_tests(
 add_test(NAME gpu COMMAND kukri_tests)
 set_tests_properties(gpu PROPERTIES SKIP_RETURN_CODE ${KUKRI_SKIPPED} ENVIRONMENT "${environment}")
 
+# With their cost they start first, and the short tests fill the cores at the end.
 file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)
 foreach(script IN LISTS scripts)
   add_test(NAME ${script} COMMAND Python3::Interpreter -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/${script})
-  set_tests_properties(${script} PROPERTIES ENVIRONMENT "${environment}")
+  set_tests_properties(${script} PROPERTIES ENVIRONMENT "${environment}" COST 100)
 endforeach()
 
-# They come last, so that they find their kernels in the cache.
+# They follow the others, so that they find their kernels in the cache.
 list(FILTER scripts INCLUDE REGEX ^python/)
 foreach(age IN ITEMS oldest newest)
   string(TOUPPER KUKRI_${age}_TORCH folder)
   set(${folder} "" CACHE PATH "A folder of Python packages with the ${age} PyTorch that the manual names")
   if(${folder})
     add_test(NAME ${age}_torch COMMAND Python3::Interpreter -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python)
-    set_tests_properties(${age}_torch PROPERTIES DEPENDS "${scripts}" ENVIRONMENT
+    set_tests_properties(${age}_torch PROPERTIES DEPENDS "${scripts}" COST 200 ENVIRONMENT
                                                  "${environment};CUDA_VISIBLE_DEVICES=;KUKRI_TORCH=${age};PYTHONPATH=${${folder}}")
   endif()
 endforeach()

@@ -50,8 +50,7 @@ need_build_tools() {
 
 need_test_tools() {
   need_debian_packages chromium doxygen doxygen-awesome-css fonts-dejavu-core git libgmock-dev libgtest-dev librapidcheck-dev python3-dev time
-  need_python_packages auditwheel==6.8.2 numpy==2.4.6 patchelf==0.19.3.0 peft==0.22.0 pytest==8.4.2 safetensors==0.8.0 \
-    scipy==1.17.1 torch==2.11.0 tqdm==4.70.2 transformers==5.27.1
+  need_python_packages pytest==8.4.2
   command -v nvdisasm >/dev/null && return 0
   need_python_packages nvidia-cuda-nvdisasm==13.2.86
   ln -sf "$PWD"/.deps/venv/lib/python3*/site-packages/nvidia/cu13/bin/nvdisasm .deps/venv/bin/
@@ -73,8 +72,10 @@ need_other_torch() {
   echo "$*" >"$folder/installed"
 }
 
-# The oldest and the newest PyTorch that docs/python.md names.
-need_other_torches() {
+# What only the running tests need. It includes the oldest and the newest PyTorch that docs/python.md names.
+need_test_packages() {
+  need_python_packages auditwheel==6.8.2 numpy==2.4.6 patchelf==0.19.3.0 peft==0.22.0 safetensors==0.8.0 scipy==1.17.1 \
+    torch==2.11.0 tqdm==4.70.2 transformers==5.27.1
   need_other_torch oldest torch==2.5.0 sympy==1.13.1 nvidia-cublas-cu12==12.4.5.8 nvidia-cuda-cupti-cu12==12.4.127 \
     nvidia-cuda-runtime-cu12==12.4.127 nvidia-cufft-cu12==11.2.1.3 nvidia-curand-cu12==10.3.5.147 \
     nvidia-cusparse-cu12==12.3.1.170 nvidia-nvjitlink-cu12==12.4.127

@@ -130,7 +130,7 @@ def resnet_training(batch: int = 128) -> list[Step]:
 
     torch.backends.cudnn.benchmark = True
     images = normal(batch, 224, 224, 3).movedim(-1, 1)
-    model: Any = transformers.ResNetForImageClassification(transformers.ResNetConfig(num_labels=1000))
+    model: Any = transformers.ResNetForImageClassification(transformers.ResNetConfig.from_dict({"num_labels": 1000}))
     models = both(model.to(images, memory_format=torch.channels_last))
     labels = torch.randint(1000, (batch,), device=images.device)
     # Untrained, it is so sensitive to rounding that the two sides' gradients would not agree.

@@ -1,14 +1,18 @@
 """Times whole models and layers with Kukri, beside stock PyTorch in the same mode. It needs the kukri package."""
 
 import argparse
+import multiprocessing
 import statistics
+import sys
 import time
+from multiprocessing.synchronize import Barrier, Lock
 
 import torch
 from model_cases import CASES, Step
 
 ROUNDS = 7
 ROUND_SECONDS = 0.05
+MOST_COMPILING_SECONDS = 900
 
 
 def microseconds(step: Step, calls: int, host_only: bool) -> float:
@@ -55,14 +59,42 @@ def compare(name: str, steps: list[Step]) -> None:
     )
 
 
+def compare_in_turn(name: str, ready: Barrier, turn: Lock) -> None:
+    try:
+        steps = checked_steps(name)
+        torch.cuda.empty_cache()
+    finally:
+        ready.wait()
+    with turn:
+        compare(name, steps)
+        torch.cuda.empty_cache()
+
+
+def compare_together(names: list[str]) -> bool:
+    """The cases compile side by side, each in its own process. When all have, they are timed one by one."""
+    context = multiprocessing.get_context("spawn")
+    ready, turn = context.Barrier(len(names), timeout=MOST_COMPILING_SECONDS), context.Lock()
+    processes = [context.Process(target=compare_in_turn, args=(name, ready, turn), name=name) for name in names]
+    for process in processes:
+        process.start()
+    for process in processes:
+        process.join()
+    return all(process.exitcode == 0 for process in processes)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", default=list(CASES), help=f"any of {', '.join(CASES)}")
-    names = parser.parse_args().cases
-    if unknown := set(names) - set(CASES):
+    parser.add_argument("--jobs", type=int, default=9, help="how many cases compile at once (default: %(default)s)")
+    options = parser.parse_args()
+    if unknown := set(options.cases) - set(CASES):
         parser.error(f"there is no case named {', '.join(unknown)}")
-    for name in names:
-        compare(name, checked_steps(name))
+    if options.jobs < 1:
+        parser.error("--jobs must be at least 1")
+    # Neighbours in the list need similar amounts of memory, so they go to different batches.
+    batches = -(-len(options.cases) // options.jobs)
+    passed = [compare_together(options.cases[i::batches]) for i in range(batches)]
+    sys.exit(not all(passed))
 
 
 if __name__ == "__main__":

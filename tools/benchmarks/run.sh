@@ -16,10 +16,7 @@ declare -A benchmarks=(
   [other_kernels]="$profiler --workloads=tools/profiler/other_kernels.csv"
   [convolutions]="$profiler --operation=conv2d --workloads=tools/profiler/convolutions.csv"
   [sparse]="$profiler --operation=spgemm --workloads=tools/profiler/sparse.csv"
-  [rank_k]="$profiler --operation=rank_k --A=f32,f64 --n=4096,8192 --k=4096,8192"
-  [rank_2k]="$profiler --operation=rank_2k --A=f32,f64 --n=4096,8192 --k=4096,8192"
-  [trmm]="$profiler --operation=trmm --A=f32,f64 --m=4096,8192 --n=4096,8192"
-  [symm]="$profiler --operation=symm --A=f32,f64 --m=4096,8192 --n=4096,8192"
+  [depthwise]="$profiler --operation=conv2d --n=128 --h=28 --w=28 --c=192 --k=192 --g=192"
   [list_16]="$profiler --batching=list --batch_count=16 --m=4096 --n=4096 --k=4096"
   [list_256]="$profiler --batching=list --batch_count=256 --m=4096 --n=4096 --k=4096 --verification-enabled=false"
   [autotune]="$profiler --m=4096 --n=4096 --k=4096 --autotune"
@@ -27,6 +24,14 @@ declare -A benchmarks=(
   [cutlass_2x]="build/bin/cutlass_2x --size=4096 --iterations=20"
   [host_time]=build/bin/kukri_host_time
 )
+for size in 4096 8192; do
+  for operation in rank_k rank_2k; do
+    benchmarks[${operation}_$size]="$profiler --operation=$operation --A=f32,f64 --n=$size --k=$size"
+  done
+  for operation in trmm symm; do
+    benchmarks[${operation}_$size]="$profiler --operation=$operation --A=f32,f64 --m=$size --n=$size"
+  done
+done
 for script in against_pytorch cold_model cold_sweep compile_time fused_jobs header_speed pytorch_models; do
   benchmarks[$script]="python tools/benchmarks/$script.py"
 done
