@@ -92,14 +92,14 @@ class ConvPlanner {
            (!is_thin || role_of(shape.pass, static_cast<Operand>(index)) != ConvRole::Patches);
   }
 
-  static Status fit(const Call& call, const Blueprint& blueprint, ProblemShape& problem, ProblemParams& params) {
+  static Status fit(const Call& call, const Blueprint& blueprint, const OperandPlan* matrices, ProblemShape& problem,
+                    ProblemParams& params) {
     if (problem.k == 0) return {};
     const ConvShape shape = shape_of(call);
     const Walk walk = make_walk(shape, blueprint);
     for (int i = 0; i < 2 && blueprint.specialized(); ++i) {
       const auto operand = static_cast<Operand>(i);
-      const char* const obstacle =
-          tma_obstacle(shape, walk, operand, plan_operand(i, blueprint, call).view, blueprint.tile(operand));
+      const char* const obstacle = tma_obstacle(shape, walk, operand, matrices[i].view, blueprint.tile(operand));
       if (obstacle == nullptr) continue;
       return {StatusCode::NotSupported, "TMA cannot fetch %s; name Loop::Multistage, or leave the kernel open",
               obstacle};

@@ -10,6 +10,7 @@ namespace kukri::detail {
 
 struct Binding;
 struct Call;
+struct OperandPlan;
 struct Tensor;
 
 /// What a kind of tensor does for itself on the host. Any member may be null.
@@ -40,8 +41,9 @@ struct ProblemPlanner {
   const char* noun = "matrices";
   /// Cuts the tensors into its problems, once the call has them all.
   void (*arrange)(Call& call) = nullptr;
-  /// Tells a kernel's K and parameters, or why that kernel cannot take the call.
-  Status (*fit)(const Call& call, const Blueprint& blueprint, ProblemShape& problem, ProblemParams& params) = nullptr;
+  /// Tells a kernel's K and parameters, or why it cannot take the call. `matrices` are the operands as it reads them.
+  Status (*fit)(const Call& call, const Blueprint& blueprint, const OperandPlan* matrices, ProblemShape& problem,
+                ProblemParams& params) = nullptr;
   bool needs_whole_matrices = false;  ///< Whether the product may be cut into pieces only along the batch.
 };
 

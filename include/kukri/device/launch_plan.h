@@ -121,7 +121,7 @@ inline Status make_plan(const Blueprint& blueprint, int slices, const Call& call
   if (plan.of(Operand::A).view.columns > kMaxExtent) return too_large();
   if (problem.k > 0 && blueprint.arithmetic.split) problem.k = static_cast<int>(plan.of(Operand::A).view.columns);
   ProblemParams params = call.problem_params;
-  if (call.problems->fit != nullptr) KUKRI_TRY(call.problems->fit(call, blueprint, problem, params));
+  if (call.problems->fit != nullptr) KUKRI_TRY(call.problems->fit(call, blueprint, plan.matrices, problem, params));
 
   Schedule& schedule = plan.schedule = Schedule::in_tiles(problem, params, config);
   const double units = count_units(schedule, blueprint, call);

@@ -83,7 +83,8 @@ class StructurePlanner {
     call.problem_params = ProblemParams::of(params);
   }
 
-  static Status fit(const Call& call, const Blueprint& blueprint, ProblemShape& problem, ProblemParams& erased) {
+  static Status fit(const Call& call, const Blueprint& blueprint, const OperandPlan* /*matrices*/,
+                    ProblemShape& problem, ProblemParams& erased) {
     Params params = erased.as<Params>();
     const Config config = blueprint.output_config();
     params.stretch = blueprint.arithmetic.split ? 2 : 1;
