@@ -29,10 +29,18 @@ def _fill_statistics(
     return launch(tensors, precision(x.dtype))
 
 
-def _gradients_results(x: Tensor, weight: Tensor, *more: Any) -> list[Result]:
+def _gradients_results(
+    x: Tensor,
+    weight: Tensor,
+    bias: Tensor | None,
+    labels: Tensor,
+    shares: Tensor,
+    wanted: list[bool],
+    totals: Tensor | None,
+) -> list[Result]:
     """The sum of the losses by their shares, and its gradients. Those that are not wanted are empty."""
     whole = (x.shape, x.dtype), (weight.shape, weight.dtype), (weight.shape[:1], wide(x))
-    return [((), wide(x)), *((shape if on else (0,), t) for (shape, t), on in zip(whole, more[3], strict=True))]
+    return [((), wide(x)), *((shape if on else (0,), t) for (shape, t), on in zip(whole, wanted, strict=True))]
 
 
 def _fill_gradients(total: Tensor, *others: Any) -> None:

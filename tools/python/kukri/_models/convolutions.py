@@ -4,7 +4,6 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.autograd import forward_ad
 
 from .._conv import conv2d, conv3d
 from .._types import any_autocast, autocast_type
@@ -19,10 +18,6 @@ def is_stock(kind: Any) -> bool:
     return any(kind.forward is base.forward and kind._conv_forward is base._conv_forward for base in CLASSES)
 
 
-def _type_of(tensor: Tensor) -> torch.dtype:
-    return autocast_type(tensor) if any_autocast() else tensor.dtype
-
-
 def objection(layer: Any) -> str:
     """Why a convolution stays with PyTorch, if it does."""
     weight = layer.weight
@@ -30,7 +25,7 @@ def objection(layer: Any) -> str:
         return why
     if type(weight) not in (Tensor, nn.Parameter):
         return "the convolution's weight is sharded"
-    if _type_of(weight) == torch.float32:
+    if (autocast_type(weight) if any_autocast() else weight.dtype) == torch.float32:
         return "the convolution is in float32"
     if weight.stride(1) != 1 or weight.stride(-1) != weight.shape[1]:
         return "the convolution's weight does not have its channels last"
@@ -40,13 +35,10 @@ def objection(layer: Any) -> str:
 
 
 def _takes(layer: Any, x: Any) -> bool:
-    """A call that PyTorch would refuse is left to it as well, so that the error is the usual one."""
-    if type(x) is not Tensor or objection(layer) or x.is_nested or x.layout != torch.strided:
+    if type(x) is not Tensor or objection(layer) or not layers.can_multiply(x, weight := layer.weight):
         return False
-    weight = layer.weight
-    if x.dim() != weight.dim() or x.shape[1] != weight.shape[1] or x.stride(1) != 1:
-        return False
-    return _type_of(x) == _type_of(weight) and x.device == weight.device and forward_ad._current_level < 0
+    fits: bool = x.dim() == weight.dim() and x.shape[1] == weight.shape[1] and x.stride(1) == 1
+    return fits
 
 
 def forward(self: Any, input: Tensor) -> Tensor:

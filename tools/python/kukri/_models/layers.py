@@ -43,14 +43,20 @@ def objection(weight: Tensor) -> str:
     return (_traced_device_objection if torch.compiler.is_compiling() else _device_objection)(weight.device)
 
 
-def takes(x: Any, weight: Tensor) -> bool:
-    """A call that PyTorch would refuse is left to it as well, so that the error is the usual one."""
-    if type(x) not in _TENSORS or objection(weight) or x.is_nested or x.layout != torch.strided:
+def can_multiply(x: Tensor, weight: Tensor) -> bool:
+    """Shapes aside. A call that PyTorch would refuse is left to it as well, so that the error is the usual one."""
+    if x.is_nested or x.layout != torch.strided:
         return False
     if x.dtype != weight.dtype and not (any_autocast() and autocast_type(x) == autocast_type(weight)):
         return False
-    fits = x.dim() > 0 and weight.dim() == 2 and x.shape[-1] == weight.shape[1]
-    return fits and x.device == weight.device and forward_ad._current_level < 0
+    return x.device == weight.device and forward_ad._current_level < 0
+
+
+def takes(x: Any, weight: Tensor) -> bool:
+    if type(x) not in _TENSORS or objection(weight) or not can_multiply(x, weight):
+        return False
+    fits: bool = x.dim() > 0 and weight.dim() == 2 and x.shape[-1] == weight.shape[1]
+    return fits
 
 
 def any_linear(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
