@@ -3,14 +3,32 @@
 namespace kukri::test::linear_combination_test {
 namespace {
 
+constexpr Config kCooperative{.tile = {128, 256, 64}, .cluster = {2, 1}};
+
 const Subject kSubjects[] = {
-    scaled<Rows<bf16>, Columns<bf16>, Rows<bf16>, Config{.tile = {128, 256, 64}, .cluster = {2, 1}}>("bf16"),
+    scaled<Rows<bf16>, Columns<bf16>, Rows<bf16>, kCooperative>("bf16"),
     scaled<Rows<f16>, Rows<f16>, Columns<f32>, Config{.tile = {64, 136, 64}, .teams = 2}>("f32_transposing"),
     scaled<Rows<cf32>, Rows<cf32>, Rows<cf32>, Config{.tile = {32, 32}}>("cf32_multistage"),
 };
 
 INSTANTIATE_TEST_SUITE_P(LinearCombination, AnyScalars, testing::ValuesIn(kSubjects),
                          testing::PrintToStringParamName());
+
+using Combination = decltype(linear_combination(Rows<bf16>{}, 1, 1, Rows<bf16>{}));
+static_assert(KernelTraits<Rows<bf16>, Columns<bf16>, Combination, kCooperative>::kBlueprint.epilogue.early_input == 0);
+
+// A tile has no step, too few steps or enough steps to spread the loads over.
+TEST(EarlyInput, ArrivesWhateverTheLengthOfTheTile) {
+  for (const int k : {64, 320, 768}) {
+    EXPECT_TRUE(computes(kSubjects[0],
+                         {.m = 250, .n = 760, .k = k, .beta = 2, .in_place = k == 320, .options = {.max_sms = 2}}));
+  }
+}
+
+TEST(EarlyInput, MayBeUnaligned) {
+  EXPECT_TRUE(
+      computes(kSubjects[0], {.m = 130, .n = 515, .k = 320, .beta = 1, .c = {.offset = 1}, .options = {.max_sms = 2}}));
+}
 
 }  // namespace
 }  // namespace kukri::test::linear_combination_test

@@ -13,15 +13,15 @@ declare -A benchmarks=(
   [serving]="$profiler --workloads=tools/profiler/serving.csv"
   [degenerate]="python tools/fit/problems.py degenerate 100 77 | $profiler --workloads=/dev/stdin"
   [random]="python tools/fit/problems.py uniform 200 1 | $profiler --workloads=/dev/stdin"
+  [fusions]="$profiler --workloads=tools/profiler/fusions.csv"
   [other_kernels]="$profiler --workloads=tools/profiler/other_kernels.csv"
   [convolutions]="$profiler --operation=conv2d --workloads=tools/profiler/convolutions.csv"
   [sparse]="$profiler --operation=spgemm --workloads=tools/profiler/sparse.csv"
   [depthwise]="$profiler --operation=conv2d --n=128 --h=28 --w=28 --c=192 --k=192 --g=192"
   [list_16]="$profiler --batching=list --batch_count=16 --m=4096 --n=4096 --k=4096"
   [list_256]="$profiler --batching=list --batch_count=256 --m=4096 --n=4096 --k=4096 --verification-enabled=false"
-  [autotune]="$profiler --m=4096 --n=4096 --k=4096 --autotune"
+  [autotune]="$profiler --m=4096 --n=4096 --k=4096 --autotune --budget=20"
   [ladder]=build/bin/12_ladder
-  [cutlass_2x]="build/bin/cutlass_2x --size=4096 --iterations=20"
   [host_time]=build/bin/kukri_host_time
 )
 for size in 4096 8192; do
@@ -35,7 +35,6 @@ done
 for script in against_pytorch cold_model cold_sweep compile_time fused_jobs header_speed pytorch_models; do
   benchmarks[$script]="python tools/benchmarks/$script.py"
 done
-benchmarks[pytorch_convolutions]="python tools/benchmarks/convolutions.py"
 
 mapfile -t names < <(printf '%s\n' "${!benchmarks[@]}" | sort)
 if [[ ${1:-} == --list ]]; then

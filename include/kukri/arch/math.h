@@ -61,6 +61,13 @@ KUKRI_HOST_DEVICE u32 quotient(u32 dividend, u32 divisor) {
   return static_cast<u32>((static_cast<f32>(dividend) + 0.5F) * reciprocal(static_cast<f32>(divisor)));
 }
 
+/// Takes the lowest digit off a number, which is fastest if that is small.
+KUKRI_HOST_DEVICE int take_digit(u32& number, u32 base) {
+  const u32 all = number;
+  number = quotient(all, base);
+  return static_cast<int>(all - number * base);
+}
+
 /// `bits & mask | others`. With two constants, the compiler would make two instructions of it.
 KUKRI_HOST_DEVICE u32 mask_and_set(u32 bits, u32 mask, u32 others) {
 #ifdef __CUDA_ARCH__

@@ -108,4 +108,10 @@ KUKRI_DEVICE void admit_next_kernel() {
 #endif
 }
 
+/// Keeps the compiler from working a word out anew wherever it is used, or from using it any earlier.
+template <class T>
+KUKRI_DEVICE void keep_in_register(T& value) {
+  asm volatile("" : "+r"(value));
+}
+
 }  // namespace kukri::arch

@@ -62,9 +62,6 @@ KUKRI_DEVICE void forget_registers(Array<u32, kCount>& registers) {
   for (int i = 0; i < kCount; ++i) asm volatile("" : "=r"(registers[i]));
 }
 
-/// Keeps the compiler from working a value out anew wherever it is used.
-KUKRI_DEVICE void keep_in_register(u32& value) { asm volatile("" : "+r"(value)); }
-
 // The registers that are only read are declared as written too. That puts them before the accumulators, where their
 // operand numbers are the same for every width.
 // clang-format off

@@ -97,11 +97,14 @@ class Estimator {
   }
 
   double math_cycles() const {
-    const int warpgroups = blueprint_.multiplies_ahead ? larger(2, blueprint_.team_warps / kWarpgroupWarps) : 2;
+    const bool decoded = blueprint_.signature.b_needs.decoded();
+    const int own = blueprint_.team_warps / kWarpgroupWarps;
+    // Decoding is bound by issuing, so other blocks fill a lone warpgroup's pauses.
+    const int warpgroups = decoded ? own : blueprint_.multiplies_ahead ? larger(2, own) : 2;
     double cycles = larger(step_.math_cycles, step_.shared_cycles) + warpgroups * gpu_.step_cycles;
-    // Nothing hides the jump to the width of a sparse instruction.
-    if (blueprint_.sparse() && blueprint_.elastic()) cycles += gpu_.step_cycles;
-    if (blueprint_.signature.b_needs.decoded()) {
+    // Nothing hides the jump to the width of an instruction that waits for its operand's registers.
+    if (blueprint_.decodes && blueprint_.elastic()) cycles += gpu_.step_cycles;
+    if (decoded) {
       const double effort = blueprint_.signature.b_needs.encoding.effort / 100.0;
       cycles += gpu_.decode_cycles * effort * config_.tile.n * config_.tile.k / 128;
     }
@@ -150,8 +153,11 @@ class Estimator {
     const bool across = layout.fragment.transposed == (blueprint_.signature.d().layout == RowMajor);
     const double short_lines = across ? outputs / layout.fragment.atom_rows() : 0;
     // An input's chunk is fetched only when a buffer is free. A second team hides the wait.
-    const int waits = ports_.reads && config_.teams == 1 ? larger(0, chunks - layout.sets) : 0;
-    return waits * gpu_.latency + cycling(short_lines * gpu_.line_cycles) + chunks * gpu_.chunk_time +
+    const int buffered = layout.early_input < 0 ? chunks : smaller(chunks, layout.chunks - layout.held);
+    const int waits = ports_.reads && config_.teams == 1 ? larger(0, buffered - layout.sets) : 0;
+    // The others are fetched and loaded between steps, each of which is felt as much as a chunk.
+    const int turns = ports_.reads ? 2 * (chunks - buffered) : 0;
+    return waits * gpu_.latency + cycling(short_lines * gpu_.line_cycles) + (chunks + turns) * gpu_.chunk_time +
            moving(outputs * ports_.element_bytes, gpu_.store_rate) +
            outputs * ports_.unaligned * gpu_.element_time / 1000 + cycling(outputs * functor_cost_ / 128);
   }

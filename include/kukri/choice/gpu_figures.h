@@ -23,7 +23,7 @@ namespace kukri::detail {
   X(cluster_rate, 25, "GB/s", "Of sums from one SM to another") \
   X(line_cycles, 1.2, "cycles", "In which TMA fetches from one cache line") \
   X(zero_cycles, 5.5, "cycles", "In which it fills a line with zeros") \
-  X(step_cycles, 40, "cycles", "What each warpgroup adds to the arithmetic of a step. Two count at least") \
+  X(step_cycles, 40, "cycles", "What each warpgroup adds to the arithmetic of a step. Mostly two count at least") \
   X(copy_cycles, 6, "cycles", "In which threads copy 128 bytes through their registers") \
   X(decode_cycles, 3.5, "cycles", "In which an SM decodes 128 elements of an operand") \
   X(issue_cycles, 0.6, "cycles", "Of an SM, for an instruction of a direct kernel's warp") \

@@ -142,7 +142,8 @@ struct LaunchLoad {
     sms = blocks > device.sm_count ? ceil(1.0 * blocks / config.blocks_per_sm) : blocks;
     const double most_together = ceil(blocks / sms);
     // Blocks that start beside a pass go where it has left room, so some SMs get two while others have none.
-    if (plan.combines() && blueprint.specialized() && most_together > 1 && launched <= sms) sms /= 2;
+    if ((plan.combines() || plan.repacks()) && blueprint.specialized() && most_together > 1 && launched <= sms)
+      sms /= 2;
     const auto [units, unit_steps] = plan.expected;
     const double slices = s.shares > 0 ? 1.0 * s.shares / s.shared_units : 1;
     const double shared = smaller<double>(s.shared_units, units);

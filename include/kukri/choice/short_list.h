@@ -189,8 +189,9 @@ class ShortList {
     constexpr Partition kSplit = Partition::SplitK;
     add_elastic({.tile = {128, 256}, .cluster = {2, 1}, .partition = kSplit, .width_step = 16}, true, 256);
     add_elastic({.tile = {128, 64}, .cluster = {1, 1, 4}, .blocks_per_sm = 2, .partition = kSplit}, true, 32);
-    add({.tile = {16, 256}, .warps = {1, 16}, .partition = Partition::StreamK});
-    add({.tile = {16, 64}, .blocks_per_sm = 4});
+    add({.tile = {128, 256}, .warps = {1, 8}, .partition = kSplit});
+    // With more stages, they would leave the next kernel's blocks no room to start early.
+    for (const int rows : {8, 16}) add({.tile = {rows, 64}, .stages = 4, .blocks_per_sm = 4});
   }
 
   /// A block of a row lies in one warp, so nothing is swapped and only a cluster splits K.

@@ -58,7 +58,8 @@ constexpr void divide_registers(Blueprint& blueprint) {
   const int asked =
       larger(blueprint.signature.a_needs.producer_registers, blueprint.signature.b_needs.producer_registers);
   const int least = larger(kLeanRegisters, asked);
-  const bool ample = blueprint.elastic() && leaving(kAmpleRegisters) - blueprint.sum_registers >= 96;
+  const int wanted = blueprint.sum_registers + (blueprint.signature.stages_inputs() ? 104 : 96);
+  const bool ample = blueprint.elastic() && leaving(kAmpleRegisters) >= wanted;
   const int roomy = larger(ample ? kAmpleRegisters : kRoomyRegisters, asked);
   if (leaving(least) <= at_launch) return;
   blueprint.consumer_registers = leaving(leaving(roomy) - blueprint.sum_registers >= 64 ? roomy : least);
@@ -116,9 +117,10 @@ constexpr int count_spare_registers(const Blueprint& blueprint) {
   const bool always_layered = config.cluster.k > 1 && !blueprint.elastic();
   if (!blueprint.multiplies_ahead || config.teams * config.blocks_per_sm > 1 || always_layered) return -1;
   // With fewer than these for addresses, ptxas 13.0 spills.
-  const int reserved = 24 + 8 * blueprint.signature.port_count +
-                       (blueprint.signature.find(PortKind::PerElement) >= 0 ? 8 : 0) +
-                       (config.partition != Partition::Whole ? 16 : 0);
+  const Signature& signature = blueprint.signature;
+  int reserved =
+      24 + (signature.find(PortKind::PerElement) >= 0 ? 8 : 0) + (config.partition != Partition::Whole ? 16 : 0);
+  for (int i = 0; i < signature.port_count; ++i) reserved += signature.ports[i].kind == PortKind::PerMatrix ? 0 : 8;
   return blueprint.consumer_registers - blueprint.sum_registers - reserved;
 }
 
@@ -135,6 +137,21 @@ constexpr int count_held_chunks(const Blueprint& blueprint) {
   const int registers = smaller(most_registers, blueprint.spare_registers - 8 * (epilogue.fragment.atoms.m - 1));
   const int per_chunk = ceil_div(epilogue.buffers[port].layout.bytes(), 32 * 4);
   return larger(0, smaller(epilogue.chunks - 1, registers / per_chunk));
+}
+
+/// A lone matrix among the inputs fits the registers of the held chunks if its elements are the size of the output's.
+constexpr int find_early_input(const Blueprint& blueprint) {
+  const Signature& signature = blueprint.signature;
+  const EpilogueLayout& epilogue = blueprint.epilogue;
+  if (blueprint.config.partition != Partition::Whole) return -1;
+  if (epilogue.held == 0 || epilogue.sets > epilogue.chunks - epilogue.held) return -1;
+  int early = -1;
+  for (int i = 0; i + 1 < signature.port_count; ++i) {
+    if (!signature.ports[i].is_staged()) continue;
+    if (early >= 0 || size_of(signature.ports[i].matrix.element) != size_of(signature.d().element)) return -1;
+    early = i;
+  }
+  return early;
 }
 
 }  // namespace detail
@@ -164,6 +181,7 @@ constexpr Blueprint make_blueprint(const Config& config, const Signature& signat
   map_shared_memory(blueprint);
   blueprint.spare_registers = count_spare_registers(blueprint);
   blueprint.epilogue.held = count_held_chunks(blueprint);
+  blueprint.epilogue.early_input = find_early_input(blueprint);
   return blueprint;
 }
 

@@ -112,7 +112,7 @@ class MatrixBoxes : public ConvBoxes<Traits, kOperand> {
     Base::Matrix::seek(work);
     if (!walk_.by_taps || this->k_ <= 0) return;
     u32 number = this->k_;
-    this->k_ = take_digit(number, walk_.tap_depth);
+    this->k_ = arch::take_digit(number, walk_.tap_depth);
     this->batch_ = static_cast<int>(number);
   }
 

@@ -8,14 +8,6 @@
 
 namespace kukri::detail {
 
-/// Takes the lowest digit off a small number.
-KUKRI_HOST_DEVICE int take_digit(u32& number, u32 base) {
-  const u32 rest = arch::quotient(number, base);
-  const u32 digit = number - rest * base;
-  number = rest;
-  return static_cast<int>(digit);
-}
-
 /// With a stride, only some taps reach an input pixel. Pixels that lie whole strides apart are one *phase*, and are
 /// reached by the same taps. Each phase of each group is one problem of a batch, with a stride of 1.
 struct Phases {
@@ -40,9 +32,9 @@ struct Phases {
     /// Those for which `phase + padding - tap * dilation` is a multiple of the stride.
     KUKRI_HOST_DEVICE Taps reaching(int phase) const {
       u32 shift = phase + padding;
-      if (take_digit(shift, gap) != 0) return {};
+      if (arch::take_digit(shift, gap) != 0) return {};
       shift *= inverse;
-      const int first = take_digit(shift, period);
+      const int first = arch::take_digit(shift, period);
       if (first >= taps) return {};
       const auto more = static_cast<int>(arch::quotient(taps - 1 - first, period));
       return {more + 1, first + more * period};
@@ -80,7 +72,7 @@ class PhaseSet : public BatchSet {
     KUKRI_UNROLL
     for (int i = 0; i < kDimensions; ++i) {
       const Phases::Side& side = params.phases.sides[i];
-      depth_ *= side.reaching(take_digit(problem, side.count)).count;
+      depth_ *= side.reaching(arch::take_digit(problem, side.count)).count;
     }
   }
 

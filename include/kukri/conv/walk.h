@@ -65,7 +65,7 @@ class Patches {
         shifts_[i] = 0;
         if (walk_.phases.count == 0) continue;
         const Phases::Side& side = walk_.phases.sides[i];
-        const int phase = take_digit(problem, side.count);
+        const int phase = arch::take_digit(problem, side.count);
         taps_[i] = side.reaching(phase);
         const u32 dilated = static_cast<u32>(taps_[i].last) * walk_.sides[i].step * side.gap;
         if (taps_[i].count > 0)
@@ -116,9 +116,9 @@ class Patches {
   /// After a patch's last term, its first comes again.
   KUKRI_DEVICE Term term(u32 number) const {
     if (number == 0) return {};
-    Term term{take_digit(number, walk_.tap_depth)};
+    Term term{arch::take_digit(number, walk_.tap_depth)};
     KUKRI_UNROLL
-    for (int i = 0; i < kDimensions; ++i) term.tap[i] = take_digit(number, count(i));
+    for (int i = 0; i < kDimensions; ++i) term.tap[i] = arch::take_digit(number, count(i));
     return term;
   }
 

@@ -32,10 +32,11 @@ struct EpilogueLayout {
   int sum_distance = 0;       ///< From a thread's sum for one matrix of B to its sum for the next.
   int cell_atoms = 0;         ///< Reductions leave a partial result for each *cell* of this many atoms.
   int chunk_atoms = 0;
-  int chunks = 0;     ///< Per warp and tile.
-  int set_bytes = 0;  ///< One buffer for each port that has one.
-  int sets = 0;       ///< Per warp: the number of chunks in flight.
-  int held = 0;       ///< The last chunks, whose results wait in registers until the next tile is under way.
+  int chunks = 0;        ///< Per warp and tile.
+  int set_bytes = 0;     ///< One buffer for each port that has one.
+  int sets = 0;          ///< Per warp: the number of chunks in flight.
+  int held = 0;          ///< The last chunks, whose results wait in registers until the next tile is under way.
+  int early_input = -1;  ///< The port, if any, whose elements for those chunks wait there before.
   StagingBuffer buffers[kMaxPorts]{};
 };
 

@@ -60,17 +60,11 @@ struct DirectKernel {
   };
 
   KUKRI_DEVICE static u32 digit(const Spread::Digit& of) {
-    const u32 shifted = arch::quotient(arch::thread_index(), of.stride);
-    return shifted - arch::quotient(shifted, of.count) * of.count;
+    u32 shifted = arch::quotient(arch::thread_index(), of.stride);
+    return arch::take_digit(shifted, of.count);
   }
 
-  /// Takes a digit off `number`.
-  KUKRI_DEVICE static u32 take(u32& number, u32 count) {
-    if (count == 1) return 0;
-    const u32 all = number;
-    number = arch::quotient(number, count);
-    return all - number * count;
-  }
+  KUKRI_DEVICE static u32 take(u32& number, u32 count) { return count == 1 ? 0 : arch::take_digit(number, count); }
 
   KUKRI_DEVICE Share share_of(u32 item, Share share) const {
     const Schedule& s = schedule;

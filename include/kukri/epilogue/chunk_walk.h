@@ -31,6 +31,9 @@ class ChunkWalk<Traits, Indices<kIn...>, Indices<kOut...>> {
   static constexpr int kChunks = Traits::kBlueprint.epilogue.chunks;
   static constexpr int kSets = Traits::kBlueprint.epilogue.sets;
   static constexpr int kHeld = Traits::kBlueprint.epilogue.held;
+  static constexpr int kEarly = Traits::kBlueprint.epilogue.early_input;
+  /// The chunks whose inputs are read from the buffers.
+  static constexpr int kBuffered = !kStagesInputs ? 0 : kEarly < 0 ? kChunks : kChunks - kHeld;
   static constexpr int kValues = kChunkValues<Traits>;
   /// A port that is not a matrix of the library's may wait for a strip's last chunk.
   static constexpr bool kSkips = (Traits::kBlueprint.signature.ports[kInputs + kOut].is_staged() && ...);
@@ -79,14 +82,19 @@ class ChunkWalk<Traits, Indices<kIn...>, Indices<kOut...>> {
                                           32 * member.warp + member.lane, none);
   }
 
-  KUKRI_DEVICE void prefetch(const Work& work, const TeamMember& member) const {
+  KUKRI_DEVICE void prefetch(const Work& work, const TeamMember& member,
+                             [[maybe_unused]] Backlog<Traits>& backlog) const {
     const Share share{work, columns(work), member, shared_};
-    (prefetch_port<Input<kIn>>(ports_[kIn], share), ...);
-    KUKRI_UNROLL_BY(1)
-    for (int i = 0; kStagesInputs && i < kSets; ++i) fetch(share, i);
+    ((kIn == kEarly ? void() : prefetch_port<Input<kIn>>(ports_[kIn], share)), ...);
+    if constexpr (kEarly >= 0) {
+      backlog.expect();
+    } else {
+      KUKRI_UNROLL_BY(1)
+      for (int i = 0; kStagesInputs && i < kSets; ++i) fetch(share, i);
+    }
   }
 
-  KUKRI_DEVICE Backlog<Traits> make_backlog() const { return {ports_[kInputs], problem_.n, shared_}; }
+  KUKRI_DEVICE Backlog<Traits> make_backlog() const { return {ports_, problem_.n, shared_}; }
 
   KUKRI_DEVICE void apply(const Work& work, const Sums<Traits>& sums, const TeamMember& member,
                           Backlog<Traits>& backlog) const {
@@ -154,23 +162,22 @@ class ChunkWalk<Traits, Indices<kIn...>, Indices<kOut...>> {
   struct OpenPorts : OpenInput<kIn>..., OpenOutput<kOut>... {};
 
   template <class Result>
-  KUKRI_DEVICE void walk(const Share& share, const Sums<Traits>& sums,
-                         [[maybe_unused]] Backlog<Traits>& backlog) const {
+  KUKRI_DEVICE void walk(const Share& share, const Sums<Traits>& sums, Backlog<Traits>& backlog) const {
     OpenPorts open{{Input<kIn>(ports_[kIn], share)}..., {Output<kOut>(ports_[kInputs + kOut], share)}...};
     KUKRI_UNROLL
     for (int i = 0; i < kChunks; ++i) {
       if (kSkips && share.is_beyond(i)) {
         // The groups of copies keep their numbers.
-        if constexpr (kStagesInputs) fetch(share, i + kSets);
+        if (i < kBuffered) fetch(share, i + kSets);
         if constexpr (kStoresByTma) arch::tma_store_commit();
         continue;
       }
       const TileChunk chunk = share.chunk(i);
-      if constexpr (kStagesInputs) {
+      if (i < kBuffered) {
         arch::copy_async_wait<kSets - 1>();
         arch::sync_warp();
       }
-      const auto results = evaluate<Result>(sums, chunk, static_cast<OpenInput<kIn>&>(open).port.read(chunk)...);
+      const auto results = evaluate<Result>(sums, chunk, read<kIn>(open, chunk, i, backlog)...);
       [[maybe_unused]] const bool held = i >= kChunks - kHeld;
       // The buffers are free once the stores that last used them have been read out.
       if constexpr (kStoresByTma) {
@@ -178,7 +185,7 @@ class ChunkWalk<Traits, Indices<kIn...>, Indices<kOut...>> {
         if (i >= kSets && !held) arch::tma_store_wait<kSets - 1>();
       }
       if constexpr (kHasBuffers) arch::sync_warp();
-      if constexpr (kStagesInputs) fetch(share, i + kSets);
+      if (i < kBuffered) fetch(share, i + kSets);
       if constexpr (kHeld > 0) {
         if (held) {
           backlog.hold(share.work, i, share_of<0>(results));
@@ -194,8 +201,17 @@ class ChunkWalk<Traits, Indices<kIn...>, Indices<kOut...>> {
     }
   }
 
+  template <int kIndex>
+  KUKRI_DEVICE static auto read(OpenInput<kIndex>& input, const TileChunk& chunk, [[maybe_unused]] int index,
+                                [[maybe_unused]] const Backlog<Traits>& backlog) {
+    if constexpr (kIndex == kEarly) {
+      if (index >= kBuffered) return input.port.values_of(backlog.input(index));
+    }
+    return input.port.read(chunk);
+  }
+
   KUKRI_DEVICE void fetch(const Share& share, int index) const {
-    if (index < kChunks) (fetch_port<kIn>(share.chunk(index)), ...);
+    if (index < kBuffered) (fetch_port<kIn>(share.chunk(index)), ...);
     arch::copy_async_commit();
   }
 

@@ -11,9 +11,10 @@ template <class T, class Traits, bool kLoud>
 constexpr bool is_epilogue() {
   KUKRI_NEEDS("an epilogue", "a constructor from (ports, functor, problem, shared)",
               T(kAny<typename Traits::Ports>, kAny<typename Traits::Fused::Functor>, ProblemShape{}, SharedAddress{}))
-  KUKRI_NEEDS("an epilogue", "a const prefetch(work, member)", fixed.prefetch(Work{}, TeamMember{}))
   KUKRI_NEEDS("an epilogue", "a const make_backlog() that returns its Backlog",
               { fixed.make_backlog() } -> Gives<typename T::Backlog>)
+  KUKRI_NEEDS("an epilogue", "a const prefetch(work, member, backlog)",
+              fixed.prefetch(Work{}, TeamMember{}, variable<typename T::Backlog>()))
   KUKRI_NEEDS("an epilogue", "a const apply(work, sums, member, backlog)",
               fixed.apply(Work{}, Sums<Traits>{}, TeamMember{}, variable<typename T::Backlog>()))
   KUKRI_NEEDS("an epilogue", "a const retire()", fixed.retire())
@@ -29,8 +30,8 @@ constexpr bool is_epilogue() {
 /// |-|-|
 /// |`T(ports, functor, problem, shared)`|Sets up, touching no global memory|
 /// |`seed(work, member, leads, none)`, if there is a `Seed`|Returns what a tile's sums start from. Only one of the blocks that share them `leads`.|
-/// |`prefetch(work, member)`|Starts fetching a tile's inputs|
-/// |`make_backlog()`|Returns a `Backlog`: a place for outputs that are stored later. The mainloop calls its `store_one(member)` until that returns false, which `empty()` tells beforehand.|
+/// |`make_backlog()`|Returns a `Backlog`: a place for loads and stores that are done while a tile is multiplied. The mainloop calls its `take_turn(work, member)` until that returns false, which `empty()` tells beforehand.|
+/// |`prefetch(work, member, backlog)`|Starts fetching a tile's inputs|
 /// |`apply(work, sums, member, backlog)`|Finishes a tile. It runs once for each, also if K is split.|
 /// |`retire()`|Keeps shared memory alive until it has been stored|
 ///
@@ -73,7 +74,9 @@ class Epilogue {
   }
 
   /// Starts fetching the first inputs of a tile.
-  KUKRI_DEVICE void prefetch(const Work& work, const TeamMember& member) const { walk_.prefetch(work, member); }
+  KUKRI_DEVICE void prefetch(const Work& work, const TeamMember& member, Backlog& backlog) const {
+    walk_.prefetch(work, member, backlog);
+  }
 
   /// An empty backlog.
   KUKRI_DEVICE Backlog make_backlog() const { return walk_.make_backlog(); }

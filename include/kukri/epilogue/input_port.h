@@ -108,17 +108,21 @@ template <class Traits, int kPort>
 class MatrixInput {
   using Source = Window<Traits, kPort>;
   using Element = typename Source::Element;
+  static constexpr int kValues = kChunkValues<Traits>;
+  static constexpr int kPrefetched = Traits::kBlueprint.config.teams == 1 ? Traits::kBlueprint.epilogue.chunks : 0;
+  using Run = Vector<Element, Source::kRun>;
+  using Elements = Array<Run, kValues / Source::kRun>;
+  using Words = Array<u32, ceil_div<int>(sizeof(Elements), 4)>;
 
  public:
   using Value = Widened<Element>;
 
-  /// The chunks that have to wait for a buffer meanwhile come as far as L2. With a second team their wait is
-  /// hidden, and these requests would only hold up the tiles.
-  KUKRI_DEVICE static void prefetch(const Slot& slot, const WarpShare<Traits>& share) {
+  /// Those before `end` of the chunks that have to wait for a buffer meanwhile come as far as L2. With a second team
+  /// their wait is hidden, and these requests would only hold up the tiles.
+  KUKRI_DEVICE static void prefetch(const Slot& slot, const WarpShare<Traits>& share, int end = kPrefetched) {
     constexpr int kSets = Traits::kBlueprint.epilogue.sets;
-    constexpr int kChunks = Traits::kBlueprint.config.teams == 1 ? Traits::kBlueprint.epilogue.chunks : 0;
     KUKRI_UNROLL_BY(1)
-    for (int i = kSets; i < kChunks && slot.data != nullptr; ++i) Source(slot, share.chunk(i)).prefetch();
+    for (int i = kSets; i < end && slot.data != nullptr; ++i) Source(slot, share.chunk(i)).prefetch();
   }
 
   /// Starts filling a chunk's buffer. The epilogue commits the copies and waits for them.
@@ -135,31 +139,62 @@ class MatrixInput {
 
   /// It loads even if the matrix is null, since a branch at each load would keep them from overlapping.
   KUKRI_DEVICE auto read(const TileChunk& chunk) const {
-    constexpr FragmentLayout fragment = Traits::kBlueprint.epilogue.fragment;
-    const Source window(slot_, chunk);
-    const bool exists = slot_.data != nullptr;
-    Array<Value, kChunkValues<Traits>> values;
-    KUKRI_UNROLL
-    for (int i = 0; i < kChunkValues<Traits>; i += Source::kInMatrices ? 8 : Source::kRun) {
-      if constexpr (Source::kInMatrices) {
-        const Array<u32, 4> pairs = arch::load_matrices<!Source::kAlongStrip>(window.matrix_line(i));
-        KUKRI_UNROLL
-        for (int j = 0; j < 8; ++j) values[i + j] = half_of(exists ? pairs[j / 2] : 0, j % 2);
-      } else {
-        const auto run =
-            arch::load_shared<Vector<Element, Source::kRun>>(window.address(fragment.within_strip(chunk.lane, i)));
-        KUKRI_UNROLL
-        for (int j = 0; j < Source::kRun; ++j) values[i + j] = exists ? widen(run[j]) : Value{};
-      }
+    if constexpr (Source::kInMatrices) {
+      return values_of(load(chunk));
+    } else {
+      return values_of(elements(chunk));
     }
-    return values;
+  }
+
+  /// The lane's share of the buffer, in as few registers as it fits.
+  KUKRI_DEVICE auto load(const TileChunk& chunk) const {
+    if constexpr (Source::kInMatrices) {
+      const Source window(slot_, chunk);
+      Array<Array<u32, 4>, kValues / 8> matrices;
+      KUKRI_UNROLL
+      for (int i = 0; i < kValues; i += 8)
+        matrices[i / 8] = arch::load_matrices<!Source::kAlongStrip>(window.matrix_line(i));
+      return reinterpret_bits<Words>(matrices);
+    } else {
+      return reinterpret_bits<Words>(elements(chunk));
+    }
+  }
+
+  KUKRI_DEVICE Array<Value, kValues> values_of(const Words& words) const {
+    if constexpr (Source::kInMatrices) {
+      Array<Value, kValues> values;
+      KUKRI_UNROLL
+      for (int i = 0; i < kValues; ++i) values[i] = half_of(exists() ? words[i / 2] : 0, i % 2);
+      return values;
+    } else {
+      return values_of(reinterpret_bits<Elements>(words));
+    }
   }
 
  private:
+  KUKRI_DEVICE bool exists() const { return slot_.data != nullptr; }
+
   KUKRI_DEVICE static Value half_of(u32 pair, int half) {
     // The toolkit's conversion would take a second instruction.
     if constexpr (kSame<Element, bf16>) return reinterpret_bits<f32>(half == 0 ? pair << 16 : pair & 0xFFFF0000);
     return widen(reinterpret_bits<Array<Element, 2>>(pair)[half]);
+  }
+
+  KUKRI_DEVICE Elements elements(const TileChunk& chunk) const {
+    constexpr FragmentLayout fragment = Traits::kBlueprint.epilogue.fragment;
+    const Source window(slot_, chunk);
+    Elements runs;
+    KUKRI_UNROLL
+    for (int i = 0; i < kValues; i += Source::kRun)
+      runs[i / Source::kRun] = arch::load_shared<Run>(window.address(fragment.within_strip(chunk.lane, i)));
+    return runs;
+  }
+
+  KUKRI_DEVICE Array<Value, kValues> values_of(const Elements& runs) const {
+    Array<Value, kValues> values;
+    KUKRI_UNROLL
+    for (int i = 0; i < kValues; ++i) values[i] = exists() ? widen(runs[i / Source::kRun][i % Source::kRun]) : Value{};
+    return values;
   }
 
  protected:

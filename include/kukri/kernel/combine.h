@@ -41,7 +41,7 @@ class Combine {
       Patch patch;
       const bool exists = number < shape.patches && find(schedule, swizzle, number, member.lane, patch);
       arch::wait_for_earlier_kernels();
-      if (exists && helper == 0) epilogue.prefetch(patch.work, member);
+      if (exists && helper == 0) epilogue.prefetch(patch.work, member, backlog);
       auto sums = Join::template nothing<Sums<Traits>>();
       if (exists) add_slices(Slices{schedule}, patch, helper, shape.helpers, sums);
       if (shape.helpers > 1) add_helpers(member, helper, shape.helpers, sums);

@@ -31,7 +31,7 @@ KUKRI_HIDDEN __global__ void __launch_bounds__(kTeamThreads<Kernel>, 1)
     for (u32 tile = arch::block_index(); tile < shape.patches; tile += arch::block_count()) {
       Work work;
       if (!slices.template find_tile<typename Kernel::Scheduler>(swizzle, tile, work)) continue;
-      epilogue.prefetch(work, member);
+      epilogue.prefetch(work, member, backlog);
       const char* partials = slices.place(work.slice, tile, member);
       auto sums = Kernel::Join::template nothing<Sums<typename Kernel::Traits>>();
       KUKRI_UNROLL_BY(1)
@@ -41,8 +41,9 @@ KUKRI_HIDDEN __global__ void __launch_bounds__(kTeamThreads<Kernel>, 1)
                                                      arch::load_global<typename Parts::Packet>(partials + offset));
         });
       }
+      work_off(backlog, work, member);
       epilogue.apply(work, sums, member, backlog);
-      while (backlog.store_one(member)) continue;
+      work_off(backlog, Work{.k_steps = 0}, member);
       arch::sync_block();
     }
     epilogue.retire();

@@ -142,7 +142,8 @@ struct GemmPipelined {
           if constexpr (kSeeded)
             mma.seed(epilogue.seed(work, member, work.slice.index + place.layer == 0,
                                    Join::template nothing<Sums<Traits>>()));
-          if (kSpecialized && layers.owns(member) && !Slices::is_partial(work)) epilogue.prefetch(work, member);
+          if (kSpecialized && layers.owns(member) && !Slices::is_partial(work))
+            epilogue.prefetch(work, member, backlog);
         },
         [&](const Work& work, Sums<Traits> sums, const TeamMember& member) {
           if (fit.borrows) {
@@ -153,7 +154,7 @@ struct GemmPipelined {
           if (!layers.owns(member)) return;
           if (Slices::is_partial(work)) return slices.store(slices.place(work.slice, rank, member), sums);
           // In the multistage mainloop, its buffers were stages until now.
-          if constexpr (!kSpecialized) epilogue.prefetch(work, member);
+          if constexpr (!kSpecialized) epilogue.prefetch(work, member, backlog);
           epilogue.apply(work, sums, member, backlog);
         });
     // The producer's last warp mostly has nothing to do, so nobody waits for its loads.

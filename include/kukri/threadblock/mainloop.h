@@ -95,6 +95,12 @@ struct Extras {
   }
 };
 
+template <class Backlog>
+KUKRI_DEVICE void work_off(Backlog& backlog, const Work& coming, const TeamMember& member) {
+  KUKRI_UNROLL_BY(1)
+  while (backlog.take_turn(coming, member)) continue;
+}
+
 }  // namespace detail
 
 /// Owns the threads of a block: it has the iterators fill the stages, and the MMA multiply them.
@@ -107,7 +113,7 @@ struct Extras {
 /// |`run(scheduler, backlog, begin, finish)`|Multiplies all of the scheduler's work|
 ///
 /// For each item, every thread of one team calls `begin(work, mma, member)` before and `finish(work, sums, member)`
-/// after. It empties the epilogue's backlog before the next `finish`, and at the end.
+/// after. It empties the epilogue's backlog between the two, and at the end.
 ///
 /// @code
 /// using Kernel = KernelFor<Traits>::WithMainloop<MultistageMainloop<Traits, MyIteratorA, MyIteratorB, MyMma>>;

@@ -23,10 +23,12 @@ class StageTail {
         a_(operands, work),
         b_(operands, work) {}
 
+  KUKRI_DEVICE bool needs_mending() const { return (A::kMendsTail || B::kMendsTail) && depth_ != kDepth; }
+
   /// Every thread of the team calls it for the item's last stage, once that is full.
   KUKRI_DEVICE void mend(SharedAddress stage, const TeamMember& member) const {
     if constexpr (A::kMendsTail || B::kMendsTail) {
-      if (depth_ == kDepth) return;
+      if (!needs_mending()) return;
       if constexpr (A::kMendsTail) A::mend_tail(stage, depth_, width_, 32 * member.warp + member.lane);
       if constexpr (B::kMendsTail) B::mend_tail(stage, depth_, width_, 32 * member.warp + member.lane);
       publish(member);

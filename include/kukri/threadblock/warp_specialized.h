@@ -32,8 +32,8 @@ class WarpSpecializedMainloop {
   /// Whether a consumer finds its next item while it multiplies, and not while the tensor cores wait for it.
   static constexpr bool kFindsAhead = Traits::kBlueprint.spare_registers >= 0;
 
-  /// Between two stores from the backlog. A buffer drains within them.
-  static constexpr int kStepsPerStore = 3;
+  /// A buffer drains or fills within three steps. With an early input, only every other turn needs the same one.
+  static constexpr int kStepsPerTurn = Traits::kBlueprint.epilogue.early_input < 0 ? 3 : 2;
 
  public:
   using KernelTraits = Traits;
@@ -61,8 +61,8 @@ class WarpSpecializedMainloop {
     Producer::prefetch_maps(operands);
   }
 
-  /// A warpgroup that has no rows in an item may leave out `begin` and `finish`. What `finish` leaves in the backlog is
-  /// stored during the next item.
+  /// A warpgroup that has no rows in an item may leave out `begin` and `finish`. The backlog takes its turns
+  /// between an item's first steps.
   template <class Scheduler, class Backlog, class Begin, class Finish>
   KUKRI_DEVICE void run(const Scheduler& scheduler, Backlog& backlog, Begin begin, Finish finish) const {
     // Coming from a shuffle, the index is known to be uniform, and so are the addresses derived from it.
@@ -121,13 +121,7 @@ class WarpSpecializedMainloop {
         finish(work, multiply(mma, work, position, member, cursor, backlog), member);
       }
     }
-    store_all(backlog, member);
-  }
-
-  template <class Backlog>
-  KUKRI_DEVICE static void store_all(Backlog& backlog, const TeamMember& member) {
-    KUKRI_UNROLL_BY(1)
-    while (backlog.store_one(member)) continue;
+    detail::work_off(backlog, Work{.k_steps = 0}, member);
   }
 
   /// Lets the stages pass, and leaves the tensor cores to the other warpgroups.
@@ -168,7 +162,7 @@ class WarpSpecializedMainloop {
       };
       if (!kLooksAhead) pipeline_.wait(current);
       if (last) pipeline_.pass_turn(member);
-      if (last) tail.mend(stage, member);
+      if (kLags && last) tail.mend(stage, member);
       tail.screen(stage, first, last, member);
       if constexpr (Producer::kThreadsFill) arch::fence_async_proxy();
       mma.step(SharedAddress{stage}, first, [&](int part, int parts) {
@@ -194,15 +188,26 @@ class WarpSpecializedMainloop {
       KUKRI_UNROLL_BY(1)
       do {
         opens = !kPeels && done == 0;
-        const int pause = opens ? 1 : backlog.empty() ? steps : detail::smaller(steps, done + kStepsPerStore);
+        const int pause = opens ? 1 : backlog.empty() ? steps : detail::smaller(steps, done + kStepsPerTurn);
         KUKRI_UNROLL_BY(1)
         for (; done < pause; ++done) step(opens, done + 1 == steps);
         if (opens) cursor.look_ahead();
-      } while (opens || backlog.store_one(member));
+      } while (opens || backlog.take_turn(work, member));
     } else {
       cursor.look_ahead();
-      if constexpr (!detail::kSame<Multiplier, Bystander>) store_all(backlog, member);
-      detail::repeat(steps, [&](int done) { step(done == 0, done + 1 == steps); });
+      if constexpr (!detail::kSame<Multiplier, Bystander>) detail::work_off(backlog, work, member);
+      // Mending stays out of the inner loop too, which it would cost its uniform registers.
+      int done = 0;
+      KUKRI_UNROLL_BY(1)
+      do {
+        const bool mends = tail.needs_mending() && done + 1 == steps;
+        if (mends) pipeline_.wait(position);
+        if (mends) tail.mend(stage, member);
+        const int pause = tail.needs_mending() && !mends ? steps - 1 : steps;
+        KUKRI_UNROLL_BY(1)
+        do step(done == 0, done + 1 == steps);
+        while (++done < pause);
+      } while (tail.needs_mending() && done < steps);
     }
     const auto sums = mma.finish();
     if constexpr (kLags) pipeline_.release(previous, member.lane);

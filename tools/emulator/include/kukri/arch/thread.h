@@ -44,4 +44,7 @@ void grow_registers() {
 inline void wait_for_earlier_kernels() {}
 inline void admit_next_kernel() {}
 
+template <class T>
+inline void keep_in_register(T& /*value*/) {}
+
 }  // namespace kukri::arch

@@ -31,8 +31,6 @@ void forget_registers(Array<u32, kCount>& registers) {
   for (u32& each : registers.values) each = 0x7FFF7FFF;
 }
 
-inline void keep_in_register(u32& /*value*/) {}
-
 template <MmaOperation kOp>
 void wgmma(u32* d, u64 a, u64 b, bool accumulate) {
   emulator::wgmma(kOp, d, a, nullptr, b, accumulate);
