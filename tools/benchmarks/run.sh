@@ -35,6 +35,7 @@ done
 for script in against_pytorch cold_model cold_sweep compile_time fused_jobs header_speed pytorch_models; do
   benchmarks[$script]="python tools/benchmarks/$script.py"
 done
+benchmarks[compile_time]+=" --runs 4"
 
 mapfile -t names < <(printf '%s\n' "${!benchmarks[@]}" | sort)
 if [[ ${1:-} == --list ]]; then
