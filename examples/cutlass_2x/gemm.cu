@@ -43,7 +43,7 @@ int main(int argc, const char** argv) try {
   d.sync_host();
 
   // The host checks the first rows.
-  const int rows = size < 2 ? size : 2;
+  const int rows = size < 16 ? size : 16;
   cutlass::HostTensor<Element, Rows> expected({rows, size});
   const host::Gemm<Element, Rows, Element, Columns, Element, Rows, float, float> reference;
   reference({rows, size, size}, 1, a.host_ref(), b.host_ref(), 0, expected.host_ref());

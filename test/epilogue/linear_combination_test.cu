@@ -19,7 +19,7 @@ static_assert(KernelTraits<Rows<bf16>, Columns<bf16>, Combination, kCooperative>
 
 // A tile has no step, too few steps or enough steps to spread the loads over.
 TEST(EarlyInput, ArrivesWhateverTheLengthOfTheTile) {
-  for (const int k : {64, 320, 768}) {
+  for (const int k : {64, 320, 768, 1088}) {
     EXPECT_TRUE(computes(kSubjects[0],
                          {.m = 250, .n = 760, .k = k, .beta = 2, .in_place = k == 320, .options = {.max_sms = 2}}));
   }

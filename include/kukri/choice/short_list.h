@@ -190,7 +190,7 @@ class ShortList {
     add_elastic({.tile = {128, 256}, .cluster = {2, 1}, .partition = kSplit, .width_step = 16}, true, 256);
     add_elastic({.tile = {128, 64}, .cluster = {1, 1, 4}, .blocks_per_sm = 2, .partition = kSplit}, true, 32);
     add({.tile = {128, 256}, .warps = {1, 8}, .partition = kSplit});
-    // With more stages, they would leave the next kernel's blocks no room to start early.
+    // More stages would fit, but are slower.
     for (const int rows : {8, 16}) add({.tile = {rows, 64}, .stages = 4, .blocks_per_sm = 4});
   }
 

@@ -58,6 +58,7 @@ constexpr void divide_registers(Blueprint& blueprint) {
   const int asked =
       larger(blueprint.signature.a_needs.producer_registers, blueprint.signature.b_needs.producer_registers);
   const int least = larger(kLeanRegisters, asked);
+  // Consumers that hold a matrix input in registers spill without eight more.
   const int wanted = blueprint.sum_registers + (blueprint.signature.stages_inputs() ? 104 : 96);
   const bool ample = blueprint.elastic() && leaving(kAmpleRegisters) >= wanted;
   const int roomy = larger(ample ? kAmpleRegisters : kRoomyRegisters, asked);

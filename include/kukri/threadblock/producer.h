@@ -7,7 +7,7 @@
 
 namespace kukri::detail {
 
-/// `count` is at least 1. A path around the loop would cost a move of every sum after it.
+/// `count` is at least 1.
 template <class Body>
 KUKRI_DEVICE void repeat(int count, Body body) {
   int done = 0;

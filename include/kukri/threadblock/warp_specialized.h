@@ -196,7 +196,8 @@ class WarpSpecializedMainloop {
     } else {
       cursor.look_ahead();
       if constexpr (!detail::kSame<Multiplier, Bystander>) detail::work_off(backlog, work, member);
-      // Mending stays out of the inner loop too, which it would cost its uniform registers.
+      // Mending stays out of the inner loop too, which it would cost its uniform registers. There is always a step, and
+      // a path around the loop would cost a move of every sum after it.
       int done = 0;
       KUKRI_UNROLL_BY(1)
       do {
