@@ -30,5 +30,17 @@ TEST(EarlyInput, MayBeUnaligned) {
       computes(kSubjects[0], {.m = 130, .n = 515, .k = 320, .beta = 1, .c = {.offset = 1}, .options = {.max_sms = 2}}));
 }
 
+// The last stage lies where the buffers of C are.
+TEST(EarlyInput, ComesLateIfTheStagesBorrowItsBuffers) {
+  constexpr Config kDeep{.tile = {128, 256}, .width_step = 64, .width = 128, .launch_stages = 7};
+  static_assert(KernelTraits<Rows<bf16>, Columns<bf16>, Combination, kDeep>::kBlueprint.epilogue.early_input == 0);
+  const Subject subject = scaled<Rows<bf16>, Columns<bf16>, Rows<bf16>, kDeep>("deep");
+  for (const double beta : {0, 2}) EXPECT_TRUE(computes(subject, {.m = 200, .n = 250, .k = 448, .beta = beta}));
+}
+
+TEST(LinearCombination, StoresEveryTileOfABlockWithNoC) {
+  EXPECT_TRUE(computes(kSubjects[0], {.m = 250, .n = 760, .k = 320, .alpha = -2, .options = {.max_sms = 2}}));
+}
+
 }  // namespace
 }  // namespace kukri::test::linear_combination_test

@@ -112,6 +112,19 @@ TEST(ElasticStages, BorrowTheRestOfSharedMemoryOnlyInOneWave) {
   }
 }
 
+TEST(ElasticStages, LeaveTheBuffersToCAfterTheLastStep) {
+  Kernel kernel = kKernels[0];
+  kernel.scales = true;
+  Config config = kernel.config;
+  config.width = 128;
+  config.launch_stages = 7;
+  config.slices = 1;
+  for (const int layers : {1, 2}) {
+    config.launch_cluster = {1, 1, layers};
+    EXPECT_TRUE(computes(subject(kernel, config), {.m = 200, .n = 150, .k = s64{7} * 64 * layers, .beta = 2}));
+  }
+}
+
 // B is large enough to stream. The last blocks' first steps reach past its last column and past the end of K.
 TEST(HeadStart, StaysInsideB) {
   const Config config = swapped({.tile = {16, 64}, .blocks_per_sm = 2, .slices = 16});

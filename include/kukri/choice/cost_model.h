@@ -165,7 +165,10 @@ class Estimator {
   /// For the last epilogue, and the sums that the layers of a cluster exchange.
   double finish_time() const {
     const double sent = 1.0 * blueprint_.team_warps * blueprint_.warp_partial_bytes * (1 - 1.0 / config_.cluster.k);
-    return gpu_.exposed_share * epilogue_time() + moving(load_.items * sent, gpu_.cluster_rate);
+    // Stages that borrow the buffers keep the inputs out until now. An early input then comes chunk by chunk.
+    const EpilogueLayout& layout = blueprint_.epilogue;
+    const int waits = ports_.reads && blueprint_.borrows() ? 1 + (layout.early_input < 0 ? 0 : layout.held) : 0;
+    return waits * gpu_.latency + gpu_.exposed_share * epilogue_time() + moving(load_.items * sent, gpu_.cluster_rate);
   }
 
   double passes_time() const {

@@ -139,11 +139,9 @@ struct Blueprint {
     return elastic() ? detail::larger(config.stages, detail::kMostElasticStages) : config.stages;
   }
 
-  // A block that has only one item needs its inbox and the epilogue's buffers only after its last step, unless inputs
-  // are fetched into those. Until then, a launch's stages may borrow their memory.
-  constexpr bool may_borrow() const {
-    return elastic() && config.teams == 1 && config.partition != Partition::StreamK && !signature.stages_inputs();
-  }
+  // A block that has only one item needs its inbox and the epilogue's buffers only after its last step, if it fetches
+  // its inputs then. Until then, a launch's stages may borrow their memory.
+  constexpr bool may_borrow() const { return elastic() && config.teams == 1 && config.partition != Partition::StreamK; }
   KUKRI_HOST_DEVICE constexpr bool borrows() const {
     return elastic() && config.stages * stage_bytes > detail::smaller(epilogue_offset, partials_offset);
   }

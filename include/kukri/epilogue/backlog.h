@@ -43,7 +43,9 @@ class Backlog {
   }
 
   /// Asks for the early input of the tile that is multiplied next. No turn may lie between `hold()` and this.
-  KUKRI_DEVICE void expect() { turn_ = 0; }
+  KUKRI_DEVICE void expect() {
+    if (ports_[kInput].data != nullptr) turn_ = 0;
+  }
 
   /// Of the early input, once the backlog is empty.
   KUKRI_DEVICE const Words& input(int index) const { return held_[index - kFirst]; }
@@ -69,7 +71,15 @@ class Backlog {
   }
 
  private:
-  /// Makes room at the end of the registers, which cannot be indexed at run time.
+  /// Registers cannot be indexed at run time, so each chunk has its own copy of `use(words)`.
+  template <class Use>
+  KUKRI_DEVICE void with_held(int number, Use use) {
+    KUKRI_UNROLL
+    for (int i = 0; i < kCount; ++i) {
+      if (i == number) use(held_[i]);
+    }
+  }
+
   KUKRI_DEVICE void store(int number, const TeamMember& member) {
     if (kInput < 0 || number < waiting_) {
       const WarpShare<Traits> share{finished_, columns_, member, shared_};
@@ -77,14 +87,12 @@ class Backlog {
       const Port port(ports_[Traits::Fused::kInputs], share);
       arch::tma_store_wait<kSets - 1>();
       arch::sync_warp();
-      port.put(chunk, reinterpret_bits<Converted>(held_[0]));
+      with_held(number, [&](const Words& words) { port.put(chunk, reinterpret_bits<Converted>(words)); });
       arch::fence_async_proxy();
       arch::sync_warp();
       port.drain(chunk);
       arch::tma_store_commit();
     }
-    KUKRI_UNROLL
-    for (int i = 1; i < kCount; ++i) held_[i - 1] = held_[i];
   }
 
   /// Takes the chunk that has arrived and fetches the next. After the last, that is the tile's first.
@@ -94,7 +102,8 @@ class Backlog {
     if (number > 0) {
       arch::copy_async_wait<0>();
       arch::sync_warp();
-      held_[kCount - 1] = Input(slot, share).load(share.chunk(kFirst + number - 1));
+      const TileChunk chunk = share.chunk(kFirst + number - 1);
+      with_held(number - 1, [&](Words& words) { words = Input(slot, share).load(chunk); });
       arch::sync_warp();
     }
     const int first = empty() ? 0 : kFirst + number;

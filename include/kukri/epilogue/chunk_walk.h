@@ -35,8 +35,14 @@ class ChunkWalk<Traits, Indices<kIn...>, Indices<kOut...>> {
   /// The chunks whose inputs are read from the buffers.
   static constexpr int kBuffered = !kStagesInputs ? 0 : kEarly < 0 ? kChunks : kChunks - kHeld;
   static constexpr int kValues = kChunkValues<Traits>;
+  template <int kPort>
+  static constexpr bool kIsStaged = Traits::kBlueprint.signature.ports[kPort].is_staged();
   /// A port that is not a matrix of the library's may wait for a strip's last chunk.
-  static constexpr bool kSkips = (Traits::kBlueprint.signature.ports[kInputs + kOut].is_staged() && ...);
+  static constexpr bool kSkips = (kIsStaged<kInputs + kOut> && ...);
+  /// Whether a second copy of the functor serves launches that read no matrix. Unpacking and scaling their zeros would
+  /// hold up `wgmma` for a quarter of a microsecond in each tile.
+  static constexpr bool kHasShortcut = kStagesInputs && Traits::kBlueprint.config.instruction == Instruction::Wgmma &&
+                                       requires { requires Traits::Fused::Functor::kOftenSkipsInputs; };
   using Sum = ElementOf<Traits::kBlueprint.arithmetic.sum>;
   using Share = WarpShare<Traits>;
 
@@ -173,11 +179,7 @@ class ChunkWalk<Traits, Indices<kIn...>, Indices<kOut...>> {
         continue;
       }
       const TileChunk chunk = share.chunk(i);
-      if (i < kBuffered) {
-        arch::copy_async_wait<kSets - 1>();
-        arch::sync_warp();
-      }
-      const auto results = evaluate<Result>(sums, chunk, read<kIn>(open, chunk, i, backlog)...);
+      const auto results = results_of<Result>(sums, share, i, open, backlog);
       [[maybe_unused]] const bool held = i >= kChunks - kHeld;
       // The buffers are free once the stores that last used them have been read out.
       if constexpr (kStoresByTma) {
@@ -185,7 +187,6 @@ class ChunkWalk<Traits, Indices<kIn...>, Indices<kOut...>> {
         if (i >= kSets && !held) arch::tma_store_wait<kSets - 1>();
       }
       if constexpr (kHasBuffers) arch::sync_warp();
-      if (i < kBuffered) fetch(share, i + kSets);
       if constexpr (kHeld > 0) {
         if (held) {
           backlog.hold(share.work, i, share_of<0>(results));
@@ -198,6 +199,36 @@ class ChunkWalk<Traits, Indices<kIn...>, Indices<kOut...>> {
       if constexpr (kHasBuffers) arch::sync_warp();
       (drain(static_cast<OpenOutput<kOut>&>(open).port, chunk), ...);
       if constexpr (kStoresByTma) arch::tma_store_commit();
+    }
+  }
+
+  /// Evaluates a chunk, and refills the buffers that its inputs were in.
+  template <class Result>
+  KUKRI_DEVICE auto results_of(const Sums<Traits>& sums, const Share& share, int index, OpenPorts& open,
+                               const Backlog<Traits>& backlog) const {
+    const TileChunk chunk = share.chunk(index);
+    if constexpr (kHasShortcut) {
+      if (((!kIsStaged<kIn> || ports_[kIn].data == nullptr) && ...))
+        return evaluate<Result>(sums, chunk, read_unstaged<kIn>(open, chunk)...);
+    }
+    if (index < kBuffered) {
+      arch::copy_async_wait<kSets - 1>();
+      arch::sync_warp();
+    }
+    const auto results = evaluate<Result>(sums, chunk, read<kIn>(open, chunk, index, backlog)...);
+    if (index < kBuffered) {
+      arch::sync_warp();
+      fetch(share, index + kSets);
+    }
+    return results;
+  }
+
+  template <int kIndex>
+  KUKRI_DEVICE static auto read_unstaged(OpenInput<kIndex>& input, [[maybe_unused]] const TileChunk& chunk) {
+    if constexpr (kIsStaged<kIndex>) {
+      return decltype(input.port.read(chunk)){};
+    } else {
+      return input.port.read(chunk);
     }
   }
 
@@ -217,7 +248,7 @@ class ChunkWalk<Traits, Indices<kIn...>, Indices<kOut...>> {
 
   template <int kIndex>
   KUKRI_DEVICE void fetch_port(const TileChunk& chunk) const {
-    if constexpr (Traits::kBlueprint.signature.ports[kIndex].is_staged()) Input<kIndex>::fetch(ports_[kIndex], chunk);
+    if constexpr (kIsStaged<kIndex>) Input<kIndex>::fetch(ports_[kIndex], chunk);
   }
 
   /// Calls the functor for each of the lane's outputs. The last chunk of a strip may have fewer than the others.

@@ -24,6 +24,8 @@ using WithDoubles = Select<!kDoubles, T, Select<Complex<T>, cf64, f64>>;
 template <class Scalar, class Least = Scalar>
 struct LinearCombination {
   static constexpr int kCost = 1;
+  /// @private
+  static constexpr bool kOftenSkipsInputs = true;
   Scalar alpha{1};
   Scalar beta{};
 

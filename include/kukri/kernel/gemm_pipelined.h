@@ -135,6 +135,8 @@ struct GemmPipelined {
     }
     if constexpr (!kSpecialized) verify(operands, schedule.problem, 0);
 
+    // Whether the buffers of the inputs are stages until the last step.
+    const bool fetches_late = !kSpecialized || (kStagesInputs && fit.borrows);
     mainloop.run(
         detail::AwaitedWork<Scheduler, !kAdmitsLate>{scheduler}, backlog,
         [&](const Work& work, [[maybe_unused]] auto& mma, const TeamMember& member) {
@@ -142,7 +144,7 @@ struct GemmPipelined {
           if constexpr (kSeeded)
             mma.seed(epilogue.seed(work, member, work.slice.index + place.layer == 0,
                                    Join::template nothing<Sums<Traits>>()));
-          if (kSpecialized && layers.owns(member) && !Slices::is_partial(work))
+          if (!fetches_late && layers.owns(member) && !Slices::is_partial(work))
             epilogue.prefetch(work, member, backlog);
         },
         [&](const Work& work, Sums<Traits> sums, const TeamMember& member) {
@@ -153,8 +155,10 @@ struct GemmPipelined {
           layers.template combine<Join>(sums, member);
           if (!layers.owns(member)) return;
           if (Slices::is_partial(work)) return slices.store(slices.place(work.slice, rank, member), sums);
-          // In the multistage mainloop, its buffers were stages until now.
-          if constexpr (!kSpecialized) epilogue.prefetch(work, member, backlog);
+          if (fetches_late) {
+            epilogue.prefetch(work, member, backlog);
+            if constexpr (kFetchesInTurns) detail::work_off(backlog, work, member);
+          }
           epilogue.apply(work, sums, member, backlog);
         });
     // The producer's last warp mostly has nothing to do, so nobody waits for its loads.
@@ -172,6 +176,8 @@ struct GemmPipelined {
   using Slices = detail::WorkspacePartials<Traits>;
   static constexpr bool kMayCluster = Traits::kBlueprint.cluster_size > 1;
   static constexpr bool kSpecialized = Traits::kBlueprint.specialized();
+  static constexpr bool kStagesInputs = Traits::kBlueprint.signature.stages_inputs();
+  static constexpr bool kFetchesInTurns = Traits::kBlueprint.epilogue.early_input >= 0;
   static constexpr bool kAdmitsLate = requires { requires Mainloop::kAdmitsLate; };
   static constexpr bool kSeeded = Traits::kBlueprint.signature.find(PortKind::Seed) >= 0;
 };

@@ -12,6 +12,7 @@ namespace cutlass::detail {
 template <class Op>
 struct FamilyFunctor {
   static constexpr int kCost = Op::kIsHeavy ? 16 : 2;
+  static constexpr bool kOftenSkipsInputs = !Op::kIsHeavy;
   Op op;
   bool reads_source;
 
