@@ -60,6 +60,15 @@ def test_sums_are_read_only_after_their_wait(nvcc):
     assert find_hazards(code.replace("gsb0, 0x0", "gsb0, 0x1")) != []
 
 
+def test_a_chunk_is_stored_while_the_next_input_is_on_its_way(nvcc):
+    source = nvcc.program(
+        ".tile = {128, 128}, .teams = 2", "Fused{op::Add{}, inputs(PerElement{d}), outputs(Store{d})}"
+    )
+    order = " ".join(re.findall(r"\b(LDGSTS|LDGDEPBAR|DEPBAR|LDSM|STSM)\b", disassemble(nvcc, source, "90a")))
+    assert "LDGSTS LDGDEPBAR STSM" in order
+    assert "LDGSTS LDGDEPBAR DEPBAR STSM" not in order
+
+
 def test_the_largest_promoted_tiles_do_not_spill(nvcc):
     large = ".tile = {256, 128}, .cluster = {1, 2}"
     kernels = [("f32", "f32", "f32", ".math = Math::SplitF32, " + large), ("e4m3", "e4m3", "bf16", large)]

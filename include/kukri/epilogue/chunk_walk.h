@@ -180,15 +180,8 @@ class ChunkWalk<Traits, Indices<kIn...>, Indices<kOut...>> {
       }
       const TileChunk chunk = share.chunk(i);
       const auto results = results_of<Result>(sums, share, i, open, backlog);
-      [[maybe_unused]] const bool held = i >= kChunks - kHeld;
-      // The buffers are free once the stores that last used them have been read out.
-      if constexpr (kStoresByTma) {
-        if (i == 0) arch::tma_store_wait<0>();
-        if (i >= kSets && !held) arch::tma_store_wait<kSets - 1>();
-      }
-      if constexpr (kHasBuffers) arch::sync_warp();
       if constexpr (kHeld > 0) {
-        if (held) {
+        if (is_held(i)) {
           backlog.hold(share.work, i, share_of<0>(results));
           continue;
         }
@@ -202,24 +195,37 @@ class ChunkWalk<Traits, Indices<kIn...>, Indices<kOut...>> {
     }
   }
 
-  /// Evaluates a chunk, and refills the buffers that its inputs were in.
+  KUKRI_DEVICE static bool is_held(int index) { return index >= kChunks - kHeld; }
+
+  /// A chunk's buffers are free once the stores that last used them have been read out.
+  KUKRI_DEVICE static void await_buffers([[maybe_unused]] int index) {
+    if constexpr (kStoresByTma) {
+      if (index == 0) arch::tma_store_wait<0>();
+      if (index >= kSets && !is_held(index)) arch::tma_store_wait<kSets - 1>();
+    }
+    if constexpr (kHasBuffers) arch::sync_warp();
+  }
+
+  /// Evaluates a chunk, waits for its outputs' buffers and refills those of its inputs.
   template <class Result>
   KUKRI_DEVICE auto results_of(const Sums<Traits>& sums, const Share& share, int index, OpenPorts& open,
                                const Backlog<Traits>& backlog) const {
     const TileChunk chunk = share.chunk(index);
     if constexpr (kHasShortcut) {
-      if (((!kIsStaged<kIn> || ports_[kIn].data == nullptr) && ...))
-        return evaluate<Result>(sums, chunk, read_unstaged<kIn>(open, chunk)...);
+      if (((!kIsStaged<kIn> || ports_[kIn].data == nullptr) && ...)) {
+        const auto results = evaluate<Result>(sums, chunk, read_unstaged<kIn>(open, chunk)...);
+        await_buffers(index);
+        return results;
+      }
     }
     if (index < kBuffered) {
       arch::copy_async_wait<kSets - 1>();
       arch::sync_warp();
     }
     const auto results = evaluate<Result>(sums, chunk, read<kIn>(open, chunk, index, backlog)...);
-    if (index < kBuffered) {
-      arch::sync_warp();
-      fetch(share, index + kSets);
-    }
+    // The GPU has one counter for both kinds of copy, so a wait after the fetch would last until that had arrived.
+    await_buffers(index);
+    if (index < kBuffered) fetch(share, index + kSets);
     return results;
   }
 
