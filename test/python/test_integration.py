@@ -67,7 +67,7 @@ def test_the_current_stream_is_used(randn):
 
 def run_ranks(ranks, script, *arguments):
     command = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"]
-    command += [f"--nproc-per-node={ranks}", script, *arguments]
+    command += [f"--nproc-per-node={ranks}", ROOT / "test" / "python" / "run_rank.py", script, *arguments]
     paths = os.pathsep.join([str(ROOT / "test" / "python"), *sys.path])
     result = subprocess.run(
         command, env=os.environ | {"PYTHONPATH": paths}, capture_output=True, text=True, check=False
@@ -77,11 +77,9 @@ def run_ranks(ranks, script, *arguments):
 
 
 @pytest.mark.parametrize(("ranks", "backend"), [(2, "gloo"), pytest.param(1, "nccl", marks=needs_gpu)])
-def test_the_tensor_parallel_example(tmp_path, ranks, backend):
+def test_the_tensor_parallel_example(ranks, backend):
     example = ROOT / "examples" / "pytorch" / "tensor_parallel.py"
-    script = tmp_path / "start.py"
-    script.write_text(f"import python_setup, runpy\nrunpy.run_path({str(example)!r}, run_name='__main__')\n")
-    run_ranks(ranks, script, f"--backend={backend}", f"--device={DEVICE}", "--width=8")
+    run_ranks(ranks, example, f"--backend={backend}", f"--device={DEVICE}", "--width=8")
 
 
 @pytest.mark.skipif(DEVICE == "cpu" and torch.__version__ < "2.6", reason="its FSDP2 needs a GPU")
