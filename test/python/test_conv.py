@@ -53,6 +53,21 @@ def test_the_result_has_the_format_of_the_input_and_channels_last_is_not_copied(
     assert torch.equal(first, again)
 
 
+def test_autograd_records_one_step_even_if_the_result_is_changed_in_place(randn):
+    leaves = x, weight = [randn(*shape).movedim(-1, 1).requires_grad_() for shape in [(2, 6, 7, 3), (5, 3, 3, 3)]]
+    y = kukri.conv2d(x, weight).relu_()
+    ((convolution, _),) = y.grad_fn.next_functions
+    assert [step.variable.data_ptr() for step, _ in convolution.next_functions] == [x.data_ptr(), weight.data_ptr()]
+    assert_same_gradients(y, exactly("conv2d", x, weight).relu(), leaves)
+
+
+@pytest.mark.parametrize(("channels", "filters"), [(3, 5), (1, 1)])
+def test_compilers_are_told_the_strides_of_the_results(randn, channels, filters):
+    x, weight = randn(2, channels, 6, 7, grad=True), randn(filters, channels, 3, 3, grad=True)
+    forward = x, weight, 1, [4, 5], [1, 1, 1, 1, 0, 0, 0, 0], 1, None, None, None, 1, True
+    torch.library.opcheck(torch.ops.kukri.convolution.default, forward)
+
+
 def block(conv, x, weight, bias, shortcut, residual):
     if conv is kukri.conv2d:
         return conv(x, weight, bias, 2, 1, shortcut=shortcut, activation="silu", residual=residual)

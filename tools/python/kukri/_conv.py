@@ -6,7 +6,7 @@ from typing import Any, Protocol
 from torch import Tensor
 from torch.nn import functional
 
-from ._conv_passes import DATA_GRADIENT, FORWARD, Pass, convolve, output_extent
+from ._conv_passes import DATA_GRADIENT, FORWARD, convolve, output_extent
 from ._layer import Activation, activation_number, records
 from ._types import any_autocast, autocast
 
@@ -58,8 +58,8 @@ def _each(name: str, given: Any, count: int, least: int | None = None) -> list[A
     return values * (count // len(values))
 
 
-def _steps(weight: Tensor, stride: Sizes, padding: Padding, dilation: Sizes) -> list[list[int]]:
-    """For each axis: the stride, the dilation, and the padding before and after."""
+def _steps(weight: Tensor, stride: Sizes, padding: Padding, dilation: Sizes) -> list[int]:
+    """Those of a `Pass`."""
     count = weight.dim() - 2
     strides, dilations = _each("the stride", stride, count, 1), _each("the dilation", dilation, count, 1)
     if padding == "same" and max(strides) == 1:
@@ -70,7 +70,8 @@ def _steps(weight: Tensor, stride: Sizes, padding: Padding, dilation: Sizes) -> 
             f"kukri: the padding is {padding!r}; its only words are 'valid', and 'same' with a stride of 1"
         )
     sides = _each("the padding", 0 if padding == "valid" else padding, count)
-    return [[s, d, *_each("the padding", p, 2, 0)] for s, d, p in zip(strides, dilations, sides, strict=True)]
+    before, after = zip(*[_each("the padding", side, 2, 0) for side in sides], strict=True)
+    return [*strides, *dilations, *before, *after]
 
 
 def _check(x: Tensor, weight: Tensor, groups: int, dimensions: int) -> int:
@@ -93,7 +94,7 @@ def _run(
     kind: int,
     operands: list[Any],
     extent: list[int],
-    steps: list[list[int]],
+    steps: list[int],
     groups: int,
     added: list[Tensor | None],
     activation: Activation,
@@ -101,13 +102,11 @@ def _run(
     """`operands` are the input, the weight and the bias, and `added` the shortcut and the residual."""
     x, weight, bias = map(autocast, operands) if any_autocast() else operands
     is_batch = x.dim() == weight.dim()
-    x, shortcut, residual = (t if t is None or is_batch else t[None] for t in (x, *added))
+    if not is_batch:
+        x, added = x[None], [t if t is None else t[None] for t in added]
     number = activation_number(activation)
-    a, b = x.movedim(1, -1), weight.movedim(1, -1)
-    c, d = (t if t is None else t.movedim(1, -1) for t in (shortcut, residual))
-    keeps = number != 0 and records(x, weight, bias, shortcut, residual)
-    flat = [step for axis in steps for step in axis]
-    y = convolve(Pass(a, b, kind, extent, flat, groups, bias, c, d, number, keeps)).movedim(-1, 1)
+    keeps = number != 0 and records(x, weight, bias, *added)
+    y = convolve(x, weight, kind, extent, steps, groups, bias, *added, number, keeps)[0]
     if not (_has_channels_last(x) or _has_channels_last(weight)):
         y = y.contiguous()
     return y if is_batch else y[0]
@@ -133,7 +132,8 @@ def _conv(dimensions: int) -> Conv:
         """
         count = _check(input, weight, groups, dimensions)
         steps = _steps(weight, stride, padding, dilation)
-        extent = [output_extent(input.shape[i], weight.shape[i], *steps[i]) for i in range(-count, 0)]
+        pixels, taps = input.shape, weight.shape
+        extent = [output_extent(pixels[i], taps[i], *steps[count + i :: count]) for i in range(-count, 0)]
         return _run(FORWARD, [input, weight, bias], extent, steps, groups, [shortcut, residual], activation)
 
     conv.__name__ = conv.__qualname__ = f"conv{dimensions}d"
@@ -162,7 +162,8 @@ def _conv_transpose(dimensions: int) -> ConvTranspose:
         count = _check(input, weight, groups, dimensions)
         steps, more = _steps(weight, stride, padding, dilation), _each("output_padding", output_padding, count, 0)
         extent, zeros = [], list[int]()
-        for i, (step, apart, before, after) in enumerate(steps, -count):
+        for i in range(-count, 0):
+            step, apart, before, after = steps[count + i :: count]
             extent.append((input.shape[i] - 1) * step + apart * (weight.shape[i] - 1) + 1 + more[i] - before - after)
             zeros = [0, more[i] // step, *zeros]
         if min(extent) < 1:

@@ -28,7 +28,10 @@ from ._shortcuts import tensors_in, with_shortcuts
 
 Result = tuple[Sequence[int], torch.dtype]
 Results = Callable[..., Sequence[Result]]
-"""Checks the arguments, and gives the shape and the type of each result. Results are contiguous."""
+"""Checks the arguments, and gives the shape and the type of each result."""
+
+Allocate = Callable[[Tensor, Sequence[int], torch.dtype], Tensor]
+"""Makes a result of a shape and a type, on the device of a tensor."""
 
 Fill = Callable[..., Launched | None]
 """Takes the results and then the arguments. If it does nothing but launch once, it may return that launch."""
@@ -42,6 +45,10 @@ class Gradient(NamedTuple):
 
     save: Callable[[Any, tuple[Any, ...], Any], None]
     backward: Callable[..., tuple[Tensor | None, ...]]
+
+
+def _contiguous(like: Tensor, shape: Sequence[int], dtype: torch.dtype) -> Tensor:
+    return like.new_empty(shape, dtype=dtype)
 
 
 def _is_watched() -> bool:
@@ -68,14 +75,14 @@ def is_unobserved(*tensors: Tensor | None) -> bool:
     return not (is_compiling() or _is_watched() or _classify(*tensors)) and _have_memory(tensors)
 
 
-def _fake(results: Results, names: list[str]) -> Callable[..., object]:
+def _fake(results: Results, allocate: Allocate, names: list[str]) -> Callable[..., object]:
     # One meta tensor brings a call here. If the others were real, the result would pass for real too.
     def fake(*arguments: object) -> object:
         pairs = zip(names, arguments, strict=True)
         tensors = {f"{name}[{i}]" if i else name: t for name, a in pairs for i, t in enumerate(tensors_in([a]))}
         if len({tensor.device for tensor in tensors.values()}) > 1:
             raise device_error(tensors)
-        made = [tensors[names[0]].new_empty(shape, dtype=dtype) for shape, dtype in results(*arguments)]
+        made = [allocate(tensors[names[0]], *result) for result in results(*arguments)]
         return made[0] if len(made) == 1 else tuple(made)
 
     return fake
@@ -129,10 +136,13 @@ def _with_transforms(name: str, op: Callable[..., Any], gradient: Gradient) -> C
     return apply
 
 
-def _register(name: str, schema: str, direct: Callable[..., Any], results: Results, gradient: Gradient | None) -> Any:
+def _register(
+    name: str, schema: str, direct: Callable[..., Any], results: Results, allocate: Allocate, gradient: Gradient | None
+) -> Any:
     """Defines `kukri::name`, and an overload `bare` with no autograd, for code that has been compiled."""
     custom = torch.library.custom_op(f"kukri::{name}", lambda *given: direct(*given), mutates_args=(), schema=schema)
-    fake = _fake(results, [argument.name for argument in getattr(torch.ops.kukri, name).default._schema.arguments])
+    names = [argument.name for argument in getattr(torch.ops.kukri, name).default._schema.arguments]
+    fake = _fake(results, allocate, names)
     custom.register_fake(fake)
     if gradient:
         custom.register_autograd(gradient.backward, setup_context=gradient.save)
@@ -151,6 +161,7 @@ def define_op(
     *,
     check: Callable[..., None] | None = None,
     vmap: Callable[..., tuple[Any, Any]] = map_by_loop,
+    allocate: Allocate = _contiguous,
 ) -> Callable[..., Any]:
     """Returns a function that takes the arguments of `schema` by position, of which the first is a tensor.
 
@@ -165,7 +176,7 @@ def define_op(
             with torch.cuda.device_of(first):
                 found = remembered(*arguments)
         else:
-            made = [first.new_empty(shape, dtype=dtype) for shape, dtype in results(*arguments)]
+            made = [allocate(first, *result) for result in results(*arguments)]
             return made, fill(*made, *arguments)
         return [found] if isinstance(found, Tensor) else found, None
 
@@ -176,7 +187,7 @@ def define_op(
 
     remembered = with_shortcuts(run)
     direct = checked if check else remembered
-    custom = _register(name, schema, direct, results, gradient)
+    custom = _register(name, schema, direct, results, allocate, gradient)
     op = getattr(torch.ops.kukri, name).default
     custom.register_vmap(lambda info, dims, *arguments: vmap(op, info.batch_size, dims, arguments))
     transformed = _with_transforms(name, op, gradient) if gradient else op
