@@ -115,19 +115,19 @@ def _save(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, Tensor]) -> N
     a, b, kind, extent, steps, groups, bias, shortcut, _, activation, keeps = inputs
     ctx.rest = kind, extent, steps, groups, activation, keeps
     ctx.set_materialize_grads(False)
-    # The values before the activation, or what it takes to compute them again.
-    ctx.save_for_backward(a, b, *([output[1]] if keeps else [bias, shortcut] if activation else []))
+    recomputes = activation and not keeps
+    ctx.save_for_backward(a, b, *((bias, shortcut) if recomputes else (None, None)), output[1] if keeps else None)
 
 
 def _backward(ctx: Any, grad: Tensor | None, higher: Tensor | None) -> tuple[Tensor | None, ...]:
-    a, b, *more = ctx.saved_tensors
+    a, b, bias, shortcut, kept = ctx.saved_tensors
     kind, extent, steps, groups, activation, keeps = ctx.rest
     if not a.is_floating_point() or a.element_size() == 1:
         raise NotImplementedError(f"kukri: a convolution of {a.dtype} has no gradient")
     g = a.new_zeros(Pass(a, b, kind, extent, steps, groups).shape()) if grad is None else grad
     if activation:
         # If the call was traced with no gradient in mind, it has kept nothing.
-        before = more[0] if keeps else convolve(a, b, kind, extent, steps, groups, *more, None, 0, False)[0]
+        before = kept if keeps else convolve(*Pass(a, b, kind, extent, steps, groups, bias, shortcut))[0]
         (g,) = inner_gradients(activation, g, before, None)
     if keeps and higher is not None:
         g = g + higher
@@ -137,11 +137,10 @@ def _backward(ctx: Any, grad: Tensor | None, higher: Tensor | None) -> tuple[Ten
         DATA_GRADIENT: ((g, b, FORWARD), (a, g, WEIGHT_GRADIENT)),
         WEIGHT_GRADIENT: ((b, g, FORWARD), (a, g, DATA_GRADIENT)),
     }[kind]
-    plain = steps, groups, None, None, None, 0, False
     needs = Pass(*ctx.needs_input_grad)
     return (
-        convolve(*of_a, list(a.shape)[2:], *plain)[0] if needs.a else None,
-        convolve(*of_b, list(b.shape)[2:], *plain)[0] if needs.b else None,
+        convolve(*Pass(*of_a, list(a.shape)[2:], steps, groups))[0] if needs.a else None,
+        convolve(*Pass(*of_b, list(b.shape)[2:], steps, groups))[0] if needs.b else None,
         *[None] * 4,
         g.sum([0, *range(2, g.dim())]) if needs.bias else None,
         g if needs.shortcut else None,
